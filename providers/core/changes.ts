@@ -1,0 +1,74 @@
+import { isDeepStrictEqual } from "node:util";
+import type { z } from "zod";
+import type { Definition, Effect, Problem } from "./definition";
+import { rulesOf, shapeOf } from "./fields";
+import { wantOf } from "./naming";
+import type { Placement, State } from "./state";
+import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "./unknown";
+import { asJson, isBag, type Bag } from "./values";
+
+export interface Plan {
+    changes: boolean;
+    replaces: string[];
+    refusals: Problem[];
+}
+
+/** An effect that rests on a value which is not known yet is only a guess. */
+type Change = { effect: Effect; guessed: boolean };
+
+/** The changes that the fields' own rules describe, by dotted path. */
+function fieldChanges(schema: z.core.$ZodType, before: unknown, after: unknown, path: string[]): [string, Change][] {
+    if (isDeepStrictEqual(asJson(before), asJson(after))) return [];
+    const { onChange } = rulesOf(schema);
+    const part = (value: unknown, key: string) => (isBag(value) ? value[key] : value === UNKNOWN ? value : undefined);
+    const below = Object.entries(onChange ? {} : (shapeOf(schema) ?? {})).flatMap(([key, child]) =>
+        fieldChanges(child, part(before, key), part(after, key), [...path, key]),
+    );
+    if (path.length === 0) return below;
+    // An object can hold keys that its shape does not list.
+    const unlisted = (value: unknown) =>
+        Object.entries(isBag(value) ? value : {}).filter(([key]) => !shapeOf(schema)?.[key]);
+    if (below.length > 0 && isDeepStrictEqual(unlisted(before), unlisted(after))) return below;
+    return [...below, [path.join("."), { effect: onChange ?? "update", guessed: containsUnknown(after) }]];
+}
+
+async function allChanges(definition: Definition, state: State, before: Bag, after: Bag) {
+    const changes = new Map(fieldChanges(definition.inputs, before, after, []));
+    const stored = { outputs: state.outputs, memo: state.entry.memo ?? {} };
+    for (const [property, compare] of Object.entries(definition.changes ?? {})) {
+        const effect = await unlessUnknown<Effect | undefined>(
+            () => compare(before, guarded(after), stored),
+            undefined,
+        );
+        changes.set(property, { effect: effect ?? changes.get(property)?.effect ?? "none", guessed: !effect });
+    }
+    return changes;
+}
+
+/** What it takes to get from state to the declared inputs. */
+export async function plan(definition: Definition, state: State, declared: Bag, placement: Placement): Promise<Plan> {
+    const before = wantOf(definition, state.declared, state.outputs.name);
+    const after = wantOf(definition, declared, state.outputs.name);
+    const mayDiscard = after.allowDataLoss === true || (state.entry.unfinished && definition.disposableUntilConfirmed);
+    const result: Plan = {
+        changes: !!state.entry.unsettled || !isDeepStrictEqual(state.entry.timeouts, placement.timeouts),
+        replaces: [],
+        refusals: [],
+    };
+    for (const [property, { effect, guessed }] of await allChanges(definition, state, before, after)) {
+        if (effect === "none") continue;
+        result.changes = true;
+        if (typeof effect === "object") {
+            result.refusals.push({ property, reason: effect.refuse });
+        } else if (effect === "replace") {
+            result.replaces.push(property);
+        } else if (effect === "discard" && mayDiscard) {
+            // No data goes on a guess, unless the guess is that what the object stands on is being replaced.
+            if (!guessed || definition.references?.[property]) result.replaces.push(property);
+        } else if (effect === "discard" && !guessed) {
+            const reason = `this change would replace the ${definition.noun} and discard its data. Undo it, or set allowDataLoss: true`;
+            result.refusals.push({ property, reason });
+        }
+    }
+    return result;
+}

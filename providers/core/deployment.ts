@@ -1,0 +1,70 @@
+import { Mutex } from "async-mutex";
+import { Keyed } from "./shared-read";
+import type { StackConfig, System } from "./system";
+import { MINUTE, realClock, SECOND, type Clock } from "./time";
+
+/** One client, with what is known of its server. */
+export class Link<Client> {
+    /** Whether the server has answered yet. */
+    answered = false;
+    private opening: Promise<Client> | undefined;
+
+    constructor(
+        private readonly system: System<Client>,
+        private readonly settings: unknown,
+    ) {}
+
+    get secrets(): string[] {
+        return this.system.secrets?.(this.settings).filter((secret) => secret !== undefined) ?? [];
+    }
+
+    /** A server that has answered is probably restarting. One that never has is probably at another address. */
+    get patience(): number {
+        return this.system.patience ?? (this.answered ? MINUTE : 10 * SECOND);
+    }
+
+    async client(): Promise<Client> {
+        try {
+            return await (this.opening ??= Promise.resolve(this.system.connect(this.settings)));
+        } catch (error) {
+            this.opening = undefined;
+            throw error;
+        }
+    }
+
+    async close(): Promise<void> {
+        const client = await this.opening?.catch(() => undefined);
+        if (client) this.system.close?.(client);
+    }
+}
+
+/** What all resources share during one run of the engine, which is the life of one provider process. */
+export class Deployment {
+    config: StackConfig = { get: () => undefined };
+    readonly locks = new Keyed(() => new Mutex());
+    /** Objects made or adopted in this run. Deleting one would be the engine clearing away its old name. */
+    readonly claimed = new Set<string>();
+    /** Addresses whose inputs the program has declared in this run. */
+    readonly checked = new Set<string>();
+    /** The operations under way. */
+    readonly running = new Set<AbortController>();
+    private readonly links = new Map<string, Link<unknown>>();
+
+    constructor(
+        readonly print: (line: string) => void = console.log,
+        readonly clock: Clock = realClock,
+    ) {}
+
+    link<Client>(system: System<Client>, inputs: object, config = this.config): Link<Client> {
+        const settings = system.settings(inputs, config);
+        const key = JSON.stringify([system.name, settings]);
+        if (!this.links.has(key)) this.links.set(key, new Link(system, settings));
+        return this.links.get(key) as Link<Client>;
+    }
+
+    /** Stops every operation and closes every client. */
+    async close(): Promise<void> {
+        for (const operation of this.running) operation.abort(new Error("the provider is shutting down"));
+        await Promise.all([...this.links.values()].map((link) => link.close()));
+    }
+}

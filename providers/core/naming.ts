@@ -1,0 +1,30 @@
+import { randomBytes } from "node:crypto";
+import type { Definition, Naming } from "./definition";
+import { parseLeniently } from "./inputs";
+import { isBag, valuesAt, withValue, type Bag } from "./values";
+
+export const namePath = (naming: Naming): string => naming.path ?? "name";
+
+export function drawName(naming: Naming, logicalName: string, suffix = randomBytes(4).toString("hex")): string {
+    return naming.random ? `${naming.from(logicalName)}-${suffix.slice(0, 7)}` : naming.from(logicalName);
+}
+
+/** The parsed inputs with the physical name: the declared one, else `otherwise`. */
+export function wantOf(definition: Definition, declared: Bag, otherwise: unknown): Bag {
+    const want = parseLeniently(definition.inputs, declared);
+    if (!definition.naming) return want;
+    const path = namePath(definition.naming);
+    const name = valuesAt(want, path)[0] ?? otherwise;
+    return { ...withValue(want, path, name), name };
+}
+
+/** Whether the arguments fix the name, or may turn out to: a part of them can be an output. */
+export function declaresName(naming: Naming, args: unknown): boolean {
+    const keys = namePath(naming).split(".");
+    return keys.reduce((value, key) => (isBag(value) ? value[key] : value), args) != null;
+}
+
+/** Whether the object cannot exist twice, so that a replacement must delete it first. */
+export function isExclusive({ exclusive, naming }: Definition, args: unknown): boolean {
+    return exclusive ?? (!naming?.random || declaresName(naming, args));
+}

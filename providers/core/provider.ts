@@ -1,0 +1,114 @@
+import type { dynamic } from "@pulumi/pulumi";
+import { plan } from "./changes";
+import { converge, UnfinishedError } from "./converge";
+import type { Definition } from "./definition";
+import type { Deployment } from "./deployment";
+import { ConfirmedError, messageOf, redact } from "./errors";
+import { listProblems, problemsOf, secretsIn } from "./inputs";
+import { Job } from "./job";
+import { drawName, isExclusive, wantOf } from "./naming";
+import { lookUp, refresh } from "./refresh";
+import { remove } from "./remove";
+import { decodeInputs, decodeState, encodeInputs, encodeState } from "./state";
+import type { Bag } from "./values";
+
+export type Provider = Required<dynamic.ResourceProvider<Bag, Bag>>;
+
+/** The lifecycle of one definition, in the form that Pulumi calls. */
+export function createProvider(definition: Definition, deployment: Deployment): Provider {
+    /** Pulumi prints `${error}: ${error.stack}` beside the message, and reads a partial result from its properties. */
+    async function forPulumi<T>(operation: string, work: () => Promise<T>): Promise<T> {
+        try {
+            return await work();
+        } catch (error) {
+            const message = messageOf(error);
+            const cause = error instanceof Error ? error.cause : undefined;
+            throw Object.assign(
+                new Error(message),
+                { toString: () => definition.token, stack: `${operation} failed` },
+                cause instanceof UnfinishedError && {
+                    id: cause.id,
+                    properties: encodeState(definition, cause.state),
+                    reasons: [message],
+                },
+            );
+        }
+    }
+
+    return {
+        configure({ config }) {
+            deployment.config = config;
+            return Promise.resolve();
+        },
+
+        check: (_olds, news) =>
+            forPulumi("check", async () => {
+                const { declared, placement } = decodeInputs(news);
+                deployment.checked.add(placement.address);
+                const problems = await problemsOf(definition, declared);
+                const secrets = problems.length > 0 ? secretsIn(definition.inputs, declared) : [];
+                const failures = problems.map(({ property, reason }) => ({
+                    property,
+                    reason: redact(reason, secrets),
+                }));
+                return { inputs: news, failures };
+            }),
+
+        diff: (id, olds, news) =>
+            forPulumi("diff", async () => {
+                const { declared, placement } = decodeInputs(news);
+                const state = decodeState(definition, olds);
+                const { changes, replaces, refusals } = await plan(definition, state, declared, placement);
+                // The engine also calls diff to describe a refresh and to find what dies with a replaced resource.
+                // Only a change that the program asks for is refused.
+                if (refusals.length > 0 && deployment.checked.has(placement.address)) {
+                    const message = listProblems(`${definition.noun} "${id}"`, refusals);
+                    throw new ConfirmedError(redact(message, secretsIn(definition.inputs, declared)));
+                }
+                const topLevel = [...new Set(replaces.map((path) => path.split(".")[0] ?? path))];
+                return { changes, replaces: topLevel, deleteBeforeReplace: isExclusive(definition, declared) };
+            }),
+
+        create: (inputs) =>
+            forPulumi("create", async () => {
+                const { declared, placement } = decodeInputs(inputs);
+                const name = definition.naming && drawName(definition.naming, placement.logicalName);
+                const job = new Job(definition, deployment, "create", wantOf(definition, declared, name), placement);
+                const { id, state } = await converge(job, declared);
+                return { id, outs: encodeState(definition, state) };
+            }),
+
+        update: (id, olds, news) =>
+            forPulumi("update", async () => {
+                const { declared, placement } = decodeInputs(news);
+                const before = decodeState(definition, olds);
+                const want = wantOf(definition, declared, before.outputs.name);
+                const job = new Job(definition, deployment, "update", want, placement, before);
+                return { outs: encodeState(definition, (await converge(job, declared, id)).state) };
+            }),
+
+        read: (id, properties = {}) =>
+            forPulumi("read", async () => {
+                const before = decodeState(definition, properties);
+                const { declared, entry } = before;
+                if (entry.external) {
+                    const located = definition.locate(id) as Bag;
+                    const want = { ...wantOf(definition, { ...declared, ...located }, located.name), ...located };
+                    const state = await lookUp(new Job(definition, deployment, "get", want, entry, before), declared);
+                    return state ? { id, props: encodeState(definition, state) } : { id: "" };
+                }
+                const want = wantOf(definition, declared, before.outputs.name);
+                const now = await refresh(new Job(definition, deployment, "refresh", want, entry, before), before);
+                if (!now) return { id: "" };
+                const inputs = now.drifted ? encodeInputs(definition, now.state.declared, entry) : undefined;
+                return { id, props: encodeState(definition, now.state), inputs };
+            }),
+
+        delete: (_id, properties) =>
+            forPulumi("delete", () => {
+                const state = decodeState(definition, properties);
+                const want = wantOf(definition, state.declared, state.outputs.name);
+                return remove(new Job(definition, deployment, "delete", want, state.entry, state));
+            }),
+    };
+}

@@ -1,0 +1,108 @@
+/** The state format. All that this file writes is permanent: change it only with a new version and a migration. */
+import type { Definition, Timeouts } from "./definition";
+import { ConfirmedError } from "./errors";
+import { shapeOf } from "./fields";
+import { asJson, type Bag } from "./values";
+
+export const STATE_VERSION = 1;
+
+/** The key of our own data among a resource's inputs and outputs. Pulumi hides keys that begin with `__`. */
+export const OWN_KEY = "__confirmed";
+
+/** What the SDK passes as an input because the engine never tells a dynamic provider. */
+export interface Placement {
+    address: string;
+    logicalName: string;
+    timeouts?: Partial<Timeouts>;
+}
+
+/** What state knows of an object besides its inputs and outputs. */
+export interface Entry extends Placement {
+    server?: string;
+    uid?: string;
+    /** We began to make the object and never confirmed it. */
+    unfinished?: true;
+    /** Why the next `up` must run an update even if no input changed. */
+    unsettled?: string;
+    /** Read by `get`, not managed. */
+    external?: true;
+    memo?: Bag;
+}
+
+interface StoredEntry extends Entry {
+    version?: number;
+    /** The outputs that stand where an input was left out, and so must not be read back as inputs. */
+    filled?: string[];
+}
+
+export interface State {
+    declared: Bag;
+    outputs: Bag;
+    entry: Entry;
+}
+
+export function pulumiType(token: string): string {
+    return `pulumi-nodejs:dynamic/${token}`;
+}
+
+/** The only code in state. A changed text is no diff and the old one stays in use, so it can never be corrected. */
+export function forwarder(token: string): string {
+    return (
+        `exports.handler=()=>{const d=process.cwd();let r;` +
+        `try{r=require("module").createRequire(d+"/")("pulumi-confirmed/runtime")}` +
+        `catch(e){throw Error("Cannot load pulumi-confirmed from "+d+": install it there, or set NODE_PATH. "+e.message)}` +
+        `return r.provider("${token}")}`
+    );
+}
+
+export function decodeInputs(properties: Bag): { declared: Bag; placement: Placement } {
+    const { __provider, [OWN_KEY]: placement, ...declared } = properties;
+    return { declared, placement: placement as Placement };
+}
+
+export function encodeInputs(
+    definition: Definition,
+    declared: Bag,
+    { address, logicalName, timeouts }: Placement,
+): Bag {
+    return asJson({
+        ...declared,
+        __provider: forwarder(definition.token),
+        [OWN_KEY]: { address, logicalName, timeouts },
+    });
+}
+
+export function decodeState(definition: Definition, properties: Bag): State {
+    const { __provider, [OWN_KEY]: own, ...outputs } = properties;
+    const { version, filled = [], ...entry } = own as StoredEntry;
+    if (version !== undefined && version > STATE_VERSION) {
+        throw new ConfirmedError(
+            `this state was written by a newer pulumi-confirmed (format ${version}; this one reads up to ` +
+                `${STATE_VERSION}). Upgrade the package.`,
+        );
+    }
+    const isInput = inputTest(definition);
+    const declared = Object.entries(outputs).filter(([key]) => isInput(key) && !filled.includes(key));
+    // `get` passes its arguments where state would be; they carry no version.
+    return { declared: Object.fromEntries(declared), outputs, entry: version ? entry : { ...entry, external: true } };
+}
+
+/** Inputs keep their own keys, because that is the only way for a user's secret to stay one. */
+export function encodeState(definition: Definition, state: State): Bag {
+    const isInput = inputTest(definition);
+    const outputs = asJson(state.outputs);
+    const declared = Object.fromEntries(Object.entries(state.declared).filter(([, value]) => value != null));
+    const filled = Object.keys(outputs).filter((key) => isInput(key) && !(key in declared));
+    const own: StoredEntry = {
+        version: STATE_VERSION,
+        ...state.entry,
+        memo: Object.keys(state.entry.memo ?? {}).length > 0 ? state.entry.memo : undefined,
+        filled: filled.length > 0 ? filled : undefined,
+    };
+    return asJson({ ...outputs, ...declared, __provider: forwarder(definition.token), [OWN_KEY]: own });
+}
+
+function inputTest(definition: Definition): (key: string) => boolean {
+    const shape = shapeOf(definition.inputs) ?? {};
+    return (key) => Object.hasOwn(shape, key);
+}

@@ -1,0 +1,32 @@
+import { stringsIn } from "./values";
+
+/** What the engine sends, whatever the field's type, for a value that is not known yet in preview. */
+export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+
+export function containsUnknown(value: unknown): boolean {
+    return stringsIn(value).includes(UNKNOWN);
+}
+
+class NotKnownYet extends Error {}
+
+/** A view of the value that stops whoever reads an unknown part. Use it inside `unlessUnknown`. */
+export function guarded<T extends object>(value: T): T {
+    if (!containsUnknown(value)) return value;
+    return new Proxy(value, {
+        get(target, key) {
+            const part: unknown = Reflect.get(target, key);
+            if (part === UNKNOWN) throw new NotKnownYet();
+            return typeof part === "object" && part !== null ? guarded(part) : part;
+        },
+    });
+}
+
+/** The result, or `fallback` if it turns out to depend on an unknown part of a `guarded` value. */
+export async function unlessUnknown<T>(compute: () => T | Promise<T>, fallback: T): Promise<T> {
+    try {
+        return await compute();
+    } catch (error) {
+        if (error instanceof NotKnownYet) return fallback;
+        throw error;
+    }
+}

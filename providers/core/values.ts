@@ -1,0 +1,47 @@
+/** Plain JSON values and paths into them. */
+
+export type Bag = Record<string, unknown>;
+
+export function isBag(value: unknown): value is Bag {
+    if (typeof value !== "object" || value === null) return false;
+    const prototype: unknown = Object.getPrototypeOf(value);
+    return prototype === Object.prototype || prototype === null;
+}
+
+export function mapValues<From, To>(bag: Record<string, From>, map: (value: From, key: string) => To) {
+    return Object.fromEntries(Object.entries(bag).map(([key, value]) => [key, map(value, key)]));
+}
+
+/** Every value at a dotted path, where `*` stands for each item of a list or map. */
+export function valuesAt(root: unknown, path: string): unknown[] {
+    const step = (value: unknown, key: string): unknown[] => {
+        if (!isBag(value) && !Array.isArray(value)) return [];
+        return key === "*" ? Object.values(value) : [(value as Bag)[key]];
+    };
+    const found = path.split(".").reduce((values, key) => values.flatMap((value) => step(value, key)), [root]);
+    return found.filter((value) => value != null);
+}
+
+/** A copy with the value at a dotted path set. */
+export function withValue(root: Bag, path: string, value: unknown): Bag {
+    const [key = "", ...rest] = path.split(".");
+    if (rest.length === 0) return { ...root, [key]: value };
+    const child = root[key] ?? {};
+    return isBag(child) ? { ...root, [key]: withValue(child, rest.join("."), value) } : root;
+}
+
+export function stringsIn(value: unknown): string[] {
+    if (typeof value === "string") return [value];
+    return isBag(value) || Array.isArray(value) ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+/** A copy without `undefined`, which Pulumi cannot store. */
+export function asJson<T>(value: T): T {
+    return value === undefined ? value : (JSON.parse(JSON.stringify(value)) as T);
+}
+
+/** Calls `make` on first use only. For code that is slow to load. */
+export function lazy<T>(make: () => T): () => T {
+    let made: { value: T } | undefined;
+    return () => (made ??= { value: make() }).value;
+}

@@ -1,0 +1,44 @@
+/** What the SDK knows of the resources that a program has declared. */
+import * as pulumi from "@pulumi/pulumi";
+import type { Definition } from "../../providers/core/definition";
+import { Keyed } from "../../providers/core/shared-read";
+import type { Bag } from "../../providers/core/values";
+
+export interface Declared {
+    resource: pulumi.CustomResource;
+    definition: Definition;
+    /** As the user gave them. */
+    args: Bag;
+    /** The physical name, where it is plain text in the program. */
+    name: string | undefined;
+    /** The connection in use, given or inherited. */
+    connection: unknown;
+    /** What stands for the resource when it is passed as an input. */
+    reference(): unknown;
+}
+
+const byValue = new WeakMap<object, Declared>();
+
+// Inline programs share a process, but each has a monitor of its own.
+const programs = new WeakMap<object, Keyed<Declared[]>>();
+const NO_MONITOR = {};
+
+/** The running program's resources, by token and plain name. Ask while the program's own code is on the stack. */
+export function programIndex(): (token: string, name: string) => Declared[] {
+    const monitor = pulumi.runtime.getMonitor() ?? NO_MONITOR;
+    const index = programs.get(monitor) ?? new Keyed<Declared[]>(() => []);
+    programs.set(monitor, index);
+    return (token, name) => index.for(`${token} ${name}`);
+}
+
+export function declare(declared: Declared): void {
+    const { resource, definition, name } = declared;
+    const outputs = Object.values(resource).filter((value) => pulumi.Output.isInstance(value));
+    for (const value of [resource, ...outputs]) byValue.set(value, declared);
+    if (name !== undefined) programIndex()(definition.token, name).push(declared);
+}
+
+/** The resource of ours that the value is, or is an output of. */
+export function declarationOf(value: unknown): Declared | undefined {
+    return typeof value === "object" && value !== null ? byValue.get(value) : undefined;
+}

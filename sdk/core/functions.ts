@@ -1,0 +1,71 @@
+/** Pure functions and `getX` functions, and their twins that take inputs. */
+import * as pulumi from "@pulumi/pulumi";
+import { Deployment } from "../../providers/core/deployment";
+import { ConfirmedError } from "../../providers/core/errors";
+import { runQuery } from "../../providers/core/query";
+import type { Query } from "../../providers/core/system";
+import { lazy, type Bag } from "../../providers/core/values";
+import { connectionOf, withReferences } from "./references";
+
+const clients = lazy(() => new Deployment());
+
+/** Pulumi prints a `RunError` without a stack trace. */
+function forPeople(error: unknown): never {
+    throw error instanceof ConfirmedError ? new pulumi.RunError(error.message) : error;
+}
+
+/**
+ * Calls a pure function, so that bad input ends the program with its message alone.
+ *
+ * @internal
+ */
+export function call<Result>(pure: () => Result): Result {
+    try {
+        return pure();
+    } catch (error) {
+        return forPeople(error);
+    }
+}
+
+/**
+ * The body of an `...Output` twin: waits for all inputs, puts resources' references in their place, and keeps a
+ * secret a secret.
+ *
+ * @internal
+ */
+export function lift<Args, Result>(
+    args: unknown,
+    plain: (args: Args) => Result | Promise<Result>,
+): pulumi.Output<Result> {
+    const inputs: pulumi.OutputInstance<unknown> = pulumi.output(withReferences(args) as object);
+    return inputs.apply((resolved) => plain(resolved as Args)) as pulumi.Output<Result>;
+}
+
+/**
+ * The body of a `getX` function. Under mocks it goes to their `call`, like any Pulumi function.
+ *
+ * @internal
+ */
+export function ask<Args, Result extends object, Client>(
+    query: Query<Args, Result, Client>,
+    args: object,
+): Promise<Result> {
+    if ("mocks" in (pulumi.runtime.getMonitor() ?? {})) {
+        return pulumi.runtime.invoke(query.token.replace(":", ":index:"), args) as Promise<Result>;
+    }
+    const config = pulumi.runtime.allConfig();
+    return runQuery(query, args, clients(), { get: (key) => config[key] }).catch(forPeople);
+}
+
+/**
+ * The body of a `getXOutput` function.
+ *
+ * @internal
+ */
+export function askOutput<Args, Result extends object, Client>(
+    query: Query<Args, Result, Client>,
+    args: object,
+): pulumi.Output<Result> {
+    const connection = connectionOf(query, args as Bag);
+    return lift({ ...args, connection }, (resolved: object) => ask(query, resolved));
+}

@@ -1,0 +1,53 @@
+/** Pulumi's resource options, as far as a dynamic resource has to see to them itself. */
+import * as pulumi from "@pulumi/pulumi";
+import type { Definition, Timeouts } from "../../providers/core/definition";
+import { messageOf } from "../../providers/core/errors";
+import { shapeOf } from "../../providers/core/fields";
+import { stableHex } from "../../providers/core/stable";
+import { pulumiType } from "../../providers/core/state";
+import { parseDuration } from "../../providers/core/time";
+
+type Options = pulumi.CustomResourceOptions & Pick<pulumi.ComponentResourceOptions, "providers">;
+
+/** Throws for an option that would crash the engine or be silently ignored. */
+export function refuseUnworkable(definition: Definition, name: string, opts: Options, connection: unknown): void {
+    const { token, system, inputs } = definition;
+    const has = (input: string) => input in (shapeOf(inputs) ?? {});
+    const refuse = (reason: string) => new pulumi.RunError(`${token} "${name}": ${reason}`);
+    if (opts.import !== undefined) {
+        const instead = has("adopt") ? "Declare the object and set adopt: true" : "Declare it as it is";
+        throw refuse(`the import option cannot work for a dynamic resource. ${instead} instead.`);
+    }
+    const instead = has("connection") ? "Use the connection input instead." : "Its inputs say where it connects.";
+    if (opts.provider !== undefined || Object.keys(opts.providers ?? {}).length > 0) {
+        throw refuse(`the provider and providers options cannot work for a dynamic resource. ${instead}`);
+    }
+    if (system.lookalike && connection === undefined && opts.parent?.getProvider(`${system.lookalike}:index:Any`)) {
+        throw refuse(
+            `it cannot use the ${system.lookalike} provider of its parent, and would reach another server. ${instead}`,
+        );
+    }
+}
+
+export function timeoutsOf(
+    { token }: Definition,
+    name: string,
+    { customTimeouts }: Options,
+): Partial<Timeouts> | undefined {
+    const entries = (["create", "update", "delete"] as const).flatMap((kind) => {
+        try {
+            const milliseconds = customTimeouts?.[kind] ? parseDuration(customTimeouts[kind]) : 0;
+            return milliseconds > 0 ? [[kind, milliseconds] as const] : [];
+        } catch (error) {
+            throw new pulumi.RunError(`${token} "${name}": customTimeouts.${kind}: ${messageOf(error)}`);
+        }
+    });
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** A hash of the organization and the URN. A promise, because an output would depend on the parent. */
+export function addressOf({ token }: Definition, name: string, { parent }: Options): Promise<string> {
+    const organization = pulumi.runtime.getOrganization();
+    const urn = pulumi.createUrn(name, pulumiType(token), parent);
+    return new Promise((resolve) => urn.apply((known) => resolve(stableHex(`${organization}\n${known}`))));
+}

@@ -1,0 +1,119 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Definition } from "../../providers/core/definition";
+import { secretPaths, shapeOf } from "../../providers/core/fields";
+import { declaresName, isExclusive, namePath } from "../../providers/core/naming";
+import { forwarder, OWN_KEY, pulumiType } from "../../providers/core/state";
+import { mapValues, valuesAt, type Bag } from "../../providers/core/values";
+import { declare, type Declared } from "./declared";
+import { mapAt } from "./inputs";
+import { addressOf, refuseUnworkable, timeoutsOf } from "./options";
+import { connectionOf, withNameDependencies, withReferences } from "./references";
+
+/** The base of every resource in this package. */
+export abstract class ConfirmedResource<Args extends object> extends pulumi.CustomResource {
+    /** @internal */
+    static readonly definition: Definition;
+
+    /**
+     * Reads an object that exists, without managing it.
+     *
+     * @param name The logical name.
+     * @param id The object's id, as the `id` output of this kind of resource gives it.
+     * @param args What it takes to reach the object, such as `connection`.
+     */
+    static get<Given extends object, Resource>(
+        this: new (name: string, args: Given, opts?: pulumi.CustomResourceOptions) => Resource,
+        name: string,
+        id: pulumi.Input<pulumi.ID>,
+        args?: Partial<Given>,
+        opts?: pulumi.CustomResourceOptions,
+    ): Resource {
+        return new this(name, (args ?? {}) as Given, { ...opts, id });
+    }
+
+    /** Whether the value is a resource of this class, even one made by another copy of the package. */
+    static override get isInstance(): <Resource = pulumi.CustomResource>(
+        this: { prototype: Resource } | void,
+        value: unknown,
+    ) => value is Resource & pulumi.CustomResource {
+        const type = pulumiType(this.definition.token);
+        return (value): value is never => (value as { __pulumiType?: string } | undefined)?.__pulumiType === type;
+    }
+
+    /**
+     * @param name The logical name, unique among resources of this kind in the stack.
+     * @param args The declared object.
+     * @param opts Pulumi's resource options. `customTimeouts` bounds each wait.
+     */
+    constructor(name: string, args: Args, opts: pulumi.CustomResourceOptions = {}) {
+        const { definition } = new.target;
+        const given = { ...args } as Bag;
+        const connection =
+            "connection" in (shapeOf(definition.inputs) ?? {}) ? connectionOf(definition, given) : given.connection;
+        refuseUnworkable(definition, name, opts, connection);
+
+        const inputs = withNameDependencies(definition, given, () => declared);
+        const properties = {
+            ...mapValues(definition.outputs as Bag, () => undefined),
+            ...withSecrets(definition, withReferences({ ...inputs, connection }) as Bag),
+            __provider: forwarder(definition.token),
+            [OWN_KEY]: {
+                address: addressOf(definition, name, opts),
+                logicalName: name,
+                timeouts: timeoutsOf(definition, name, opts),
+            },
+        };
+        const secretOutputs = Object.entries(definition.outputs).flatMap(([key, kind]) =>
+            kind === "secret" ? [key] : [],
+        );
+        super(pulumiType(definition.token), name, properties, {
+            ...opts,
+            additionalSecretOutputs: [...secretOutputs, ...(opts.additionalSecretOutputs ?? [])],
+            // `pulumi up --replace` never asks the provider.
+            deleteBeforeReplace: opts.deleteBeforeReplace ?? (isExclusive(definition, given) || undefined),
+        });
+
+        keepKnownInPreview(this, definition, opts.id === undefined ? given : {});
+        const physicalName = plainName(definition, name, given);
+        const reference = () => this.reference();
+        const declared: Declared = {
+            resource: this,
+            definition,
+            args: given,
+            name: physicalName,
+            connection,
+            reference,
+        };
+        declare(declared);
+    }
+
+    /**
+     * What a provider gets when this resource is passed as an input. Build it from the id and from inputs: all
+     * else goes unknown when an update is previewed, and would show as a replacement of the dependant.
+     *
+     * @internal
+     */
+    protected reference(): unknown {
+        return this.id;
+    }
+}
+
+function withSecrets(definition: Definition, inputs: Bag): Bag {
+    const wrap = (current: unknown, path: string) => mapAt(current, path.split("."), pulumi.secret);
+    return secretPaths(definition.inputs).reduce(wrap, inputs) as Bag;
+}
+
+/** Takes each output that the id holds from the id, the only computed value that stays known in a preview. */
+function keepKnownInPreview(resource: pulumi.CustomResource, definition: Definition, args: Bag): void {
+    for (const key of definition.outputsInId ?? []) {
+        if (args[key] !== undefined) continue;
+        const fromId = resource.id.apply((id) => (definition.locate(id) as Bag)[key]);
+        Object.assign(resource, { [key]: fromId });
+    }
+}
+
+function plainName({ naming }: Definition, logicalName: string, args: Bag): string | undefined {
+    if (naming && !declaresName(naming, args)) return naming.random ? undefined : naming.from(logicalName);
+    const [name] = valuesAt(args, naming ? namePath(naming) : "name");
+    return typeof name === "string" ? name : undefined;
+}

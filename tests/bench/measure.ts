@@ -1,0 +1,85 @@
+/** What benchmarks share. Each `*.bench.ts` exports `bench()`, and reports ratios to baselines of the same run. */
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { providerOf, Stack, type Command } from "../support/engine";
+
+export const missedTargets: string[] = [];
+
+export type Target = { atMost: number } | { atLeast: number };
+
+/** Prints one figure, and whether it meets its target. */
+export function report(what: string, value: number, unit: string, target?: Target, detail = ""): void {
+    const met = !target || ("atMost" in target ? value <= target.atMost : value >= target.atLeast);
+    const goal =
+        target && `${met ? "met" : "MISSED"}: ${"atMost" in target ? `≤ ${target.atMost}` : `≥ ${target.atLeast}`}`;
+    if (!met) missedTargets.push(what);
+    console.log([what.padEnd(64), `${value.toFixed(2)} ${unit}`.padEnd(12), (goal ?? "").padEnd(16), detail].join(" "));
+}
+
+/** Reports `ours / baseline`. Both are seconds. */
+export function reportRatio(what: string, ours: number, baseline: number, target?: Target): void {
+    report(what, ours / baseline, "x", target, `${ours.toFixed(2)} s / ${baseline.toFixed(2)} s`);
+}
+
+export async function seconds(work: () => unknown): Promise<number> {
+    const startedAt = performance.now();
+    await work();
+    return (performance.now() - startedAt) / 1000;
+}
+
+export function median(values: number[]): number {
+    return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+}
+
+export interface Cost {
+    seconds: number;
+    /** The peak resident size of the provider process. */
+    megabytes: number;
+}
+
+/** Runs an engine command that must succeed. */
+export async function cost(stack: Stack, command: Command, ...flags: string[]): Promise<Cost> {
+    const startedAt = performance.now();
+    const running = stack.start(command, ...flags);
+    let megabytes = 0;
+    const watch = (pid: number) =>
+        setInterval(() => {
+            try {
+                megabytes =
+                    (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) * 1024) / 1e6;
+            } catch {
+                // It has ended; the last figure stands.
+            }
+        }, 50);
+    const watching = providerOf(running).then(watch, () => undefined);
+    const { code, output } = await running.outcome;
+    const elapsed = (performance.now() - startedAt) / 1000;
+    void watching.then(clearInterval);
+    assert.equal(code, 0, output);
+    return { seconds: elapsed, megabytes };
+}
+
+export type Cycle = Record<"up" | "no-op up" | "refresh" | "destroy", Cost>;
+
+/** The four commands of a stack's life. */
+export async function cycle(stack: Stack): Promise<Cycle> {
+    return {
+        up: await cost(stack, "up"),
+        "no-op up": await cost(stack, "up"),
+        refresh: await cost(stack, "refresh"),
+        destroy: await cost(stack, "destroy"),
+    };
+}
+
+/** The baseline: resources of a dynamic provider that does nothing, behind a literal forwarder like ours. */
+export async function doNothingStack(count: number, env?: Record<string, string>): Promise<Stack> {
+    const forwarder = `exports.handler = () => require(process.cwd() + "/nothing.js")`;
+    const program = `for (let at = 0; at < ${count}; at++) {
+        new pulumi.CustomResource("pulumi-nodejs:dynamic/bench:Nothing", "r" + at, { at, __provider: ${JSON.stringify(forwarder)} });
+    }`;
+    const stack = await Stack.create({ program, env });
+    const provider = `module.exports = { create: async (outs) => ({ id: "r" + outs.at, outs }), diff: async () => ({ changes: false }) };`;
+    writeFileSync(path.join(stack.folder, "nothing.js"), provider);
+    return stack;
+}

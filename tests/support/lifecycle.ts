@@ -1,0 +1,135 @@
+/** The guarantees that every resource gives, as one suite. */
+import assert from "node:assert/strict";
+import { Driver, uniqueName } from "./driver";
+import type { Specimen, Subject } from "./subject";
+
+const BRIEF = { create: 300, update: 300, delete: 300 };
+
+type Needs = keyof Specimen;
+
+export function lifecycleSuite({ definition, prepare }: Subject): void {
+    describe(`${definition.token} lifecycle`, () => {
+        /** A case that does not apply to the resource is skipped. */
+        function check(title: string, needs: Needs[], test: (resource: Driver, specimen: Specimen) => Promise<void>) {
+            it(title, async function () {
+                const name = uniqueName("it");
+                const specimen = await prepare(name);
+                try {
+                    if (needs.some((need) => !specimen[need])) this.skip();
+                    await test(new Driver(definition, { name }), specimen);
+                } finally {
+                    await specimen.dispose?.();
+                }
+            });
+        }
+
+        async function bringUp(resource: Driver, specimen: Specimen, args: object, expected: string) {
+            assert.equal(await resource.up(args), expected);
+            await specimen.verify(args, resource.outputs);
+            assert.equal((await specimen.instances()).length, 1);
+            await resource.refresh();
+            assert.equal(await resource.up(args), "same", "a refresh after it finds no drift");
+        }
+
+        async function destroy(resource: Driver, specimen: Specimen) {
+            await resource.destroy();
+            assert.equal((await specimen.instances()).length, specimen.survivesDelete ? 1 : 0);
+        }
+
+        /** As when stack config comes to point elsewhere: state's own record of the server stays. */
+        async function assertKeptWhenPointedAt(
+            resource: Driver,
+            specimen: Specimen,
+            overrides: object,
+            message: RegExp,
+        ) {
+            await resource.up(specimen.args);
+            const { outputs } = resource;
+            resource.state.outputs = {
+                ...outputs,
+                ...overrides,
+                __confirmed: { ...outputs.__confirmed, timeouts: BRIEF },
+            };
+            await assert.rejects(resource.refresh(), message);
+            if (!specimen.survivesDelete) await assert.rejects(resource.destroy(), message);
+            resource.state.outputs = outputs;
+            await specimen.verify(specimen.args, outputs);
+            await destroy(resource, specimen);
+        }
+
+        check("is created, is then no change, and is deleted", [], async (resource, specimen) => {
+            await bringUp(resource, specimen, specimen.args, "create");
+            await destroy(resource, specimen);
+        });
+
+        check("takes a changed timeout as an update of the same object", [], async (resource, specimen) => {
+            await resource.up(specimen.args);
+            const instances = await specimen.instances();
+            resource.options.timeouts = { delete: 99_000 };
+            await bringUp(resource, specimen, specimen.args, "update");
+            assert.deepEqual(await specimen.instances(), instances);
+            await destroy(resource, specimen);
+        });
+
+        check("is updated in place", ["update"], async (resource, specimen) => {
+            await resource.up(specimen.args);
+            const instances = await specimen.instances();
+            await bringUp(resource, specimen, { ...specimen.args, ...specimen.update }, "update");
+            assert.deepEqual(await specimen.instances(), instances);
+            await destroy(resource, specimen);
+        });
+
+        check("shows drift after a refresh, and is repaired", ["drift"], async (resource, specimen) => {
+            await resource.up(specimen.args);
+            await specimen.drift(resource.outputs);
+            await resource.refresh();
+            await bringUp(resource, specimen, specimen.args, "update");
+            await destroy(resource, specimen);
+        });
+
+        check("is replaced", ["replace"], async (resource, specimen) => {
+            await resource.up(specimen.args);
+            const instances = await specimen.instances();
+            await bringUp(resource, specimen, { ...specimen.args, ...specimen.replace }, "replace");
+            assert.notDeepEqual(await specimen.instances(), instances);
+            await destroy(resource, specimen);
+        });
+
+        check("leaves someone else's object alone until told to adopt it", ["foreign"], async (resource, specimen) => {
+            const foreign = await specimen.foreign();
+            const args = { ...specimen.args, ...foreign.args };
+            const [snapshot, instances] = [await foreign.snapshot(), await specimen.instances()];
+            await assert.rejects(resource.up(args), /already exists.*adopt: true/);
+            await assert.rejects(resource.up(args), /already exists/, "nor does a second try take it");
+            assert.equal(resource.state, undefined);
+            assert.deepEqual(await foreign.snapshot(), snapshot);
+
+            await bringUp(resource, specimen, { ...args, adopt: true }, "create");
+            assert.deepEqual(await specimen.instances(), instances);
+            await destroy(resource, specimen);
+        });
+
+        check(
+            "is made again after it vanished, and deleted even if it is gone",
+            ["vanish"],
+            async (resource, specimen) => {
+                await resource.up(specimen.args);
+                await specimen.vanish(resource.outputs);
+                await resource.refresh();
+                assert.equal(resource.state, undefined);
+                await bringUp(resource, specimen, specimen.args, "create");
+                await specimen.vanish(resource.outputs);
+                await resource.destroy();
+                assert.deepEqual(await specimen.instances(), []);
+            },
+        );
+
+        check("stays in state while the server is unreachable", ["unreachable"], async (resource, specimen) => {
+            await assertKeptWhenPointedAt(resource, specimen, await specimen.unreachable(), /could not look|timed out/);
+        });
+
+        check("stays in state when pointed at another server", ["elsewhere"], async (resource, specimen) => {
+            await assertKeptWhenPointedAt(resource, specimen, await specimen.elsewhere(), /server|cluster/);
+        });
+    });
+}

@@ -1,0 +1,17 @@
+import { existsSync, readdirSync } from "node:fs";
+import path from "node:path";
+
+/** Each folder here that holds a lab. */
+export const SYSTEMS = readdirSync(__dirname).filter((name) => existsSync(path.join(__dirname, name, "lab.ts")));
+
+/** What each `tests/support/<system>/lab.ts` exports. */
+export interface Lab {
+    /** Installs the tools that the system's tests need. Quick once they are cached. */
+    installTools(): Promise<unknown>;
+    /** Starts the system's server on loopback, until `cleanUp`. Resolves to the content of `lab.json`. */
+    startLab(folder: string, args: string[]): Promise<object>;
+}
+
+export function labOf(system: string): Lab {
+    return require(`./${system}/lab`);
+}

@@ -1,0 +1,81 @@
+/** A resource on an in-memory server, for testing the core with scripted readings and a clock that never waits. */
+import { z } from "zod";
+import type { Definition } from "../../../providers/core/definition";
+import { NameTakenError } from "../../../providers/core/errors";
+import { adopt, allowDataLoss, field, secret } from "../../../providers/core/fields";
+import { size } from "../../../providers/core/size";
+import { act, settled } from "../../../providers/core/verdict";
+import { Driver } from "../../support/driver";
+
+export function fakeClock() {
+    let time = 0;
+    return { now: () => time, sleep: async (milliseconds: number) => void (time += milliseconds) };
+}
+
+export class Server {
+    identity = "server-1";
+    things = new Map<string, { uid: string; colour: string; ready: boolean }>();
+    intents = new Map<string, string>();
+    writes: string[] = [];
+    /** Each is called in place of the next read or write of its kind, with the real one as its argument. */
+    script: Record<string, ((real: () => unknown) => unknown)[]> = {};
+    private made = 0;
+
+    async perform(kind: string, real: () => unknown) {
+        if (kind !== "read") this.writes.push(kind);
+        const scripted = this.script[kind]?.shift();
+        return scripted ? scripted(real) : real();
+    }
+
+    add(name: string, colour = "grey", ready = true) {
+        if (this.things.has(name)) throw new NameTakenError("taken");
+        this.things.set(name, { uid: `uid-${++this.made}`, colour, ready });
+    }
+}
+
+export function thingOn(server: Server, overrides: Partial<Definition> = {}): Definition {
+    return {
+        token: "test:Thing",
+        noun: "thing",
+        system: { name: "test", settings: () => ({}), connect: () => server, identify: async () => server.identity },
+        inputs: z.strictObject({
+            name: field(z.string(), { onChange: "replace" }).optional(),
+            colour: z.string().default("grey"),
+            shelf: field(z.string(), { onChange: "replace" }).optional(),
+            source: field(z.string(), { onChange: "discard" }).optional(),
+            size: size.optional(),
+            login: z.strictObject({ user: z.string(), password: secret(z.string()).optional() }).optional(),
+            adopt,
+            allowDataLoss,
+        }),
+        outputs: { name: "plain", colour: "plain", uid: "plain" },
+        naming: { from: (logical) => logical, random: true },
+        key: (want) => want.name,
+        locate: (name) => ({ name }),
+        uid: (seen) => seen.uid,
+        intents: {
+            find: async (_, address) => server.intents.get(address),
+            put: async (_, address, __, key) => void server.intents.set(address, key),
+            clear: async (_, address) => void server.intents.delete(address),
+        },
+        observe: (_, want) => server.perform("read", () => structuredClone(server.things.get(want.name))),
+        judge({ name, colour }, seen) {
+            const change = (kind, to) =>
+                act(kind, () => server.perform(kind, () => Object.assign(server.things.get(name), to)));
+            if (!seen) return act("make", () => server.perform("make", () => server.add(name, colour, false)));
+            if (seen.colour !== colour) return change("paint", { colour });
+            return seen.ready ? settled() : change("start", { ready: true });
+        },
+        judgeRemoval: ({ name }) => act("remove", () => server.perform("remove", () => server.things.delete(name))),
+        drift: (want, seen) => (want.colour === seen.colour ? {} : { colour: seen.colour }),
+        describe: ({ name }, { uid, colour }) => ({ name, uid, colour }),
+        sample: ({ colour }) => ({ uid: "uid", colour, ready: true }),
+        ...overrides,
+    };
+}
+
+export function setUp(overrides: Partial<Definition> = {}, options = {}) {
+    const server = new Server();
+    const clock = fakeClock();
+    return { server, clock, thing: new Driver(thingOn(server, overrides), { name: "it", clock, ...options }) };
+}
