@@ -1,1 +1,6 @@
-export {};
+/**
+ * Ignition configs for Fedora CoreOS and Flatcar, from Butane.
+ *
+ * @module
+ */
+export * from "./from-butane";
