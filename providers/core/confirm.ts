@@ -1,5 +1,5 @@
 import type { Steps } from "./definition";
-import { ConfirmedError, messageOf, PassingError } from "./errors";
+import { BusyError, ConfirmedError, messageOf, PassingError } from "./errors";
 import { formatDuration, MINUTE, SECOND, within, type Clock } from "./time";
 import { explain, pending, type Act, type Verdict } from "./verdict";
 
@@ -98,6 +98,7 @@ class Confirmation<Client> {
             return verdict;
         } catch (error) {
             if (!(error instanceof PassingError)) throw error;
+            if (error instanceof BusyError) this.blindSince = undefined;
             const blindFor = this.now - (this.blindSince ??= askedAt);
             if (blindFor < this.wait.patience()) return pending(`could not look: ${messageOf(error)}`);
             throw new ConfirmedError(`could not look for ${formatDuration(blindFor)}: ${messageOf(error)}`);

@@ -64,7 +64,7 @@ export interface Definition<S extends Shape = Shape> {
     /** Other proof that this is the server in state, asked when its identity has changed and no `uid` settles it. */
     recognisesServer?(client: S["client"], want: S["want"], attempt: Attempt<S>): Promise<boolean>;
     /** Whether others still point at a lost object. It then stays in state, and `up` restores it under its name. */
-    stillNeeded?(client: S["client"], want: S["want"]): Promise<boolean>;
+    stillNeeded?(client: S["client"], want: S["want"], attempt: Attempt<S>): Promise<boolean>;
     /** Whether a delete only forgets the object, without calling the server. */
     leftOnDelete?(want: S["want"]): boolean;
 

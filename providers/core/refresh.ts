@@ -50,7 +50,7 @@ export function refresh(job: Job, state: State): Promise<{ state: State; drifted
 
 async function keepIfNeeded(job: Job, state: State) {
     const { definition, want } = job;
-    if (await job.retry("answer", async (client) => definition.stillNeeded?.(client, want))) {
+    if (await job.retry("answer", async (client) => definition.stillNeeded?.(client, want, job))) {
         job.warn("it is gone, but others still point at it. The next `pulumi up` restores it under the same name");
         const marks = { unfinished: state.entry.unfinished, unsettled: "a refresh found it missing" };
         return { state: job.record(state.declared, marks), drifted: false };

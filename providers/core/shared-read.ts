@@ -34,3 +34,13 @@ export class Keyed<Value> extends Map<string, Value> {
         return this.get(key) as Value;
     }
 }
+
+/** Reads once, for all callers. A read that fails is tried again by the next caller. */
+export function remembered<T>(read: () => Promise<T>): () => Promise<T> {
+    let result: Promise<T> | undefined;
+    return () =>
+        (result ??= read().catch((error: unknown) => {
+            result = undefined;
+            throw error;
+        }));
+}

@@ -45,3 +45,9 @@ export function lazy<T>(make: () => T): () => T {
     let made: { value: T } | undefined;
     return () => (made ??= { value: make() }).value;
 }
+
+/** For messages: `"a", "b", "c" and 4 more`. */
+export function listSome(names: string[], most = 5): string {
+    const quoted = names.slice(0, most).map((name) => `"${name}"`);
+    return quoted.join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}

@@ -1,0 +1,121 @@
+import type { Agent, IncomingMessage } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf, ConfirmedError, messageOf } from "../../core/errors";
+import { formatSize } from "../../core/size";
+import { formatDuration, SECOND, within } from "../../core/time";
+
+const MOST_REDIRECTS = 10;
+/** Tries in a row that bring no new byte. */
+const MOST_TRIES = 5;
+const LONGEST_SILENCE = 60 * SECOND;
+
+/** A URL without what may be secret in it. */
+export const shown = (url: URL): string => `${url.origin}${url.pathname}`;
+
+function agentFor(url: URL): Agent | false {
+    const proxy = (require("proxy-from-env") as typeof import("proxy-from-env")).getProxyForUrl(url.href);
+    if (!proxy) return false;
+    return url.protocol === "https:"
+        ? new (require("https-proxy-agent") as typeof import("https-proxy-agent")).HttpsProxyAgent(proxy)
+        : new (require("http-proxy-agent") as typeof import("http-proxy-agent")).HttpProxyAgent(proxy);
+}
+
+function unlessSilent<T>(work: Promise<T>): Promise<T> {
+    return within(LONGEST_SILENCE, work, () => new Error(`nothing came for ${formatDuration(LONGEST_SILENCE)}`));
+}
+
+async function get(
+    url: URL,
+    headers: Record<string, string>,
+    signal: AbortSignal,
+    redirects = 0,
+): Promise<IncomingMessage> {
+    const client = require(url.protocol === "https:" ? "node:https" : "node:http") as typeof import("node:http");
+    const options = { headers: { "user-agent": "pulumi-confirmed", ...headers }, agent: agentFor(url), signal };
+    const response = await unlessSilent(
+        new Promise<IncomingMessage>((resolve, reject) => client.get(url, options, resolve).on("error", reject)),
+    );
+    const {
+        statusCode = 0,
+        statusMessage,
+        headers: { location },
+    } = response;
+    if (statusCode === 200 || statusCode === 206) return response;
+    response.destroy();
+
+    if (statusCode >= 300 && statusCode < 400 && location) {
+        const next = new URL(location, url);
+        if (redirects >= MOST_REDIRECTS)
+            throw new ConfirmedError(`${shown(url)} redirects more than ${MOST_REDIRECTS} times`);
+        if (next.protocol !== "https:" && next.protocol !== url.protocol) {
+            throw new ConfirmedError(
+                `${shown(url)} redirects to ${next.protocol}//${next.host}, which is not secure. Use that URL itself, with sha256`,
+            );
+        }
+        return get(next, headers, signal, redirects + 1);
+    }
+    const mayPass = statusCode >= 500 || statusCode === 408 || statusCode === 429;
+    throw new (mayPass ? Error : ConfirmedError)(`${shown(url)} answered ${statusCode} ${statusMessage}`);
+}
+
+/** A download that goes on from where it was cut. */
+export class Download implements AsyncIterable<Buffer> {
+    /** Known once the server has answered, if it says. */
+    length: number | undefined;
+    private received = 0;
+    /** What tells this version of the file from a later one. */
+    private version: string | undefined;
+
+    constructor(
+        private readonly url: URL,
+        private readonly signal: AbortSignal,
+    ) {}
+
+    async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
+        for (let tries = 1; ; tries++) {
+            const before = this.received;
+            const thisTry = new AbortController();
+            try {
+                return yield* this.rest(AbortSignal.any([this.signal, thisTry.signal]));
+            } catch (error) {
+                this.signal.throwIfAborted();
+                if (error instanceof ConfirmedError) throw error;
+                if (this.received > before) tries = 0;
+                if (tries >= MOST_TRIES || /CERT|SIGNATURE/.test(String(codeOf(error)))) {
+                    const progress = this.received > 0 ? ` after ${formatSize(this.received)}` : "";
+                    throw new ConfirmedError(
+                        `the download of ${shown(this.url)} failed${progress}: ${messageOf(error)}`,
+                    );
+                }
+            } finally {
+                thisTry.abort();
+            }
+            await sleep(100 * 2 ** tries);
+        }
+    }
+
+    private async *rest(signal: AbortSignal): AsyncGenerator<Buffer> {
+        const response = await get(this.url, this.received > 0 ? { range: `bytes=${this.received}-` } : {}, signal);
+        const { etag, "last-modified": modified, "content-range": range, "content-length": length } = response.headers;
+        const [, from = "0", total = length] =
+            (response.statusCode === 206 && /(\d+)-\d+\/(\d+)?/.exec(range ?? "")) || [];
+        // Mirrors behind one URL agree on a file's date, but seldom on its tag.
+        const version = `${modified ?? etag} ${total}`;
+        if (this.received > 0 && (version !== this.version || Number(from) > this.received)) {
+            throw new ConfirmedError(`${shown(this.url)} changed while it was being downloaded`);
+        }
+        this.version = version;
+        this.length = total === undefined ? undefined : Number(total);
+
+        // A server that knows no ranges starts over.
+        let position = Number(from);
+        const body = response[Symbol.asyncIterator]() as AsyncIterator<Buffer>;
+        for (let next = await unlessSilent(body.next()); !next.done; next = await unlessSilent(body.next())) {
+            const fresh = next.value.subarray(this.received - position);
+            position += next.value.length;
+            this.received += fresh.length;
+            if (fresh.length > 0) yield fresh;
+        }
+        if (this.received < (this.length ?? 0)) throw new Error("the connection closed early");
+    }
+}

@@ -1,0 +1,23 @@
+import type { Codec } from "./xdr";
+
+/** One remote procedure. Numbers and layouts are those of libvirt's `remote_protocol.x`. */
+export interface Procedure<Args, Result> {
+    number: number;
+    args: Codec<Args>;
+    result: Codec<Result>;
+    /** `slow` is a write that may take minutes. */
+    kind: "read" | "write" | "slow";
+}
+
+const of =
+    (kind: Procedure<unknown, unknown>["kind"]) =>
+    <Args, Result>(number: number, args: Codec<Args>, result: Codec<Result>): Procedure<Args, Result> => ({
+        number,
+        args,
+        result,
+        kind,
+    });
+
+export const read = of("read");
+export const write = of("write");
+export const slowWrite = of("slow");

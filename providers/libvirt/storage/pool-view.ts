@@ -1,0 +1,71 @@
+import { Semaphore } from "async-mutex";
+import { Keyed, sharedRead } from "../../core/shared-read";
+import type { Libvirt } from "../client";
+import { Code, unless } from "../rpc/errors";
+import type { PoolHandle } from "../rpc/handles";
+import * as pools from "../rpc/pools";
+import { Xml } from "../xml";
+
+export interface PoolReading {
+    handle: PoolHandle;
+    xml: Xml;
+    type: string;
+    path: string | undefined;
+    active: boolean;
+}
+
+export async function readPool(libvirt: Libvirt, name: string): Promise<PoolReading | undefined> {
+    const read = async () => {
+        const handle = await libvirt.call(pools.lookUp, name);
+        const [text, active] = await Promise.all([
+            libvirt.call(pools.xml, { pool: handle, flags: 0 }),
+            libvirt.call(pools.isActive, handle),
+        ]);
+        const xml = Xml.parse(text);
+        return { handle, xml, type: xml.text("@type") ?? "", path: xml.text("target/path"), active: active === 1 };
+    };
+    return unless(Code.noPool, read());
+}
+
+/** Whether the pool's volumes are files, which have a format and can grow as they are written. */
+export function holdsFiles(type: string): boolean {
+    return ["dir", "fs", "netfs"].includes(type);
+}
+
+const CREATES_AT_ONCE = 4;
+
+/**
+ * The daemon's list of a pool's volumes is a cache that only a refresh renews. A refresh reads every volume, and
+ * fails while one is being created, so all resources of a pool share them and take turns.
+ */
+export class PoolView {
+    private refreshedAt: number | undefined;
+    private readonly turns = new Semaphore(CREATES_AT_ONCE);
+    private readonly refresh: () => Promise<void>;
+    readonly read: () => Promise<PoolReading | undefined>;
+
+    constructor(libvirt: Libvirt, name: string) {
+        this.read = sharedRead(() => readPool(libvirt, name));
+        const refresh = async () => {
+            const startedAt = performance.now();
+            await libvirt.call(pools.refresh, { pool: await libvirt.call(pools.lookUp, name), flags: 0 });
+            this.refreshedAt = startedAt;
+        };
+        this.refresh = sharedRead(() => this.turns.runExclusive(refresh, CREATES_AT_ONCE));
+    }
+
+    /** Makes sure that the list is from after this moment of `performance.now()`; by default, from this run. */
+    async freshSince(moment = 0): Promise<void> {
+        if (this.refreshedAt === undefined || this.refreshedAt < moment) await this.refresh();
+    }
+
+    whileCreating<T>(create: () => Promise<T>): Promise<T> {
+        return this.turns.runExclusive(create);
+    }
+}
+
+const views = (libvirt: Libvirt) => new Keyed((name) => new PoolView(libvirt, name));
+
+export function viewOf(libvirt: Libvirt, pool: string): PoolView {
+    return libvirt.shared(views).for(pool);
+}

@@ -1,0 +1,18 @@
+import type { Libvirt } from "../client";
+import type { Chunks } from "../images/chunks";
+import { sendSparse } from "../images/holes";
+import type { VolumeHandle } from "../rpc/handles";
+import * as volumes from "../rpc/volumes";
+
+/** Fills a new volume, and resolves to the number of bytes. A hole keeps old bytes, so never upload over any. */
+export async function upload(libvirt: Libvirt, volume: VolumeHandle, chunks: Chunks): Promise<number> {
+    let length = 0;
+    await libvirt.upload(
+        volumes.upload,
+        { volume, offset: 0, length: 0, flags: volumes.SPARSE_STREAM },
+        async (sink) => {
+            length = await sendSparse(chunks, sink);
+        },
+    );
+    return length;
+}

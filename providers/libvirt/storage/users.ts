@@ -1,0 +1,120 @@
+/** Who depends on a volume. libvirt itself lets anyone delete a base image or a running guest's disk. */
+import { sharedRead } from "../../core/shared-read";
+import type { Libvirt } from "../client";
+import * as domains from "../rpc/domains";
+import { Code, unless } from "../rpc/errors";
+import type { DomainHandle, PoolHandle, VolumeHandle } from "../rpc/handles";
+import { EVERYTHING } from "../rpc/host";
+import * as pools from "../rpc/pools";
+import { Xml } from "../xml";
+import { viewOf } from "./pool-view";
+import { volumeKey } from "./reference";
+import { describeVolume } from "./volumes";
+
+/** One pool that cannot be read, or one unreadable file in it, must not block every delete on the host. */
+const UNREADABLE = [Code.noPool, Code.invalidOperation, Code.system, Code.internal];
+
+/** Reading every volume for every delete would be quadratic, so each one's base is read once. */
+class Overlays {
+    private readonly bases = new Map<string, string | undefined>();
+    readonly list = sharedRead(() => this.readAll());
+
+    constructor(private readonly libvirt: Libvirt) {}
+
+    forget(key: string): void {
+        this.bases.delete(key);
+    }
+
+    private async readAll(): Promise<{ key: string; base: string }[]> {
+        const active = await this.libvirt.call(pools.listAll, { ...EVERYTHING, flags: pools.ONLY_ACTIVE });
+        const listed = await Promise.all(
+            active.map(async (pool) => (await unless(UNREADABLE, this.volumesOf(pool))) ?? []),
+        );
+        const unread = listed.flat().filter((volume) => !this.bases.has(volumeKey(volume)));
+        await Promise.all(unread.map((volume) => this.readBase(volume)));
+        return listed.flat().flatMap((volume) => {
+            const base = this.bases.get(volumeKey(volume));
+            return base === undefined ? [] : [{ key: volumeKey(volume), base }];
+        });
+    }
+
+    private async volumesOf(pool: PoolHandle): Promise<VolumeHandle[]> {
+        await viewOf(this.libvirt, pool.name).freshSince();
+        return this.libvirt.call(pools.listVolumes, { pool, ...EVERYTHING });
+    }
+
+    private async readBase(volume: VolumeHandle): Promise<void> {
+        const reading = await unless(UNREADABLE, describeVolume(this.libvirt, volume));
+        if (reading) this.bases.set(volumeKey(volume), reading.backingPath);
+    }
+}
+
+const overlays = (libvirt: Libvirt) => new Overlays(libvirt);
+
+/** To be called when a volume is made, as it may have another base than the last one of that name. */
+export function forgetBase(libvirt: Libvirt, key: string): void {
+    libvirt.shared(overlays).forget(key);
+}
+
+/** The keys of the volumes, in any active pool, that are overlays on this path. */
+export async function overlaysOn(libvirt: Libvirt, path: string): Promise<string[]> {
+    return (await libvirt.shared(overlays).list()).filter(({ base }) => base === path).map(({ key }) => key);
+}
+
+export interface Guest {
+    handle: DomainHandle;
+    /** The paths and volume keys that it uses now or will use at its next boot. */
+    uses: Set<string>;
+    /** Of a running guest: the target (`vda`) of each disk, by path or volume key. */
+    liveDisks: Map<string, string>;
+}
+
+function sourceOf(source: Xml | undefined): string {
+    const [pool, name] = [source?.text("@pool"), source?.text("@volume")];
+    return pool && name
+        ? volumeKey({ pool, name })
+        : (source?.text("@file") ?? source?.text("@dev") ?? source?.text("@name") ?? "");
+}
+
+function filesOf(domain: Xml): string[] {
+    const chain = (layer: Xml): string[] => [
+        sourceOf(layer.find("source")),
+        ...layer.all("backingStore").flatMap(chain),
+    ];
+    return [
+        ...domain.all("devices/disk").flatMap(chain),
+        ...domain.all("sysinfo/entry").map((entry) => entry.text("@file") ?? ""),
+        ...["kernel", "initrd", "dtb", "loader", "nvram"].map((file) => domain.text(`os/${file}`) ?? ""),
+    ];
+}
+
+async function readGuest(libvirt: Libvirt, handle: DomainHandle): Promise<Guest> {
+    const read = async (flags: number) => Xml.parse(await libvirt.call(domains.xml, { domain: handle, flags }));
+    const live = handle.id >= 0 ? [await read(0)] : [];
+    const disks = live.flatMap((domain) => domain.all("devices/disk"));
+    return {
+        handle,
+        uses: new Set([...live, await read(domains.NEXT_BOOT_XML)].flatMap(filesOf)),
+        liveDisks: new Map(disks.map((disk) => [sourceOf(disk.find("source")), disk.text("target/@dev") ?? ""])),
+    };
+}
+
+const guests = (libvirt: Libvirt) =>
+    sharedRead(async () => {
+        const handles = await libvirt.call(domains.listAll, EVERYTHING);
+        const all = await Promise.all(handles.map((handle) => unless(Code.noDomain, readGuest(libvirt, handle))));
+        return all.filter((guest) => guest !== undefined);
+    });
+
+export async function guestsUsing(libvirt: Libvirt, path: string, key: string): Promise<Guest[]> {
+    return (await libvirt.shared(guests)()).filter(({ uses }) => uses.has(path) || uses.has(key));
+}
+
+/** In words: `guest "web"`, `volume "lab/disk"`. */
+export async function usersOf(libvirt: Libvirt, path: string, key: string): Promise<string[]> {
+    const [byGuests, byOverlays] = await Promise.all([guestsUsing(libvirt, path, key), overlaysOn(libvirt, path)]);
+    return [
+        ...byGuests.map(({ handle }) => `guest "${handle.name}"`),
+        ...byOverlays.map((overlay) => `volume "${overlay}"`),
+    ];
+}

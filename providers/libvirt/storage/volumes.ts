@@ -1,0 +1,100 @@
+/** Reading volumes. Only an active, freshly refreshed pool can show that one is absent. */
+import { ConfirmedError, PassingError } from "../../core/errors";
+import type { Libvirt } from "../client";
+import { Code, hasCode, unless } from "../rpc/errors";
+import type { PoolHandle, VolumeHandle } from "../rpc/handles";
+import * as volumes from "../rpc/volumes";
+import { Xml } from "../xml";
+import { viewOf, type PoolReading } from "./pool-view";
+import type { VolumeName } from "./reference";
+
+export interface VolumeReading {
+    handle: VolumeHandle;
+    path: string;
+    /** What libvirt guesses from the first bytes. A guest can write any header into a raw disk. */
+    format: string;
+    capacity: number;
+    allocation: number;
+    /** The length of the file. */
+    length: number;
+    backingPath: string | undefined;
+    isBlockDevice: boolean;
+}
+
+/** The pool is missing or stopped. Either way its files may well be there. */
+export class BlindPoolError extends ConfirmedError {}
+
+export async function activePool(libvirt: Libvirt, name: string): Promise<PoolReading> {
+    const pool = await viewOf(libvirt, name).read();
+    if (pool?.active) return pool;
+    throw new BlindPoolError(
+        pool
+            ? `pool "${name}" is stopped, so its volumes cannot be seen. Start it with \`virsh pool-start\``
+            : `there is no pool "${name}", so its volumes cannot be seen. Check the name, or define the pool again`,
+    );
+}
+
+/** As the daemon has it listed. Describing a volume opens its file, so one that was removed is not found. */
+export async function describeVolume(libvirt: Libvirt, handle: VolumeHandle): Promise<VolumeReading | undefined> {
+    const text = await unless(Code.noVolume, libvirt.call(volumes.xml, { volume: handle, flags: 0 }));
+    if (text === undefined) return undefined;
+    const xml = Xml.parse(text);
+    const capacity = xml.number("capacity") ?? 0;
+    return {
+        handle,
+        path: xml.text("target/path") ?? handle.key,
+        format: xml.text("target/format/@type") ?? "raw",
+        capacity,
+        allocation: xml.number("allocation") ?? 0,
+        length: xml.number("physical") ?? capacity,
+        backingPath: xml.text("backingStore/path"),
+        isBlockDevice: xml.text("@type") === "block",
+    };
+}
+
+/** @param freshSince The moment of `performance.now()` after which the pool must have been refreshed. */
+export async function readVolume(
+    libvirt: Libvirt,
+    pool: PoolHandle,
+    name: string,
+    freshSince = 0,
+): Promise<VolumeReading | undefined> {
+    try {
+        await viewOf(libvirt, pool.name).freshSince(freshSince);
+        const handle = await unless(Code.noVolume, libvirt.call(volumes.lookUp, { pool, name }));
+        return handle && (await describeVolume(libvirt, handle));
+    } catch (error) {
+        // The pool has stopped or gone since it was read. The next reading will say which.
+        throw hasCode(error, Code.invalidOperation, Code.noPool) ? new PassingError(error.message) : error;
+    }
+}
+
+/** A volume that must exist, such as one that another refers to. */
+export async function requireVolume(libvirt: Libvirt, { pool, name }: Required<VolumeName>): Promise<VolumeReading> {
+    const { handle } = await activePool(libvirt, pool);
+    const volume =
+        (await readVolume(libvirt, handle, name)) ?? (await readVolume(libvirt, handle, name, performance.now()));
+    if (!volume) throw new ConfirmedError(`pool "${pool}" has no volume "${name}"`);
+    return volume;
+}
+
+/** The format under which QEMU opens a volume. */
+export function driverFormat(format: string): string {
+    return ["iso", "none", "unknown"].includes(format) ? "raw" : format;
+}
+
+/** A reading for mocks. */
+export function sampleVolume({ pool, name }: Required<VolumeName>, format: string, capacity: number): VolumeReading {
+    const path = `/var/lib/libvirt/images/${pool}/${name}`;
+    const handle = { pool, name, key: path };
+    return {
+        handle,
+        path,
+        format,
+        capacity,
+        allocation: 0,
+        length: capacity,
+        backingPath: undefined,
+        isBlockDevice: false,
+    };
+}

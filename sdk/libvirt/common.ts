@@ -1,0 +1,26 @@
+import type { Input } from "@pulumi/pulumi";
+import type { Connection } from "./connection";
+
+/** What every libvirt resource takes. */
+export interface CommonArgs {
+    /** The daemon. Default: that of a resource passed as an input, else stack config, else the environment. */
+    connection?: Input<Connection>;
+    /**
+     * Manage the object if it exists already, without rewriting its data. From then on `destroy` deletes it like any
+     * other. Default `false`: an object that this resource did not make is an error.
+     */
+    adopt?: Input<boolean>;
+}
+
+/** Bytes, or text with a unit. `GiB`, `Gi` and `G` are binary; `GB` is decimal. */
+export type Size = number | string;
+
+/** The owner and mode of a file or directory. They are applied when it is made; a later change does not reach it. */
+export interface Permissions {
+    /** Octal text, such as `"0644"`. Default: libvirt's, `"0600"` for a volume and `"0711"` for a pool. */
+    mode?: Input<string>;
+    /** A numeric user id on the host. Default: the daemon's. */
+    owner?: Input<number>;
+    /** A numeric group id on the host. Default: the daemon's. */
+    group?: Input<number>;
+}

@@ -1,0 +1,3 @@
+import { poolSubject, volumeSubject } from "./storage-subjects";
+
+export const subjects = [poolSubject, volumeSubject];
