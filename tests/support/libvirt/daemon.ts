@@ -15,6 +15,11 @@ for place in run etc var/lib var/log var/cache; do
     mount --bind "$1/$place" "/$place/libvirt"
 done
 ip link set lo up
+# Where root may use KVM and QEMU's user may not, libvirt probes QEMU anew, for seconds, on every other call.
+if [ "$(stat -c %a /dev/kvm 2>/dev/null)" = 600 ]; then
+    install -m 0 /dev/null "$1/no-kvm"
+    mount --bind "$1/no-kvm" /dev/kvm
+fi
 while :; do libvirtd $2 || true; sleep 0.2; done`;
 
 const AS_USER = "while :; do setpriv --pdeathsig KILL libvirtd; sleep 0.2; done";
