@@ -18,6 +18,12 @@ export function wantOf(definition: Definition, declared: Bag, otherwise: unknown
     return { ...withValue(want, path, name), name };
 }
 
+/** What `get` knows of an object: its arguments, and what the id holds. */
+export function wantAt(definition: Definition, declared: Bag, id: string): Bag {
+    const located = definition.locate(id) as Bag;
+    return { ...wantOf(definition, { ...declared, ...located }, located.name), ...located };
+}
+
 /** Whether the arguments fix the name, or may turn out to: a part of them can be an output. */
 export function declaresName(naming: Naming, args: unknown): boolean {
     const keys = namePath(naming).split(".");

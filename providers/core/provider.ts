@@ -6,7 +6,7 @@ import type { Deployment } from "./deployment";
 import { ConfirmedError, messageOf, redact } from "./errors";
 import { listProblems, problemsOf, secretsIn } from "./inputs";
 import { Job } from "./job";
-import { drawName, isExclusive, wantOf } from "./naming";
+import { drawName, isExclusive, wantAt, wantOf } from "./naming";
 import { lookUp, refresh } from "./refresh";
 import { remove } from "./remove";
 import { decodeInputs, decodeState, encodeInputs, encodeState } from "./state";
@@ -92,8 +92,7 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                 const before = decodeState(definition, properties);
                 const { declared, entry } = before;
                 if (entry.external) {
-                    const located = definition.locate(id) as Bag;
-                    const want = { ...wantOf(definition, { ...declared, ...located }, located.name), ...located };
+                    const want = wantAt(definition, declared, id);
                     const state = await lookUp(new Job(definition, deployment, "get", want, entry, before), declared);
                     return state ? { id, props: encodeState(definition, state) } : { id: "" };
                 }

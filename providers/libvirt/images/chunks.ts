@@ -5,7 +5,7 @@ export type Chunks = AsyncIterable<Buffer>;
 export async function peek(
     chunks: Chunks,
     length: number,
-): Promise<{ head: Buffer; all: Chunks; close(): Promise<unknown> }> {
+): Promise<{ head: Buffer; all: Chunks; close: () => Promise<unknown> }> {
     const iterator = chunks[Symbol.asyncIterator]();
     let head = Buffer.alloc(0);
     while (head.length < length) {

@@ -94,7 +94,7 @@ export class Download implements AsyncIterable<Buffer> {
         }
     }
 
-    private async *rest(signal: AbortSignal): AsyncGenerator<Buffer> {
+    private async *rest(signal: AbortSignal): AsyncGenerator<Buffer, void> {
         const response = await get(this.url, this.received > 0 ? { range: `bytes=${this.received}-` } : {}, signal);
         const { etag, "last-modified": modified, "content-range": range, "content-length": length } = response.headers;
         const [, from = "0", total = length] =

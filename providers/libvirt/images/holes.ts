@@ -16,7 +16,7 @@ export function isZero(bytes: Buffer, start = 0, end = bytes.length): boolean {
 }
 
 /** A chunk as runs of data and lengths of zeros. `offset` is where it lies in the file. */
-export function* runsOf(chunk: Buffer, offset: number): Generator<Buffer | number> {
+export function* runsOf(chunk: Buffer, offset: number): Generator<Buffer | number, void, void> {
     if (isZero(chunk)) return yield chunk.length;
     let start = 0;
     let inZeros = false;

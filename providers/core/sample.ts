@@ -1,0 +1,36 @@
+/** What a resource would come to, with no server: the real input checks, then `describe(sample)`. */
+import type { Definition } from "./definition";
+import { Deployment } from "./deployment";
+import { ConfirmedError, redact } from "./errors";
+import { listProblems, problemsOf, secretsIn } from "./inputs";
+import { Job } from "./job";
+import { drawName, wantAt, wantOf } from "./naming";
+import { stableHex } from "./stable";
+import { decodeInputs } from "./state";
+import { containsUnknown } from "./unknown";
+import { asJson, type Bag } from "./values";
+
+/**
+ * @param knownId Given for `get`.
+ * @returns Nothing while an input is unknown.
+ */
+export async function sampleOf(
+    definition: Definition,
+    inputs: Bag,
+    knownId?: string,
+): Promise<{ id: string; outputs: Bag } | undefined> {
+    const { declared, placement } = decodeInputs(inputs);
+    const problems = knownId ? [] : await problemsOf(definition, declared);
+    if (problems.length > 0) {
+        const message = listProblems(`${definition.token} "${placement.logicalName}"`, problems);
+        throw new ConfirmedError(redact(message, secretsIn(definition.inputs, declared)));
+    }
+    if (containsUnknown(declared)) return undefined;
+
+    const { naming } = definition;
+    const name = naming && drawName(naming, placement.logicalName, stableHex(placement.address));
+    const want = knownId ? wantAt(definition, declared, knownId) : wantOf(definition, declared, name);
+    const job = new Job(definition, new Deployment(), knownId ? "get" : "create", want, placement);
+    job.seen = await definition.sample(want);
+    return { id: knownId ?? definition.id?.(want, job.seen) ?? job.key, outputs: asJson(job.record(declared).outputs) };
+}
