@@ -21,5 +21,5 @@ export async function main(args: string[]): Promise<number> {
     if (args.length > 0) return mocha(args);
     const lint = await tryRun("npm", ["run", "--silent", "lint"], { cwd: ROOT, stdio: "inherit" });
     if (lint.code !== 0) return 1;
-    return mocha(["--parallel", "--jobs=3", "tests/integration/**/*.test.ts", "tests/unit/**/*.test.ts"]);
+    return mocha(["--parallel", "--jobs=3", "tests/**/*.test.ts"]);
 }

@@ -21,8 +21,8 @@ const STALL = 250;
 
 /** What stands between provider and server. Each system's proxy or simulator passes every request through `carry`. */
 export class Wire {
-    /** The requests since `arm`. */
-    requests: { name: string; isRead: boolean }[] = [];
+    /** The requests since `arm`. Only a read that repeats an earlier one can be served stale. */
+    requests: { name: string; isRead: boolean; isRepeat: boolean }[] = [];
     /** Whether the armed fault has happened. */
     struck = false;
     private armed: { at: number; fault: Fault; onKill(): void } | undefined;
@@ -48,7 +48,8 @@ export class Wire {
     async carry<Reply>(exchange: Exchange<Reply>): Promise<Reply | undefined> {
         const { name, readKey } = exchange;
         if (this.dead) return void exchange.cut();
-        const index = this.requests.push({ name, isRead: readKey !== undefined }) - 1;
+        const index =
+            this.requests.push({ name, isRead: readKey !== undefined, isRepeat: this.replies.has(readKey) }) - 1;
         const fault = index === this.armed?.at ? this.armed.fault : undefined;
         if (fault === "stale read" && this.replies.has(readKey)) {
             this.struck = true;
