@@ -35,6 +35,8 @@ export interface Definition<S extends Shape = Shape> {
     changes?: Record<string, Comparison<S>>;
     /** The inputs that name other resources, by path; `*` stands for every item. The first lends its connection. */
     references?: Record<string, Reference>;
+    /** What plain names find this resource by, where its name is not enough. Parts of `args` may be outputs. */
+    knownAs?(args: Record<string, unknown>): string | undefined;
     /** Every output. One that shares its key with an input only fills that input in when it was left out. */
     outputs: Record<keyof S["outputs"], "plain" | "secret">;
 
@@ -57,6 +59,8 @@ export interface Definition<S extends Shape = Shape> {
 
     /** The server's own identity for the object, which tells it from a later one of the same name. */
     uid?(seen: S["seen"]): string | undefined;
+    /** Whether no two objects of any kind share a `uid`. It then tells that two resources mean one object. */
+    uidIsUnique?: boolean;
     /** Whose object this is, where a mark on it says so. A `leaving` one is waited for. Otherwise state decides. */
     ownership?(want: S["want"], seen: S["seen"], attempt: Attempt<S>): "ours" | "foreign" | "leaving" | undefined;
     /** Where a create leaves word of itself. Without it, a create that was killed needs `ownership` or `adopt`. */
@@ -117,6 +121,8 @@ export interface Reference {
     to: string[];
     /** The input, such as `pool`, within which the name is unique. It is read from the reference, else from the args. */
     within?: string;
+    /** What a plain name here is looked up as, among resources that have `knownAs`. Default: itself. */
+    as?(name: string, args: Record<string, unknown>): string;
     /** False where the other resource may live on another server. */
     lendsConnection?: boolean;
 }

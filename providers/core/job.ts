@@ -73,7 +73,8 @@ export class Job implements Attempt<Shape> {
 
     /** What tells the object from all others in this deployment. */
     get claim(): string {
-        return JSON.stringify([this.definition.token, this.server, this.key]);
+        const { token, system, uidIsUnique } = this.definition;
+        return JSON.stringify(uidIsUnique && this.uid ? [system.name, this.uid] : [token, this.server, this.key]);
     }
 
     get uid(): string | undefined {

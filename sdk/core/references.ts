@@ -42,13 +42,14 @@ export function withNameDependencies(definition: Definition, args: Bag, self: ()
     // By then the program has declared all that it declares without waiting.
     const declaredAll = new Promise((resolve) => setImmediate(resolve));
 
-    const depend = (value: unknown, { to, within }: Reference): unknown => {
+    const depend = (value: unknown, reference: Reference): unknown => {
+        const { to, within } = reference;
         const name = isBag(value) ? value.name : value;
         if (typeof name !== "string") return value;
         const scope = within && ((isBag(value) ? value[within] : undefined) ?? args[within]);
         const urns = declaredAll.then(() =>
             to
-                .flatMap((token) => index(token, name))
+                .flatMap((token) => index(token, reference.as?.(name, args) ?? name))
                 .filter((other) => !differ(args.connection, other.args.connection))
                 .filter((other) => !within || !differ(scope, other.args[within]))
                 .filter((other) => link(self(), other))

@@ -74,7 +74,7 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
         });
 
         keepKnownInPreview(this, definition, opts.id === undefined ? given : {});
-        const physicalName = plainName(definition, name, given);
+        const physicalName = definition.knownAs ? definition.knownAs(given) : plainName(definition, name, given);
         const reference = () => this.reference();
         const declared: Declared = {
             resource: this,

@@ -183,6 +183,18 @@ describe("ownership", () => {
         assert.equal(server.things.size, 1);
     });
 
+    it("nor what another kind of resource has adopted, where uids are unique", async () => {
+        const { thing, server } = setUp({ uidIsUnique: true });
+        await thing.up({ name: "fixed" });
+        const deployment = (thing.options.deployment = new Deployment(() => undefined));
+        await new Driver({ ...thing.definition, token: "test:Other" }, { deployment }).up({
+            name: "fixed",
+            adopt: true,
+        });
+        await thing.destroy();
+        assert.equal(server.things.size, 1);
+    });
+
     it("waits for a dying object of the same name", async () => {
         const { thing, server } = setUp({ ownership: (_, seen) => (seen.dying ? "leaving" : undefined) });
         server.script.read = Array(5).fill(() => ({ dying: true }));
