@@ -64,7 +64,7 @@ export function readYaml(source: string, what: string, options?: YamlOptions): u
 
 /** Measures what the aliases would expand to, without expanding them. */
 function checkAliases(document: YAML.Document.Parsed, refuse: (offset: number, reason: string) => Error): void {
-    const { isAlias, isCollection, isNode, isPair } = yamlLibrary();
+    const { isAlias, isCollection, isMap, isNode, isPair } = yamlLibrary();
     type Extent = { values: number; depth: number };
     const anchors = new Map<string, Extent | undefined>();
 
@@ -77,6 +77,12 @@ function checkAliases(document: YAML.Document.Parsed, refuse: (offset: number, r
             return extent;
         }
         if (node.anchor) anchors.set(node.anchor, undefined);
+        if (isMap(node) && node.items.some(({ key }) => isCollection(key))) {
+            throw refuse(
+                offset,
+                "a list or map is used as a key. If this is a template's {{ … }}, fill it in or quote it",
+            );
+        }
         const extent = { values: 1, depth: 0 };
         const children = isCollection(node)
             ? node.items.flatMap((item) => (isPair(item) ? [item.key, item.value] : [item]))

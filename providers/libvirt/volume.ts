@@ -45,7 +45,6 @@ export interface Volume extends Stored {
     want: Named<typeof volumeInputs>;
     outputs: { name: string; path: string; format: string; capacity: number };
     memo: Stored["memo"] & { format: string; backingPath: string; origin: Origin };
-    notes: Stored["notes"] & { uploaded: number };
 }
 
 const CONTENTS = ["source", "backingVolume", "copyOf"] as const;
@@ -176,8 +175,6 @@ function shapeOf(seen: Volume["seen"], { memo }: Attempt<Volume>): { format: str
 function whatIsWrong(want: Volume["want"], seen: Volume["seen"], attempt: Attempt<Volume>): string | undefined {
     const { memo, notes } = attempt;
     const { format } = shapeOf(seen, attempt);
-    if (seen.length < (notes.uploaded ?? 0))
-        return `only ${formatSize(seen.length)} of the upload arrived. Is the pool full?`;
     const expected = want.format ?? (notes.whole ? memo.format : undefined);
     if (expected && !seen.isBlockDevice && driverFormat(expected) !== driverFormat(format))
         return `its format is ${format}, not ${expected}`;

@@ -1,8 +1,10 @@
+import { ConfirmedError } from "../../core/errors";
 import type { Libvirt } from "../client";
 import type { Chunks } from "../images/chunks";
 import { sendSparse } from "../images/holes";
 import type { VolumeHandle } from "../rpc/handles";
 import * as volumes from "../rpc/volumes";
+import { describeVolume } from "./volumes";
 
 /** Fills a new volume, and resolves to the number of bytes. A hole keeps old bytes, so never upload over any. */
 export async function upload(libvirt: Libvirt, volume: VolumeHandle, chunks: Chunks): Promise<number> {
@@ -14,5 +16,8 @@ export async function upload(libvirt: Libvirt, volume: VolumeHandle, chunks: Chu
             length = await sendSparse(chunks, sink);
         },
     );
+    // libvirt reports success when it is one of the last writes that failed.
+    const arrived = (await describeVolume(libvirt, volume))?.length ?? 0;
+    if (arrived < length) throw new ConfirmedError(`only ${arrived} of ${length} bytes arrived. Is the pool full?`);
     return length;
 }

@@ -62,7 +62,7 @@ async function fromSource(
     create: (layout: NewVolume) => Promise<void>,
     attempt: Attempt<Volume>,
 ): Promise<void> {
-    const { memo, notes, before, signal } = attempt;
+    const { memo, before, signal } = attempt;
     const image = await openImage({ ...want, signal, progress: (text) => attempt.progress(text) });
     try {
         if (want.format !== undefined && driverFormat(want.format) !== driverFormat(image.format)) {
@@ -78,7 +78,7 @@ async function fromSource(
             capacity,
             format: "raw",
             async fill(volume) {
-                notes.uploaded = await upload(libvirt, volume, image.chunks);
+                await upload(libvirt, volume, image.chunks);
                 const restoresAnother = memo.origin && differ(memo.origin, image.origin);
                 if (restoresAnother && (await overlaysOn(libvirt, before?.outputs.path ?? "")).length > 0) {
                     throw new ConfirmedError(

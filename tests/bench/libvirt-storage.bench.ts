@@ -1,0 +1,72 @@
+import { rmSync, statSync } from "node:fs";
+import path from "node:path";
+import { scratchFolder } from "../support/cleanup";
+import { Stack } from "../support/engine";
+import { Daemon } from "../support/libvirt/daemon";
+import { MiB, rawImage } from "../support/libvirt/images";
+import { run } from "../support/processes";
+import { cost, median, report, reportRatio, seconds } from "./measure";
+
+const GiB = 1024 * MiB;
+const ROUNDS = 5;
+
+export async function bench(): Promise<void> {
+    const host = await Daemon.start();
+    const directory = await host.addPool("bench");
+    const folder = scratchFolder("images");
+    const stack = await Stack.create({ program: "", config: { "libvirt:uri": host.uri } });
+    const allocation = (name: string) => statSync(path.join(directory, name)).blocks * 512;
+
+    async function ours(source: string) {
+        stack.setProgram(`new libvirt.Volume("image", { pool: "bench", name: "ours", source: "${source}" });`);
+        await run("sync", []);
+        const result = { ...(await cost(stack, "up")), allocation: allocation("ours") };
+        await stack.destroy();
+        return result;
+    }
+
+    async function virsh(source: string, ...flags: string[]) {
+        await host.virsh("vol-create-as", "bench", "virsh", "0", "--format", "raw");
+        await run("sync", []);
+        const result = {
+            seconds: await seconds(() => host.virsh("vol-upload", "--pool", "bench", "virsh", source, ...flags)),
+            allocation: allocation("virsh"),
+        };
+        await host.virsh("vol-delete", "--pool", "bench", "virsh");
+        return result;
+    }
+
+    const tiny = rawImage(path.join(folder, "tiny"), { size: MiB });
+    const dense = rawImage(path.join(folder, "dense"), { size: GiB, stride: 16 * MiB, data: 16 * MiB });
+    const rounds = [];
+    for (let round = 0; round < ROUNDS; round++)
+        rounds.push({ fixed: await ours(tiny), ours: await ours(dense), virsh: await virsh(dense) });
+    const middle = (key: string) => median(rounds.map((round) => round[key].seconds));
+    reportRatio(
+        "1 GiB upload, less the engine's fixed cost, to virsh vol-upload",
+        middle("ours") - middle("fixed"),
+        middle("virsh"),
+        { atMost: 1 },
+    );
+    report("provider memory, 1 GiB upload", rounds[0].ours.megabytes, "MB", { atMost: 250 });
+    rmSync(dense);
+
+    const sparse = rawImage(path.join(folder, "sparse"), { size: GiB, stride: 32 * MiB, data: 3 * MiB });
+    const allocations = [(await ours(sparse)).allocation, (await virsh(sparse, "--sparse")).allocation];
+    report("1 GiB holding 96 MiB: space taken, to virsh --sparse", allocations[0] / allocations[1], "x", {
+        atMost: 1.05,
+    });
+
+    const packable = rawImage(path.join(folder, "packable"), { size: GiB, stride: 128 * MiB, data: 3 * MiB });
+    for (const packer of ["gzip -1", "xz -1 -T2", "bzip2", "zstd"]) {
+        await run("sh", ["-c", `${packer} -c < "$1" > "$1.packed"`, "sh", packable]);
+        const { megabytes, seconds } = await ours(`${packable}.packed`);
+        report(
+            `provider memory, 1 GiB from ${packer.split(" ")[0]}`,
+            megabytes,
+            "MB",
+            { atMost: 250 },
+            `${seconds.toFixed(1)} s`,
+        );
+    }
+}
