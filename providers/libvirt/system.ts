@@ -4,13 +4,14 @@ import { remembered } from "../core/shared-read";
 import type { System } from "../core/system";
 import type { Libvirt } from "./client";
 import * as host from "./rpc/host";
-import { configuredUri, settingsOf, type Settings } from "./settings";
+import { configuredUri, secretsOf, settingsOf, type Settings } from "./settings";
 import { parseUri } from "./uri";
 import { Xml } from "./xml";
 
 export const system: System<Libvirt, Settings> = {
     name: "libvirt",
     settings: settingsOf,
+    secrets: secretsOf,
     connect: (settings) => new (require("./client") as typeof import("./client")).Libvirt(settings),
     close: (libvirt) => libvirt.close(),
     identify: (libvirt) => libvirt.shared(identityOf)(),

@@ -1,6 +1,6 @@
 import { Semaphore } from "async-mutex";
 import type { Duplex } from "node:stream";
-import { messageOf, PassingError } from "../../core/errors";
+import { ConfirmedError, messageOf, PassingError } from "../../core/errors";
 import { formatDuration, SECOND } from "../../core/time";
 import { decodeError } from "./errors";
 import { encodeHeader, FrameSplitter, Program, Status, Type, type Frame, type Header } from "./frames";
@@ -58,7 +58,9 @@ export class Connection {
                 this.close(error as Error);
             }
         });
-        transport.stream.on("error", (error) => lost(messageOf(error)));
+        transport.stream.on("error", (error) =>
+            error instanceof ConfirmedError ? this.close(error) : lost(messageOf(error)),
+        );
         transport.stream.on("end", () => lost("the server closed it"));
         transport.stream.on("close", () => lost("the server closed it"));
         this.heartbeat = setInterval(() => this.beat(), pingEvery).unref();
