@@ -1,0 +1,50 @@
+/** Installs the package as a user would, which takes the npm registry, and runs the README's program on it. */
+import assert from "node:assert/strict";
+import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { scratchFolder } from "../cleanup";
+import { Stack } from "../engine";
+import { Daemon } from "../libvirt/daemon";
+import { installDaemon } from "../libvirt/lab";
+import { devTool, manifest, pack, snippetsOf } from "../package";
+import { ROOT } from "../paths";
+import { run } from "../processes";
+
+export async function main(): Promise<number> {
+    await installDaemon();
+    const host = await Daemon.start();
+    const sources = { tarball: await pack(), "git URL": `git+file://${ROOT}` };
+    const peers = ["@pulumi/pulumi", "typescript", "@types/node"].map(
+        (name) => `${name}@${manifest.devDependencies[name]}`,
+    );
+    const installers = { npm: ["npm", "install"], pnpm: [devTool("pnpm"), "add", "--allow-build=pulumi-confirmed"] };
+
+    for (const [installer, [program, ...words]] of Object.entries(installers)) {
+        for (const [kind, source] of Object.entries(sources)) {
+            const [folder, directory] = [scratchFolder("user"), host.newPath()];
+            writeFileSync(path.join(folder, "package.json"), "{}");
+            writeFileSync(path.join(folder, "Pulumi.yaml"), "name: lab\nruntime: nodejs\n");
+            await run(program, [...words, source, ...peers], { cwd: folder });
+
+            const readme = snippetsOf("README.md", "ts")[0];
+            writeFileSync(
+                path.join(folder, "index.ts"),
+                readme.replace(/path: ".*?"/, `path: "${directory}"`).replace(/"https:.*?"/, '"disk.xz"'),
+            );
+            copyFileSync(path.join(ROOT, "examples/quick-start/disk.qcow2.xz"), path.join(folder, "disk.xz"));
+            const env = { PULUMI_NODEJS_TRANSPILE_ONLY: "false" };
+            const stack = await Stack.create({ folder, config: { "libvirt:uri": host.uri }, env });
+            await run("npx", ["--no", "pulumi-confirmed", "doctor", "libvirt", "-c", `libvirt:uri=${host.uri}`], {
+                cwd: folder,
+                env: stack.env,
+            });
+            await stack.up();
+            assert.equal(readdirSync(directory).length, 2);
+            await stack.destroy();
+            assert.deepEqual(await host.list("pool-list", "--all"), []);
+            console.log(`${installer}, from the ${kind}: doctor, up and destroy work`);
+        }
+    }
+    console.log("4 passed, 0 failed");
+    return 0;
+}

@@ -1,0 +1,22 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { scratchFolder } from "./cleanup";
+import { ROOT } from "./paths";
+import { run } from "./processes";
+
+export const manifest = JSON.parse(readFileSync(path.join(ROOT, "package.json"), "utf8"));
+
+/** The path of a tarball of the package as it is built now. */
+export async function pack(): Promise<string> {
+    const folder = scratchFolder("pack");
+    await run("npm", ["pack", "--ignore-scripts", "--pack-destination", folder], { cwd: ROOT });
+    return path.join(folder, `${manifest.name}-${manifest.version}.tgz`);
+}
+
+export const devTool = (name: string) => path.join(ROOT, "node_modules/.bin", name);
+
+/** The code blocks of a page that are in this language. */
+export function snippetsOf(page: string, language: string): string[] {
+    const blocks = readFileSync(path.join(ROOT, page), "utf8").matchAll(/^ *```(\w*)\n(.*?)^ *```$/gms);
+    return [...blocks].filter(([, given]) => given === language).map(([, , code]) => code);
+}
