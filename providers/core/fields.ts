@@ -4,8 +4,8 @@ import { messageOf } from "./errors";
 export interface FieldRules {
     /** What a change does. Default `update`. `discard` is a replacement that loses data. */
     onChange?: "none" | "update" | "replace" | "discard";
-    /** Encrypted in state and masked in messages, whether or not the user marked it. */
-    secret?: boolean;
+    /** Encrypted in state and masked in messages, whether or not the user marked it. A function decides by the value. */
+    secret?: boolean | ((value: unknown) => boolean);
 }
 
 const registered = new WeakMap<z.core.$ZodType, FieldRules>();
@@ -57,12 +57,18 @@ export function itemsOf(schema: z.core.$ZodType): z.core.$ZodType | undefined {
     return inner instanceof z.ZodRecord ? inner.valueType : undefined;
 }
 
-/** The dotted paths of all secret fields. */
-export function secretPaths(schema: z.core.$ZodType, path: string[] = []): string[] {
-    if (rulesOf(schema).secret) return [path.join(".")];
+export interface SecretField {
+    /** Dotted; `*` stands for every item. */
+    path: string;
+    secret: true | ((value: unknown) => boolean);
+}
+
+export function secretFields(schema: z.core.$ZodType, path: string[] = []): SecretField[] {
+    const { secret } = rulesOf(schema);
+    if (secret) return [{ path: path.join("."), secret }];
     const inner = layersOf(schema).at(-1);
-    if (inner instanceof z.ZodUnion) return [...new Set(inner.options.flatMap((one) => secretPaths(one, path)))];
+    if (inner instanceof z.ZodUnion) return inner.options.flatMap((one) => secretFields(one, path));
     const items = itemsOf(schema);
     const children = items ? { "*": items } : (shapeOf(schema) ?? {});
-    return Object.entries(children).flatMap(([key, child]) => secretPaths(child, [...path, key]));
+    return Object.entries(children).flatMap(([key, child]) => secretFields(child, [...path, key]));
 }

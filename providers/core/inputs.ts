@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Definition, Problem } from "./definition";
 import { ConfirmedError } from "./errors";
-import { itemsOf, secretPaths, shapeOf } from "./fields";
+import { itemsOf, secretFields, shapeOf } from "./fields";
 import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "./unknown";
 import { isBag, mapValues, stringsIn, valuesAt, type Bag } from "./values";
 
@@ -89,5 +89,7 @@ export function parseArguments<T>(subject: string, schema: z.ZodType<T>, args: u
 
 /** The texts in the secret fields of some inputs. */
 export function secretsIn(schema: Schema, declared: unknown): string[] {
-    return secretPaths(schema).flatMap((path) => stringsIn(valuesAt(declared, path)));
+    return secretFields(schema).flatMap(({ path, secret }) =>
+        stringsIn(valuesAt(declared, path).filter((value) => secret === true || secret(value))),
+    );
 }

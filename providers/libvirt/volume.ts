@@ -5,13 +5,13 @@ import { formatSize, GiB, size } from "../core/size";
 import { HOUR } from "../core/time";
 import { lazy } from "../core/values";
 import { act, failed, settled } from "../core/verdict";
-import { compareSources, locateSource, type Origin } from "./images/source";
+import { compareSources, holdsCredentials, locateSource, type Origin } from "./images/source";
 import { connection } from "./settings";
 import { permissions } from "./storage/pool-xml";
 import { POOL_REFERENCE, volumeKey, volumeReference, volumeReferences } from "./storage/reference";
 import { judgeUnfinished, observeStored, stored, type Stored } from "./storage/stored";
 import { usersOf } from "./storage/users";
-import { driverFormat, requireVolume, sampleVolume } from "./storage/volumes";
+import { driverFormat, keyOfPath, requireVolume, sampleVolume } from "./storage/volumes";
 import { objectName } from "./xml";
 
 const writes = lazy(() => require("./storage/volume-writes") as typeof import("./storage/volume-writes"));
@@ -23,7 +23,7 @@ export const volumeInputs = z.strictObject({
     name: field(objectName, discarding).optional(),
     source: field(
         parsedWith(z.string().min(1, "must not be empty"), (source) => (locateSource(source), source)),
-        discarding,
+        { ...discarding, secret: holdsCredentials },
     ).optional(),
     sha256: z
         .string()
@@ -45,6 +45,8 @@ export interface Volume extends Stored {
     want: Named<typeof volumeInputs>;
     outputs: { name: string; path: string; format: string; capacity: number };
     memo: Stored["memo"] & { format: string; backingPath: string; origin: Origin };
+    /** As after `qemu-img rebase` or `virsh blockpull`. */
+    notes: Stored["notes"] & { rebased: { onto: string | undefined } };
 }
 
 const CONTENTS = ["source", "backingVolume", "copyOf"] as const;
@@ -104,10 +106,14 @@ export const volume: Definition<Volume> = {
     timeouts: { create: 2 * HOUR, update: 2 * HOUR },
 
     async observe(libvirt, want, attempt) {
-        const { memo, operation } = attempt;
+        const { memo, notes, operation } = attempt;
         const seen = await observeStored(libvirt, want, attempt);
         if (seen && want.backingVolume && operation === "create") {
             memo.backingPath ??= (await requireVolume(libvirt, { pool: want.pool, ...want.backingVolume })).path;
+        }
+        if (seen && want.backingVolume && operation === "refresh" && seen.backingPath !== memo.backingPath) {
+            notes.rebased = { onto: seen.backingPath && (await keyOfPath(libvirt, seen.backingPath)) };
+            memo.backingPath = seen.backingPath;
         }
         // For one that is adopted. From now on its first bytes are the guest's business.
         if (seen) memo.format ??= seen.format;
@@ -146,8 +152,7 @@ export const volume: Definition<Volume> = {
         return {
             ...(capacity < (want.size ?? 0) && { size: capacity }),
             ...(want.format && driverFormat(want.format) !== driverFormat(format) && { format }),
-            // As after `virsh blockpull`.
-            ...(want.backingVolume && seen.backingPath === undefined && { backingVolume: undefined }),
+            ...(attempt.notes.rebased && { backingVolume: attempt.notes.rebased.onto }),
         };
     },
 

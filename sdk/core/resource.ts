@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Definition } from "../../providers/core/definition";
-import { secretPaths, shapeOf } from "../../providers/core/fields";
+import { secretFields, shapeOf, type SecretField } from "../../providers/core/fields";
 import { declaresName, isExclusive, namePath } from "../../providers/core/naming";
 import { forwarder, OWN_KEY, pulumiType } from "../../providers/core/state";
 import { mapValues, valuesAt, type Bag } from "../../providers/core/values";
 import { declare, type Declared } from "./declared";
-import { mapAt } from "./inputs";
+import { mapAt, whenResolved } from "./inputs";
 import { addressOf, refuseUnworkable, timeoutsOf } from "./options";
 import { connectionOf, withNameDependencies, withReferences } from "./references";
 
@@ -99,8 +99,13 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
 }
 
 function withSecrets(definition: Definition, inputs: Bag): Bag {
-    const wrap = (current: unknown, path: string) => mapAt(current, path.split("."), pulumi.secret);
-    return secretPaths(definition.inputs).reduce(wrap, inputs) as Bag;
+    const wrap = (current: unknown, { path, secret }: SecretField) =>
+        mapAt(current, path.split("."), (given) =>
+            secret === true
+                ? pulumi.secret(given)
+                : whenResolved(given, (value) => (secret(value) ? pulumi.secret(value) : value)),
+        );
+    return secretFields(definition.inputs).reduce(wrap, inputs) as Bag;
 }
 
 /** Takes each output that the id holds from the id, the only computed value that stays known in a preview. */

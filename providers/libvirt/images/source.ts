@@ -58,3 +58,9 @@ async function hasContent(path: string, { fingerprint, sha256 }: Origin): Promis
 export function differ(one: Origin, other: Origin): boolean {
     return (["sha256", "fingerprint"] as const).some((key) => one[key] && other[key] && one[key] !== other[key]);
 }
+
+/** Whether the source is a URL with a login or a signature in it. */
+export function holdsCredentials(source: unknown): boolean {
+    const url = typeof source === "string" && URL.canParse(source) ? new URL(source) : undefined;
+    return !!url && (url.username + url.password !== "" || /token|sig|key|secret|auth|pass/i.test(url.search));
+}

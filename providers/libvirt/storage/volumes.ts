@@ -6,7 +6,7 @@ import type { PoolHandle, VolumeHandle } from "../rpc/handles";
 import * as volumes from "../rpc/volumes";
 import { Xml } from "../xml";
 import { viewOf, type PoolReading } from "./pool-view";
-import type { VolumeName } from "./reference";
+import { volumeKey, type VolumeName } from "./reference";
 
 export interface VolumeReading {
     handle: VolumeHandle;
@@ -76,6 +76,12 @@ export async function requireVolume(libvirt: Libvirt, { pool, name }: Required<V
         (await readVolume(libvirt, handle, name)) ?? (await readVolume(libvirt, handle, name, performance.now()));
     if (!volume) throw new ConfirmedError(`pool "${pool}" has no volume "${name}"`);
     return volume;
+}
+
+/** `pool/name` of the volume at a path; the path itself if no active pool has it. */
+export async function keyOfPath(libvirt: Libvirt, path: string): Promise<string> {
+    const handle = await unless(Code.noVolume, libvirt.call(volumes.lookUpByPath, path));
+    return handle ? volumeKey(handle) : path;
 }
 
 /** The format under which QEMU opens a volume. */

@@ -78,6 +78,19 @@ describe("libvirt storage", () => {
             assert.deepEqual(stage.files(), [copy.outputs.name]);
         });
 
+        it("shows a base that was changed by hand, which the program can then declare", async () => {
+            const [overlay, args] = [stage.volume(), { pool, backingVolume: "old" }];
+            for (const name of ["old", "new"]) await host.virsh("vol-create-as", pool, name, "1M");
+            await overlay.up(args);
+            for (const backingVolume of ["new", undefined]) {
+                const base = backingVolume ? path.join(stage.directory, backingVolume) : "";
+                await run("qemu-img", ["rebase", "-F", "raw", "-b", base, overlay.outputs.path]);
+                await overlay.refresh();
+                await assert.rejects(overlay.preview(args), /backingVolume: .*allowDataLoss/);
+                assert.equal(await overlay.up({ pool, backingVolume, size: "1MiB" }), "update");
+            }
+        });
+
         it("is not deleted while a guest has it, even a stopped one", async () => {
             const disk = stage.volume({ clock: fakeClock() });
             await disk.up({ pool, size: "1MiB" });

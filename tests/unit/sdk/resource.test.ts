@@ -84,6 +84,17 @@ describe("a resource in a program", () => {
         assert.notEqual(await addressUnder("my:index:A"), await addressUnder("my:index:B"));
     });
 
+    it("makes a secret of a source URL only if it holds credentials", async () => {
+        await setMocks();
+        const sources = [
+            "https://images.example/a",
+            "https://me:pw@images.example/a",
+            pulumi.output("https://images.example/a?Signature=x"),
+        ];
+        const secrecy = sources.map((source, at) => pulumi.isSecret(volume(`v${at}`, { pool: "p", source })["source"]));
+        assert.deepEqual(await Promise.all(secrecy), [false, true, true]);
+    });
+
     it("refuses options that cannot work, and says what to use", async () => {
         await setMocks();
         assert.throws(() => pool("a", {}, { import: "lab" }), /adopt: true/);
