@@ -87,7 +87,7 @@ describe("libvirt storage", () => {
                 await run("qemu-img", ["rebase", "-F", "raw", "-b", base, overlay.outputs.path]);
                 await overlay.refresh();
                 await assert.rejects(overlay.preview(args), /backingVolume: .*allowDataLoss/);
-                assert.equal(await overlay.up({ pool, backingVolume, size: "1MiB" }), "update");
+                assert.equal(await overlay.preview({ pool, backingVolume, size: "1MiB" }), "update");
             }
         });
 

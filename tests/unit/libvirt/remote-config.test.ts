@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { ConfirmedError } from "../../../providers/core/errors";
-import { secretPaths } from "../../../providers/core/fields";
+import { secretFields } from "../../../providers/core/fields";
 import { connection, settingsOf } from "../../../providers/libvirt/settings";
 import { parseAddress } from "../../../providers/libvirt/transport/address";
 import { routeTo } from "../../../providers/libvirt/transport/ssh/route";
@@ -177,11 +177,9 @@ describe("libvirt connection settings", () => {
     });
 
     it("keeps credentials secret", () => {
-        assert.deepEqual(secretPaths(connection), [
-            "ssh.privateKey",
-            "ssh.passphrase",
-            "ssh.password",
-            "tls.clientKey",
-        ]);
+        assert.deepEqual(
+            secretFields(connection).map(({ path }) => path),
+            ["ssh.privateKey", "ssh.passphrase", "ssh.password", "tls.clientKey"],
+        );
     });
 });
