@@ -44,6 +44,23 @@ describe("remote libvirt hosts", () => {
     it("survives an SSH connection cut during an upload", async () => survivesCut(await relayed()));
     it("survives it through virt-ssh-helper", async () => survivesCut(await relayed({ proxy: "native" })));
     it("survives it through netcat", async () => survivesCut(await relayed({ proxy: "netcat" })));
+    it("survives it behind a jump host, while both change their session keys", async () => {
+        const [jump, target] = [
+            await Sshd.start(await daemon(), "RekeyLimit 3M"),
+            await Sshd.start(await daemon(), "RekeyLimit 2M"),
+        ];
+        const relay = await Relay.start({ host: "127.0.0.1", port: jump.port });
+        const knownHostsFile = path.join(scratchFolder(), "known_hosts");
+        writeFileSync(knownHostsFile, `[127.0.0.1]:${relay.port} ${jump.hostKeys.ed25519.publicKey}`);
+        jump.authorize(target.key);
+        const { uri, ssh } = target.connection();
+        const proxyJump = `${jump.user}@127.0.0.1:${relay.port}`;
+        await survivesCut({
+            host: target.daemon,
+            relay,
+            connection: { uri, ssh: { ...ssh, knownHostsFile, proxyJump } },
+        });
+    });
     itAsRoot("survives it over TLS", async () => {
         const { daemon: host, tls: relay, connection } = await tlsHost();
         await survivesCut({ host, relay, connection });

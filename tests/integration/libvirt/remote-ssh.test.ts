@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { appendFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer, type AddressInfo } from "node:net";
 import path from "node:path";
 import { ConfirmedError, PassingError } from "../../../providers/core/errors";
-import { oncePerFile, scratchFolder } from "../../support/cleanup";
+import { atEnd, oncePerFile, scratchFolder } from "../../support/cleanup";
 import { daemon } from "../../support/libvirt/daemon";
 import { ANSWERED, examine, itAsRoot } from "../../support/libvirt/remote";
 import { newKey, PASSWORD, privateHome, Sshd, startAgent } from "../../support/libvirt/remote-ssh";
@@ -211,9 +213,9 @@ describe("qemu+ssh", () => {
         });
 
         it("forwards the socket where it may, and else runs a command", async () => {
-            const commands = sshd.count(/Starting session: command/);
-            await works(sshd.connection());
-            assert.equal(sshd.count(/Starting session: command/), commands);
+            const withoutCommands = await startSshd("MaxSessions 0");
+            await works(withoutCommands.connection());
+            await refused(withoutCommands.connection({ proxy: "native" }), "nor run a command");
 
             const strict = await startSshd("AllowStreamLocalForwarding no");
             const odd = path.join(scratchFolder(), `it's a $(socket); "ü"`);
@@ -222,6 +224,12 @@ describe("qemu+ssh", () => {
             for (const parameters of ways) await works(strict.connection(parameters));
             await until("the log", () => strict.count(/Starting session: command/) === ways.length);
             await refused(strict.connection({ netcat: "no-such-nc" }), "has no program", "no-such-nc");
+        });
+
+        it("has sshd run a command beside the forwarded socket, which turns off its delays", async () => {
+            const fresh = await startSshd();
+            await works(fresh.connection());
+            await until("the log", () => fresh.count(/Starting session: command/) === 1);
         });
 
         itAsRoot("works with an account that may only run the helper", async () => {
@@ -236,6 +244,21 @@ describe("qemu+ssh", () => {
                     "visitor@127.0.0.1 may not use",
                     "libvirt group",
                 );
+            }
+        });
+
+        it("gives up on a server that says nothing, or nonsense", async () => {
+            appendFileSync(inSshFolder("config"), "ConnectTimeout 1\n");
+            const answers: [string, RegExp][] = [
+                ["", /did not finish the SSH login in 1s/],
+                ["SSH-2.0-x\r\n" + "\xff".repeat(64), /the SSH connection to .* failed/],
+            ];
+            for (const [answer, message] of answers) {
+                const server = createServer((socket) => socket.on("error", () => undefined).write(answer));
+                await once(server.listen(0, "127.0.0.1"), "listening");
+                atEnd(() => server.close());
+                const { port } = server.address() as AddressInfo;
+                await assert.rejects(examine({ uri: sshd.uri({}, { port }) }), message);
             }
         });
 

@@ -65,7 +65,9 @@ async function reachDaemon(session: Session, address: Address, carrier: Duplex):
     const mayForward = address.proxy === "auto" && !address.netcat;
     for (const socket of mayForward ? knownSockets(address) : []) {
         const channel = await session.forwardToSocket(socket);
-        if (!(channel instanceof Error)) return new Tunnel(channel, session, carrier);
+        if (channel instanceof Error) continue;
+        void session.stopDelays();
+        return new Tunnel(channel, session, carrier);
     }
 
     // sshd does not say why it refused. The command either works, or does say.

@@ -65,6 +65,12 @@ export class Session {
         return this.channel((done) => this.client.exec(command, done));
     }
 
+    /** sshd sets TCP_NODELAY only once it runs a command. Until then, replies to parallel calls wait 40 ms. */
+    async stopDelays(): Promise<void> {
+        const channel = await this.run("true").catch(() => undefined);
+        if (channel && !(channel instanceof Error)) channel.end().resume();
+    }
+
     private channel(open: (done: (error: Error | undefined, channel: ClientChannel) => void) => void) {
         const opened = new Promise<ClientChannel | Error>((resolve, reject) => {
             try {
