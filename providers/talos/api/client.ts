@@ -1,0 +1,156 @@
+/** Finds out what is at an address: a node of ours, one in maintenance, or a stranger. */
+import { createHash } from "node:crypto";
+import { createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
+import { ConfirmedError, PassingError } from "../../core/errors";
+import { Keyed } from "../../core/shared-read";
+import { adminCredentials, type Credentials } from "../pki/admin";
+import type { Access } from "../pki/bundle";
+import { fromBase64, standardKeyPem } from "../pki/certificates";
+import { joinAddress, splitAddress } from "./address";
+import { Connection } from "./connection";
+import { dial } from "./dial";
+import { NodeApi } from "./node-api";
+
+export interface Target {
+    node: string;
+    endpoint?: string;
+    secrets: Access;
+}
+
+/** What answered is not proved to be ours. */
+class UnverifiedError extends PassingError {}
+
+export interface InMaintenance {
+    inMaintenanceAt: string;
+}
+
+/** Each visit has a connection of its own, because nodes reboot and change their certificates between visits. */
+export class TalosClient {
+    private readonly open = new Set<Connection>();
+    private closed = false;
+    private readonly contexts = new Keyed((json) => {
+        const given = JSON.parse(json) as Access | Credentials;
+        const { ca, crt, key } = "certs" in given ? adminCredentials(given.certs.os) : given;
+        return {
+            mutual: createSecureContext({ ca: fromBase64(ca), cert: fromBase64(crt), key: standardKeyPem(key) }),
+            anonymous: createSecureContext({ ca: fromBase64(ca) }),
+        };
+    });
+
+    close(): void {
+        this.closed = true;
+        for (const connection of this.open) connection.close();
+    }
+
+    /** Works on a node of ours, over mutual TLS. */
+    visit<T>(
+        { node, endpoint = node, secrets }: Omit<Target, "secrets"> & { secrets: Access | Credentials },
+        work: (api: NodeApi) => Promise<T>,
+    ): Promise<T> {
+        return this.connected(endpoint, this.contexts.for(JSON.stringify(secrets)).mutual, (connection) => {
+            if (!connection.socket.authorized) throw distrust(connection);
+            return work(new NodeApi(connection, endpoint === node ? undefined : splitAddress(node).host));
+        });
+    }
+
+    /** Works on a node that says on this very connection that it is in maintenance. */
+    visitInMaintenance<T>(
+        address: string,
+        { secrets, certFingerprint }: { secrets?: Access; certFingerprint?: string },
+        work: (api: NodeApi) => Promise<T>,
+    ): Promise<T> {
+        const context = secrets && this.contexts.for(JSON.stringify(secrets)).anonymous;
+        return this.connected(address, context, async (connection) => {
+            if (secrets && (connection.socket.authorized || isOursButUnfit(connection.socket)))
+                throw new PassingError(`${address} is no longer in maintenance`);
+            if (certFingerprint) checkFingerprint(connection, certFingerprint);
+            const api = new NodeApi(connection);
+            const { stage } = await api.status().catch((error: unknown) => {
+                throw /ALERT_(CERTIFICATE_REQUIRED|BAD_CERTIFICATE)/.test(String(connection.failure))
+                    ? stranger(address, secrets !== undefined)
+                    : error;
+            });
+            if (stage !== "maintenance") throw new PassingError(`${address} is ${stage}, and not proved to be ours`);
+            return work(api);
+        });
+    }
+
+    /** Reads a node of ours. Failing that, looks for it in maintenance, which only a direct connection can. */
+    async probe<T>(
+        target: Target,
+        read: (api: NodeApi) => Promise<T>,
+        maintenanceAddresses = [target.node],
+    ): Promise<T | InMaintenance> {
+        let failure: PassingError;
+        let answered = false;
+        try {
+            return await this.visit(target, (api) => read(api).finally(() => (answered = api.hasAnswered)));
+        } catch (error) {
+            if (!(error instanceof PassingError) || answered) throw error;
+            failure = error;
+        }
+        const dialled = target.endpoint ?? target.node;
+        const isUnverified = failure instanceof UnverifiedError;
+        for (const address of maintenanceAddresses.filter((one) => one !== dialled || isUnverified)) {
+            try {
+                const found = () => Promise.resolve({ inMaintenanceAt: address });
+                return await this.visitInMaintenance(address, { secrets: target.secrets }, found);
+            } catch (error) {
+                // The address that a node had in maintenance may be anyone's by now.
+                if (!(error instanceof PassingError) && address === target.node) throw error;
+                const { message } = error as Error;
+                failure = new PassingError(address === dialled ? message : `${failure.message}; ${message}`);
+            }
+        }
+        throw failure;
+    }
+
+    private async connected<T>(
+        text: string,
+        context: SecureContext | undefined,
+        work: (connection: Connection) => Promise<T>,
+    ): Promise<T> {
+        const address = splitAddress(text);
+        const connection = new Connection(await dial(address, context), joinAddress(address));
+        this.open.add(connection);
+        try {
+            if (this.closed) throw new ConfirmedError("the provider is shutting down");
+            return await work(connection);
+        } finally {
+            this.open.delete(connection);
+            connection.close();
+        }
+    }
+}
+
+/** Signed by our authority, but for other names. */
+const isOursButUnfit = (socket: TLSSocket) => String(socket.authorizationError) === "ERR_TLS_CERT_ALTNAME_INVALID";
+
+function distrust({ socket, address }: Connection): PassingError {
+    const reason = String(socket.authorizationError);
+    if (isOursButUnfit(socket))
+        return new PassingError(`the certificate of ${address} does not name that address. Add it to machine.certSANs`);
+    if (/^CERT_(NOT_YET_VALID|HAS_EXPIRED)$/.test(reason) && socket.getPeerCertificate(true).issuerCertificate)
+        return new PassingError(`the certificate of ${address} is out of date (${reason}). Check both clocks`);
+    return new UnverifiedError(`${address} is not proved to be a node of this cluster (${reason})`);
+}
+
+function stranger(address: string, haveSecrets: boolean): ConfirmedError {
+    return new ConfirmedError(
+        haveSecrets
+            ? `${address} belongs to another cluster: its certificate is not from these secrets. Check the address, ` +
+                  `give that cluster's secrets, or reset the node`
+            : `${address} is not in maintenance. Give its cluster's secrets`,
+    );
+}
+
+/** Talos prints the fingerprint on the console: the SHA-256 of the public key. */
+function checkFingerprint({ socket, address }: Connection, expected: string): void {
+    const key = socket.getPeerX509Certificate()?.publicKey.export({ type: "spki", format: "der" }) ?? "";
+    const actual = createHash("sha256").update(key).digest("base64");
+    if (actual === expected) return;
+    throw new ConfirmedError(
+        `${address} has the fingerprint ${actual}, not certFingerprint ${expected}. Nothing was sent. Talos draws a ` +
+            `new one at each boot into maintenance: read it from the console`,
+    );
+}

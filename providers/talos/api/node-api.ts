@@ -1,0 +1,211 @@
+/** What can be asked of one node. */
+import { ConfirmedError, messageOf, PassingError } from "../../core/errors";
+import { MINUTE, SECOND } from "../../core/time";
+import { readYaml } from "../../core/yaml";
+import { firstFileOf } from "./archive";
+import type { CallOptions, Connection } from "./connection";
+import { decode, METHODS, type Member, type Method, type RawDisk, type Replies, type Service } from "./messages";
+import { Status, unless } from "./status";
+
+const APPLY_MODES = { reboot: 0, auto: 1, "no-reboot": 2, staged: 3, try: 4 };
+const WIPE_SYSTEM_DISK_ONLY = 1;
+/** The CRI instance of containerd, and its system namespace. */
+const CONTAINERD = { driver: 1, namespace: 1 };
+/** These calls download an image before they answer. */
+const LONGEST_PULL = 30 * MINUTE;
+
+export type ApplyMode = keyof typeof APPLY_MODES;
+
+export interface MachineStatus {
+    stage: string;
+    unmet: { name: string; reason: string }[];
+}
+
+const seconds = (milliseconds: number) => ({ seconds: Math.ceil(milliseconds / SECOND) });
+
+export class NodeApi {
+    hasAnswered = false;
+
+    constructor(
+        private readonly connection: Connection,
+        private readonly via?: string,
+    ) {}
+
+    /** Another node, reached through the dialled one. Only a control plane forwards. */
+    peer(host: string): NodeApi {
+        return new NodeApi(this.connection, host);
+    }
+
+    async version(): Promise<string> {
+        return required((await this.first(METHODS.version)).messages[0]?.version?.tag, "its version");
+    }
+
+    async status(): Promise<MachineStatus> {
+        type Spec = { stage: string; status?: { unmetConditions?: MachineStatus["unmet"] } };
+        const spec = required(await this.spec<Spec>("runtime", "MachineStatuses.runtime", "machine"), "its stage");
+        const unmet = spec.status?.unmetConditions;
+        return { stage: spec.stage, unmet: Array.isArray(unmet) ? unmet : [] };
+    }
+
+    /** Drawn on the first boot from the disk, and kept until a reset. */
+    async identity(): Promise<string | undefined> {
+        return (await this.spec<{ nodeId: string }>("cluster", "Identities.cluster", "local"))?.nodeId;
+    }
+
+    async bootId(): Promise<string> {
+        return (await this.download(METHODS.readFile, { path: "/proc/sys/kernel/random/boot_id" })).toString().trim();
+    }
+
+    /** Nothing on an image that no factory made. */
+    async schematic(): Promise<string | undefined> {
+        type Extension = { metadata?: { name?: string; version?: string } };
+        const extensions = await this.specs<Extension>("runtime", "ExtensionStatuses.runtime");
+        return extensions.find(({ metadata }) => metadata?.name === "schematic")?.metadata?.version;
+    }
+
+    /** The config in use, or the one for the next boot. Before Talos 1.10 only the first can be read. */
+    async config(which: "active" | "saved"): Promise<string | undefined> {
+        const id = which === "active" ? "v1alpha1" : "persistent";
+        const spec = await this.resource("config", "MachineConfigs.config", id);
+        return spec && decode("ConfigSpec", spec.protoSpec).yamlMarshalled.toString();
+    }
+
+    /** The images of the control plane's containers that are ready. */
+    async readyImages(): Promise<string[]> {
+        type Pod = { containerStatuses?: { image: string; ready: string }[] };
+        const pods = await this.specs<Pod>("k8s", "StaticPodStatuses.kubernetes");
+        const containers = pods.flatMap((pod) => pod.containerStatuses ?? []);
+        return containers.filter(({ ready }) => ready === "true").map(({ image }) => image);
+    }
+
+    async service(id: string): Promise<Service | undefined> {
+        return (await this.first(METHODS.services)).messages[0]?.services.find((service) => service.id === id);
+    }
+
+    async filesIn(path: string): Promise<string[]> {
+        try {
+            const entries = await this.call(METHODS.listFiles, { path });
+            return entries.map(({ relativeName }) => relativeName).filter((name) => name !== ".");
+        } catch (error) {
+            if (messageOf(error).includes("no such file or directory")) return [];
+            throw error;
+        }
+    }
+
+    async etcdMembers(): Promise<Member[]> {
+        return required((await this.first(METHODS.members)).messages[0], "the members of etcd").members;
+    }
+
+    /** In decimal, as in the list of members. */
+    async etcdMemberId(): Promise<string> {
+        const spec = await this.spec<{ memberID: string }>("etcd", "EtcdMembers.etcd", "local");
+        return BigInt(`0x${required(spec?.memberID, "its id in etcd")}`).toString();
+    }
+
+    async kubeconfig(): Promise<string> {
+        return firstFileOf(await this.download(METHODS.kubeconfig));
+    }
+
+    async disks(): Promise<RawDisk[]> {
+        return (await this.first(METHODS.disks)).messages.flatMap(({ disks }) => disks);
+    }
+
+    /** Talos's own checks of the whole cluster. Throws the one that did not pass in time. */
+    async checkHealth(controlPlaneNodes: string[], workerNodes: string[], timeout: number): Promise<void> {
+        const request = { waitTimeout: seconds(timeout), clusterInfo: { controlPlaneNodes, workerNodes } };
+        await this.call(METHODS.health, request, { limit: timeout + 5 * SECOND });
+    }
+
+    async apply(config: string, mode: ApplyMode, options: { dryRun?: boolean; tryFor?: number } = {}) {
+        const { dryRun, tryFor } = options;
+        const tryModeTimeout = tryFor === undefined ? undefined : seconds(tryFor);
+        const request = { data: Buffer.from(config), mode: APPLY_MODES[mode], dryRun, tryModeTimeout };
+        const [reply] = await this.write(METHODS.apply, request);
+        const { mode: chosen, warnings } = required(reply?.messages[0], "whether it took the config");
+        return { reboots: chosen === APPLY_MODES.reboot, warnings };
+    }
+
+    async bootstrap(): Promise<void> {
+        await this.write(METHODS.bootstrap).catch(unless(Status.ALREADY_EXISTS));
+    }
+
+    async leaveEtcd(): Promise<void> {
+        await this.write(METHODS.leave);
+    }
+
+    async reboot(): Promise<void> {
+        await this.write(METHODS.reboot);
+    }
+
+    /** Naming the partitions matters: with none, Talos wipes the whole disk and nothing is left to boot. */
+    async resetToMaintenance(graceful: boolean): Promise<void> {
+        const systemPartitionsToWipe = ["STATE", "EPHEMERAL"].map((label) => ({ label, wipe: true }));
+        await this.write(METHODS.reset, {
+            graceful,
+            reboot: true,
+            systemPartitionsToWipe,
+            mode: WIPE_SYSTEM_DISK_ONLY,
+        });
+    }
+
+    /** By the old call while a node has it, because that one drains the node first. Either way the node reboots. */
+    async upgrade(image: string, skipEtcdChecks: boolean): Promise<void> {
+        // Without `preserve`, an older Talos leaves etcd and wipes the node's data.
+        const request = { image, preserve: true, force: skipEtcdChecks };
+        if (await this.write(METHODS.upgrade, request, LONGEST_PULL).catch(unless(Status.UNIMPLEMENTED))) return;
+
+        const pulled = await this.write(METHODS.pull, { containerd: CONTAINERD, imageRef: image }, LONGEST_PULL);
+        const source = { imageName: pulled.findLast(({ name }) => name)?.name ?? image };
+        const replies = await this.write(METHODS.install, { containerd: CONTAINERD, source }, LONGEST_PULL);
+        const exitCode = replies.findLast(({ progress }) => progress?.exitCode !== undefined)?.progress?.exitCode;
+        if (required(exitCode, "how the installer ended") !== 0) {
+            const lastWords = replies.findLast(({ progress }) => progress?.message)?.progress?.message?.trim();
+            throw new ConfirmedError(`the installer ended with code ${exitCode}: ${lastWords ?? "it printed nothing"}`);
+        }
+        await this.reboot();
+    }
+
+    private async call<Reply extends keyof Replies>(method: Method<Reply>, request = {}, options: CallOptions = {}) {
+        const replies = await this.connection.call(method, request, { ...options, via: this.via });
+        this.hasAnswered = true;
+        return replies;
+    }
+
+    private write<Reply extends keyof Replies>(method: Method<Reply>, request = {}, limit = 2 * MINUTE) {
+        return this.call(method, request, { isWrite: true, limit });
+    }
+
+    private async first<Reply extends keyof Replies>(method: Method<Reply>, request = {}): Promise<Replies[Reply]> {
+        return required((await this.call(method, request))[0], "anything");
+    }
+
+    private async download(method: Method<"Data">, request = {}): Promise<Buffer> {
+        return Buffer.concat((await this.call(method, request)).map(({ bytes }) => bytes));
+    }
+
+    private async resource(namespace: string, type: string, id: string) {
+        const request = { namespace, type: `${type}.talos.dev`, id };
+        const reply = await this.first(METHODS.getResource, request).catch(unless(Status.NOT_FOUND));
+        return reply?.resource?.spec ?? undefined;
+    }
+
+    private async spec<Spec>(namespace: string, type: string, id: string): Promise<Spec | undefined> {
+        const spec = await this.resource(namespace, type, id);
+        return spec && parseSpec<Spec>(spec.yamlSpec);
+    }
+
+    private async specs<Spec>(namespace: string, type: string): Promise<Spec[]> {
+        const replies = await this.call(METHODS.listResources, { namespace, type: `${type}.talos.dev` });
+        return replies.flatMap(({ resource }) => parseSpec<Spec>(resource?.spec?.yamlSpec ?? "") ?? []);
+    }
+}
+
+/** Every scalar stays text: an id in hex can look like a number. */
+function parseSpec<Spec>(yaml: string): Spec | undefined {
+    return readYaml(yaml, "the node's answer", { schema: "failsafe" })[0] as Spec | undefined;
+}
+
+function required<T>(value: T | undefined, what: string): T {
+    if (value === undefined) throw new PassingError(`the node has not yet told ${what}`);
+    return value;
+}

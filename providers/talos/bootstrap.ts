@@ -1,0 +1,116 @@
+import { z } from "zod";
+import type { Attempt, Definition, Shape } from "../core/definition";
+import { ConfirmedError, messageOf, PassingError } from "../core/errors";
+import { MINUTE, SECOND } from "../core/time";
+import { act, pending, settled } from "../core/verdict";
+import { address } from "./api/address";
+import type { NodeApi } from "./api/node-api";
+import { inspectConfig } from "./config/inspect";
+import { etcdStateOf, membershipOf } from "./node/etcd";
+import { talos, targetFields, type TalosClient } from "./system";
+
+export const bootstrapInputs = z.strictObject({
+    ...targetFields,
+    peers: z.array(address).default([]),
+    waitForPeers: z.boolean().default(false),
+});
+
+type Want = z.output<typeof bootstrapInputs>;
+
+interface BootstrapShape extends Shape {
+    want: Want;
+    /** An etcd that the node or one of its peers has. */
+    seen: { members: string[]; awaited?: string };
+    outputs: { members: string[] };
+    client: TalosClient;
+}
+
+/** One node's part in etcd. */
+type Part =
+    { is: "in maintenance" | "a worker" | "without etcd" } | { is: "in etcd"; members: string[]; awaited?: string };
+
+export const bootstrap: Definition<BootstrapShape> = {
+    token: "talos:Bootstrap",
+    noun: "etcd on",
+    system: talos,
+    inputs: bootstrapInputs,
+    outputs: { members: "plain" },
+    timeouts: { create: 20 * MINUTE, update: 20 * MINUTE },
+
+    key: ({ node }) => node,
+    locate: (node) => ({ node }),
+    ownership: () => "ours",
+    leftOnDelete: () => true,
+
+    observe,
+
+    judge(want, seen) {
+        if (seen) return seen.awaited ? pending(seen.awaited) : settled();
+        const run = (client: TalosClient) => client.visit(want, (api) => api.bootstrap());
+        return act("bootstrap etcd", run, { lock: `etcd of ${want.secrets.certs.os.crt}`, repeatAfter: 30 * SECOND });
+    },
+
+    judgeRemoval: () => settled(),
+    drift: () => ({}),
+    describe: (_, { members }) => ({ members }),
+    sample: ({ node, peers = [] }) => ({
+        members: [...new Set([node, ...peers])].map((_, at) => `talos-cp-${at + 1}`),
+    }),
+};
+
+/** Absence is proved only when the node and every peer have said that they hold no etcd data. */
+async function observe(client: TalosClient, want: Want, attempt: Attempt<BootstrapShape>) {
+    const own = await partOf(client, want, want.node);
+    if (own.is === "a worker") throw new ConfirmedError("it is a worker. Only a control plane can be bootstrapped");
+    const isWriting = attempt.operation === "create" || attempt.operation === "update";
+    if (own.is === "in maintenance" && isWriting) throw new PassingError("it is in maintenance, and has no config yet");
+    if (own.is === "in etcd" && (own.awaited || !want.waitForPeers || !isWriting)) return own;
+
+    const peers = await askPeers(client, want);
+    if (own.is === "in etcd") {
+        const late = peers.find(({ part }) => part.is !== "in etcd" || part.awaited);
+        return { members: own.members, awaited: late && `the peer ${late.peer} has not yet joined` };
+    }
+    for (const { peer, part } of peers) {
+        if (part.is !== "in etcd") continue;
+        if (attempt.operation === "create" && !attempt.resumed) {
+            throw new ConfirmedError(
+                `its peer ${peer} has etcd already, so a bootstrap would found a second cluster. Nothing was changed. ` +
+                    `The node joins by itself: run the command again once it has, or name ${peer} as the node`,
+            );
+        }
+        return { members: part.members, awaited: `it has not yet joined the etcd of its peer ${peer}` };
+    }
+    return undefined;
+}
+
+function askPeers(client: TalosClient, want: Want): Promise<{ peer: string; part: Part }[]> {
+    const ask = async (peer: string) => {
+        try {
+            return { peer, part: await partOf(client, want, peer) };
+        } catch (error) {
+            const Failure = error instanceof PassingError ? PassingError : ConfirmedError;
+            throw new Failure(`its peer ${peer} cannot be asked whether it has etcd: ${messageOf(error)}`);
+        }
+    };
+    return Promise.all(want.peers.filter((peer) => peer !== want.node).map(ask));
+}
+
+async function partOf(client: TalosClient, want: Want, node: string): Promise<Part> {
+    const found = await client.probe({ ...want, node }, readPart);
+    return "inMaintenanceAt" in found ? { is: "in maintenance" } : found;
+}
+
+async function readPart(api: NodeApi): Promise<Part> {
+    const state = await etcdStateOf(api);
+    if (state === "none") return { is: "without etcd" };
+    if (state === "unhealthy") return { is: "in etcd", members: [], awaited: "its etcd is not healthy" };
+    if (state === "starting") {
+        const config = await api.config("active");
+        if (config !== undefined && !inspectConfig(config).isControlPlane) return { is: "a worker" };
+        throw new PassingError(`it is ${(await api.status()).stage}, and has not yet got as far as etcd`);
+    }
+    const { self, others } = await membershipOf(api);
+    const members = [...(self ? [self] : []), ...others].map(({ hostname }) => hostname).sort();
+    return { is: "in etcd", members, awaited: self && !self.isLearner ? undefined : "it does not yet vote in etcd" };
+}

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { ConfirmedError } from "../../core/errors";
+import { parseArguments } from "../../core/inputs";
+import { isBag, type Bag } from "../../core/values";
+import { problemAt, readConfig, readDocuments, refuseRepeats, writeDocuments } from "./documents";
+import { applyOperations } from "./json-patch";
+import { mergeDocuments } from "./merge";
+
+export const patches = z.array(
+    z.custom<string | object>(
+        (value) => typeof value === "string" || isBag(value) || Array.isArray(value),
+        "must be YAML or JSON text, or an object",
+    ),
+);
+
+function asText(patch: object, what: string): string {
+    try {
+        return JSON.stringify(patch);
+    } catch {
+        throw new ConfirmedError(`${what} cannot be written as JSON`);
+    }
+}
+
+export function readPatch(patch: string | object, what: string): unknown[] {
+    return typeof patch === "string" ? readDocuments(patch, what) : readDocuments(asText(patch, what), what, false);
+}
+
+function applyPatch(config: Bag[], patch: string | object, what: string): Bag[] {
+    const documents = readPatch(patch, what);
+    if (documents.every(isBag)) return mergeDocuments(config, refuseRepeats(documents));
+    const operations = documents.flat();
+    if (documents.length > 1 || !operations.every(isBag))
+        throw new ConfirmedError(`${what} must be either config documents or one list of JSON 6902 operations`);
+    const [first] = operations;
+    if (!first) return config;
+    if (config.length > 1) {
+        throw problemAt(
+            first,
+            "Talos takes no JSON 6902 patch for a config of several documents, as all are from contract v1.12. " +
+                "Write it as a strategic merge patch",
+        );
+    }
+    const patched = writeDocuments(config.map((document) => applyOperations(document, operations)));
+    return readDocuments(patched, `the result of ${what}`, false) as Bag[];
+}
+
+export function applyPatches(config: Bag[], all: (string | object)[]): Bag[] {
+    return all.reduce<Bag[]>((patched, patch, at) => applyPatch(patched, patch, `patches[${at}]`), config);
+}
+
+export function patchConfig(config: unknown, given: unknown): string {
+    const inputs = z.object({ config: z.string(), patches });
+    const args = parseArguments("talos.patchConfig", inputs, { config, patches: given });
+    return writeDocuments(applyPatches(readConfig(args.config), args.patches));
+}

@@ -1,0 +1,65 @@
+/** An Image Factory's HTTP API. */
+import { z } from "zod";
+import { ConfirmedError, messageOf, PassingError } from "../../core/errors";
+import type { System } from "../../core/system";
+import { SECOND } from "../../core/time";
+import { PUBLIC_FACTORY } from "./schematic";
+
+const LONGEST_REQUEST = 30 * SECOND;
+
+const text = z.string().default("");
+const extension = z.object({ name: z.string(), ref: text, digest: text, author: text, description: text });
+
+export class Factory {
+    constructor(private readonly url: string) {}
+
+    /** The id that the factory gives it. */
+    async register(schematic: string): Promise<string> {
+        const request = { method: "POST", body: schematic, headers: { "content-type": "application/yaml" } };
+        return (await this.json(z.object({ id: z.string().regex(/^[0-9a-f]{64}$/) }), "/schematics", request)).id;
+    }
+
+    /** Nothing from an older factory, which cannot be asked. */
+    async has(id: string): Promise<boolean | undefined> {
+        const { status, body } = await this.send(`/schematics/${id}`, {}, [404, 405]);
+        if (status === 405 || body.startsWith("404 page not found")) return undefined;
+        return status !== 404;
+    }
+
+    versions(): Promise<string[]> {
+        return this.json(z.array(z.string()), "/versions");
+    }
+
+    extensions(talosVersion: string): Promise<z.output<typeof extension>[]> {
+        return this.json(z.array(extension), `/version/${talosVersion}/extensions/official`);
+    }
+
+    private async json<T>(schema: z.ZodType<T>, path: string, request: RequestInit = {}): Promise<T> {
+        const { body } = await this.send(path, request);
+        try {
+            return schema.parse(JSON.parse(body));
+        } catch {
+            throw new ConfirmedError(`${this.url}${path} does not answer like an Image Factory. Check factoryUrl`);
+        }
+    }
+
+    private async send(path: string, request: RequestInit, expected: number[] = []) {
+        const { status, body } = await fetch(this.url + path, {
+            ...request,
+            signal: AbortSignal.timeout(LONGEST_REQUEST),
+        })
+            .then(async (response) => ({ status: response.status, body: await response.text() }))
+            .catch((error: Error) => {
+                throw new PassingError(`cannot reach ${this.url}: ${messageOf(error.cause ?? error)}`);
+            });
+        if (status < 300 || expected.includes(status)) return { status, body };
+        const Failure = status >= 500 || status === 429 ? PassingError : ConfirmedError;
+        throw new Failure(`${this.url}${path} answered HTTP ${status}: ${body.trim().slice(0, 200)}`);
+    }
+}
+
+export const factory: System<Factory, { url: string }> = {
+    name: "talos",
+    settings: ({ factoryUrl = PUBLIC_FACTORY }: { factoryUrl?: string }) => ({ url: factoryUrl }),
+    connect: ({ url }) => new Factory(url),
+};

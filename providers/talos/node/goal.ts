@@ -1,0 +1,104 @@
+/** What a node must run, and how a reading falls short of it. */
+import { ConfirmedError } from "../../core/errors";
+import { stableHex } from "../../core/stable";
+import { inspectConfig, isSameConfig, type ConfigFacts } from "../config/inspect";
+import { EMPTY_SCHEMATIC } from "../image/schematic";
+import { retag, schematicOfImage, versionOfImage } from "../image/urls";
+import { readCertificate } from "../pki/certificates";
+import { compareVersions, kubernetesConflict, minorOf, upgradeConflict } from "../versions";
+import type { MachineAttempt, Reading, Want } from "./shape";
+
+export interface Goal extends ConfigFacts {
+    /** Each is left open where the config does not say. */
+    version: string | undefined;
+    schematic: string | undefined;
+}
+
+const goals = new WeakMap<Want, Goal>();
+
+export function goalOf(want: Want): Goal {
+    const goal = goals.get(want) ?? deriveGoal(want);
+    goals.set(want, goal);
+    return goal;
+}
+
+function deriveGoal({ config, talosVersion }: Want): Goal {
+    const facts = inspectConfig(config);
+    const tagged = facts.installer && versionOfImage(facts.installer);
+    const version = talosVersion ?? tagged;
+    const installer =
+        facts.installer && tagged && version && version !== tagged ? retag(facts.installer, version) : facts.installer;
+    return { ...facts, installer, version, schematic: installer && schematicOfImage(installer) };
+}
+
+/** The config in use, as far as it can be read. A node may hold what only a newer Talos understands. */
+export function factsOf({ active }: Reading, want: Want): Partial<ConfigFacts> {
+    try {
+        return active === want.config ? goalOf(want) : inspectConfig(active);
+    } catch (error) {
+        if (error instanceof ConfirmedError) return {};
+        throw error;
+    }
+}
+
+/** One lock for all control planes of a cluster. */
+export const controlPlaneLock = ({ secrets }: Want): string =>
+    `control planes of ${readCertificate(secrets.certs.os.crt).fingerprint256}`;
+
+export const digestOf = ({ config }: Want): string => stableHex(config, 16);
+
+export function hasConfig(want: Want, seen: Reading, { memo }: MachineAttempt): boolean {
+    const { config, applyMode } = want;
+    const unshown = memo.unshown?.bootId === seen.bootId ? memo.unshown : undefined;
+    const isActive = isSameConfig(seen.active, config);
+    if (applyMode === "try") return isActive;
+    if (seen.saved !== undefined) return isSameConfig(seen.saved, config) && (isActive || applyMode === "staged");
+    if (!unshown) return isActive;
+    return applyMode === "staged" && unshown.mode === "staged" && unshown.digest === digestOf(want);
+}
+
+/** In words, how the running image differs from the declared one. */
+export function imageGap(want: Want, seen: Reading, { memo }: MachineAttempt): string | undefined {
+    const { version, schematic, installer } = goalOf(want);
+    const running = seen.schematic ?? EMPTY_SCHEMATIC;
+    if (version && seen.version !== version) return `Talos ${seen.version}, but ${version} is declared`;
+    if (schematic && running !== schematic) return `schematic ${running}, but ${schematic} is declared`;
+    const isOtherBuild = installer && !schematic && (memo.customInstaller ?? installer) !== installer;
+    return isOtherBuild ? `another build than the declared ${installer}` : undefined;
+}
+
+const OPT_IN = "Set allowDowngrade: true if that is meant";
+
+/** Why the node may not be given the declared image. */
+export function upgradeObstacle(want: Want, seen: Reading): string | undefined {
+    const { version = seen.version, installer } = goalOf(want);
+    if (!want.upgrade) return "Upgrades are off: boot the declared image, or drop upgrade: false";
+    if (!installer) return "The config names no installer to upgrade with";
+    if (compareVersions(version, seen.version) < 0 && !want.allowDowngrade) return `That is a downgrade. ${OPT_IN}`;
+    return upgradeConflict(seen.version, version);
+}
+
+/** Why the node may not be given the declared config. */
+export function configObstacle(want: Want, seen: Reading): string | undefined {
+    const goal = goalOf(want);
+    const { isControlPlane = goal.isControlPlane, kubernetesVersion: from } = factsOf(seen, want);
+    if (isControlPlane !== goal.isControlPlane) {
+        const [is, wanted] = isControlPlane ? ["control plane", "worker"] : ["worker", "control plane"];
+        return `it is a ${is}, but the config is for a ${wanted}. Check the address, or reset the node first`;
+    }
+    const to = goal.kubernetesVersion;
+    if (!from || !to) return undefined;
+    const change = `it runs Kubernetes ${from}, but ${to} is declared`;
+    if (minorOf(to) < minorOf(from) && !want.allowDowngrade) return `${change}. That is a downgrade. ${OPT_IN}`;
+    if (isControlPlane && seen.etcd !== "none" && minorOf(to) > minorOf(from) + 1 && !want.force)
+        return `${change}. Kubernetes goes up one minor version at a time: declare v1.${minorOf(from) + 1} first`;
+    return undefined;
+}
+
+/** The config goes first where it can, since the upgrade may need its mirrors and kernel arguments. */
+export function configMustWait(want: Want, seen: Reading, { notes }: MachineAttempt): boolean {
+    const { kubernetesVersion } = goalOf(want);
+    return (
+        !!notes.refusedByOldVersion || (!!kubernetesVersion && !!kubernetesConflict(seen.version, kubernetesVersion))
+    );
+}

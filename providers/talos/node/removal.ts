@@ -1,0 +1,40 @@
+/** Takes a node out of its cluster and back to maintenance. */
+import { PassingError } from "../../core/errors";
+import { MINUTE } from "../../core/time";
+import { act, pending, type Verdict } from "../../core/verdict";
+import type { Member } from "../api/messages";
+import type { NodeApi } from "../api/node-api";
+import type { TalosClient } from "../system";
+import { hostOf, requireSpareForLeaving } from "./etcd";
+import { isUp } from "./health";
+import type { MachineAttempt, Reading, Want } from "./shape";
+import { lockFor } from "./steps";
+
+export function judgeRemoval(want: Want, seen: Reading, attempt: MachineAttempt): Verdict<TalosClient> {
+    const { notes } = attempt;
+    if (!isUp(seen) || notes.endingBoot === seen.bootId) return pending(`it is ${seen.stage}`);
+    const lock = lockFor(want, seen);
+    const step = (name: string, work: (api: NodeApi) => Promise<void>) =>
+        act(name, (client: TalosClient) => client.visit(want, work), { lock, repeatAfter: MINUTE, maxRuns: 2 });
+
+    if ((seen.etcd === "starting" || seen.etcd === "unhealthy") && !want.force)
+        return pending(`it must leave etcd first, but its etcd is ${seen.etcd}`);
+    const { self, others = [] } = seen.membership ?? {};
+    // The last member cannot leave, and need not.
+    if (self && others.length > 0) return step("leave etcd", (api) => leave(api, self, others, attempt));
+
+    return step("reset it", async (api) => {
+        const { left } = notes;
+        const members = left ? await api.peer(left.witness).etcdMembers() : [];
+        if (members.some(({ id }) => id === left?.id))
+            throw new PassingError(`${left?.witness} still lists it in etcd`);
+        // A graceful reset drains the node, which takes a cluster that outlives it.
+        await api.resetToMaintenance(seen.etcd ? left !== undefined : seen.stage === "running");
+        notes.endingBoot = seen.bootId;
+    });
+}
+
+async function leave(api: NodeApi, self: Member, others: Member[], { notes }: MachineAttempt): Promise<void> {
+    notes.left = { id: self.id, witness: hostOf(await requireSpareForLeaving(api, others)) };
+    await api.leaveEtcd();
+}

@@ -1,0 +1,88 @@
+/** The writes that bring a node to its config and image. */
+import { codeOf } from "../../core/errors";
+import { MINUTE, parseDuration, SECOND } from "../../core/time";
+import { act, type Act } from "../../core/verdict";
+import type { NodeApi } from "../api/node-api";
+import { Status } from "../api/status";
+import type { TalosClient } from "../system";
+import { minorOf } from "../versions";
+import { requireSpareForReboot } from "./etcd";
+import { controlPlaneLock, digestOf, factsOf, goalOf, imageGap } from "./goal";
+import type { MachineAttempt, Reading, Want } from "./shape";
+
+export const FIRST_APPLY = "give it its first config";
+
+/** From this minor on, Talos never reboots for a config. */
+const NO_REBOOT_MODE = 14;
+
+export function firstApply(want: Want, attempt: MachineAttempt): Act<TalosClient> {
+    const { memo, notes } = attempt;
+    const run = (client: TalosClient) =>
+        client.visitInMaintenance(notes.inMaintenanceAt ?? want.node, want, async (api) => {
+            // What is remembered was true of an earlier installation.
+            for (const key of Object.keys(memo)) delete memo[key as keyof typeof memo];
+            warn(await api.apply(want.config, "auto"), attempt);
+        });
+    return act(FIRST_APPLY, run, { repeatAfter: 30 * SECOND, maxRuns: 2 });
+}
+
+export const lockFor = (want: Want, seen: Reading) => (seen.etcd ? controlPlaneLock(want) : undefined);
+
+/** A member that is down already costs the quorum nothing more. */
+const guardsQuorum = (want: Want, seen: Reading) => seen.etcd === "healthy" && !want.force;
+
+export function applyConfig(want: Want, seen: Reading, attempt: MachineAttempt): Act<TalosClient> {
+    const run = (client: TalosClient) =>
+        client
+            .visit(want, (api) => apply(api, want, seen, attempt))
+            .catch((error: unknown) => {
+                const mayBeTooNew = minorOf(goalOf(want).version ?? seen.version) > minorOf(seen.version);
+                if (codeOf(error) !== Status.INVALID_ARGUMENT || !mayBeTooNew || !imageGap(want, seen, attempt))
+                    throw error;
+                attempt.notes.refusedByOldVersion = true;
+            });
+    return act(`apply the config to Talos ${seen.version}`, run, { lock: lockFor(want, seen) });
+}
+
+async function apply(api: NodeApi, want: Want, seen: Reading, attempt: MachineAttempt): Promise<void> {
+    const { config, applyMode, tryTimeout } = want;
+    const { memo, notes } = attempt;
+    if (guardsQuorum(want, seen) && (await wouldReboot(api, want))) await requireSpareForReboot(api);
+    const rebootsByHand = applyMode === "reboot" && minorOf(seen.version) >= NO_REBOOT_MODE;
+    const tryFor = tryTimeout === undefined ? undefined : parseDuration(tryTimeout);
+    const reply = await api.apply(config, rebootsByHand ? "staged" : applyMode, { tryFor });
+    warn(reply, attempt);
+    if (rebootsByHand) await api.reboot();
+    if (rebootsByHand || reply.reboots) notes.endingBoot = seen.bootId;
+
+    const isLasting = applyMode !== "staged" && applyMode !== "try";
+    memo.unshown = isLasting ? undefined : { mode: applyMode, digest: digestOf(want), bootId: seen.bootId };
+    const { apiServerVersion } = goalOf(want);
+    const changesKubernetes = apiServerVersion !== factsOf(seen, want).apiServerVersion;
+    if (isLasting && seen.etcd === "healthy" && changesKubernetes) memo.awaitedKubernetes = apiServerVersion;
+    if (isLasting && goalOf(want).kubernetesVersion !== factsOf(seen, want).kubernetesVersion)
+        notes.restartsKubelet = true;
+}
+
+async function wouldReboot(api: NodeApi, { config, applyMode }: Want): Promise<boolean> {
+    return applyMode === "auto" ? (await api.apply(config, "auto", { dryRun: true })).reboots : applyMode === "reboot";
+}
+
+export function upgrade(want: Want, seen: Reading, { memo, notes }: MachineAttempt): Act<TalosClient> {
+    const { installer = "", schematic } = goalOf(want);
+    const run = (client: TalosClient) =>
+        client.visit(want, async (api) => {
+            if (guardsQuorum(want, seen)) await requireSpareForReboot(api);
+            // Noted first, so that a rollback is known for one even if the reply is lost.
+            notes.upgradedIn = seen.bootId;
+            // Talos's own check of etcd can never pass on a control plane that has none yet.
+            await api.upgrade(installer, want.force || seen.etcd === "none");
+            notes.endingBoot = seen.bootId;
+            if (!schematic) memo.customInstaller = installer;
+        });
+    return act(`upgrade it to ${installer}`, run, { lock: lockFor(want, seen), repeatAfter: MINUTE });
+}
+
+function warn({ warnings }: { warnings: string[] }, attempt: MachineAttempt): void {
+    for (const warning of warnings) attempt.warn(warning);
+}

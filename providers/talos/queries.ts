@@ -1,0 +1,118 @@
+import { z } from "zod";
+import { codeOf, ConfirmedError, messageOf } from "../core/errors";
+import { parsedWith } from "../core/fields";
+import { GiB } from "../core/size";
+import { stableHex } from "../core/stable";
+import type { Query } from "../core/system";
+import { parseDuration, SECOND } from "../core/time";
+import { address, splitAddress } from "./api/address";
+import type { RawDisk } from "./api/messages";
+import type { NodeApi } from "./api/node-api";
+import { Status } from "./api/status";
+import { factory, type Factory } from "./image/factory";
+import { factoryUrl } from "./image/schematic";
+import { talos, targetFields, type TalosClient } from "./system";
+import { compareVersions, isVersion, talosVersion } from "./versions";
+
+/** Ties a query's types to its schema. */
+const query = <Args, Result extends object, Client>(given: Query<Args, Result, Client>) => given;
+
+/** The core gives a read one minute. */
+const LONGEST_HEALTH_CHECK = 50 * SECOND;
+
+export const healthInputs = z.strictObject({
+    ...targetFields,
+    controlPlanes: z.array(address).default([]),
+    workers: z.array(address).default([]),
+    timeout: parsedWith(z.string(), (text) => {
+        if (parseDuration(text) > 0 && parseDuration(text) <= LONGEST_HEALTH_CHECK) return text;
+        throw new ConfirmedError('must be between "1s" and "50s"');
+    }).default("30s"),
+});
+
+export const health = query({
+    token: "talos:getHealth",
+    system: talos,
+    inputs: healthInputs,
+    read(client: TalosClient, args): Promise<{ healthy: boolean; problem?: string }> {
+        const hosts = (nodes: string[]) => nodes.map((node) => splitAddress(node).host);
+        return client.visit(args, async (api) => {
+            try {
+                await api.checkHealth(hosts(args.controlPlanes), hosts(args.workers), parseDuration(args.timeout));
+                return { healthy: true };
+            } catch (error) {
+                if (codeOf(error) === Status.UNIMPLEMENTED)
+                    throw new ConfirmedError(`${args.node} is a worker. Ask a control plane`);
+                if (codeOf(error) !== Status.UNKNOWN && codeOf(error) !== Status.DEADLINE_EXCEEDED) throw error;
+                return { healthy: false, problem: messageOf(error) };
+            }
+        });
+    },
+    sample: () => ({ healthy: true }),
+});
+
+const DISK_TYPES = ["unknown", "ssd", "hdd", "nvme", "sd", "cd"] as const;
+
+function describeDisk({ deviceName, size, type, systemDisk, ...rest }: RawDisk) {
+    const path = deviceName.startsWith("/") ? deviceName : `/dev/${deviceName}`;
+    return { ...rest, path, size: Number(size), type: DISK_TYPES[type] ?? "unknown", isSystemDisk: systemDisk };
+}
+
+export const disksInputs = z.strictObject({ ...targetFields, secrets: targetFields.secrets.optional() });
+
+export const disks = query({
+    token: "talos:getDisks",
+    system: talos,
+    inputs: disksInputs,
+    async read(client: TalosClient, { node, endpoint, secrets }) {
+        const list = async (api: NodeApi) => ({ disks: (await api.disks()).map(describeDisk) });
+        const found = secrets && (await client.probe({ node, endpoint, secrets }, list));
+        return found && "disks" in found ? found : client.visitInMaintenance(node, { secrets }, list);
+    },
+    sample({ node }) {
+        const names = {
+            model: "QEMU HARDDISK",
+            serial: stableHex(node, 12),
+            modalias: "scsi:t-0x00",
+            uuid: "",
+            wwid: "",
+        };
+        const disk = { deviceName: "sda", size: String(20 * GiB), type: 1, busPath: "/pci0000:00/0000:00:05.0" };
+        return { disks: [describeDisk({ ...names, ...disk, systemDisk: false, readonly: false })] };
+    },
+});
+
+function describeVersions(all: string[]) {
+    const versions = all.filter(isVersion).sort(compareVersions);
+    const latest = versions.findLast((version) => !version.includes("-"));
+    if (!latest) throw new ConfirmedError("the factory offers no released version");
+    return { versions, latest };
+}
+
+export const versionsInputs = z.strictObject({ factoryUrl: factoryUrl.optional() });
+
+export const versions = query({
+    token: "talos:getVersions",
+    system: factory,
+    inputs: versionsInputs,
+    read: async (client: Factory) => describeVersions(await client.versions()),
+    sample: () => describeVersions(["v1.11.6", "v1.12.6", "v1.13.9"]),
+});
+
+export const extensionsInputs = z.strictObject({ talosVersion, factoryUrl: factoryUrl.optional() });
+
+export const extensions = query({
+    token: "talos:getExtensions",
+    system: factory,
+    inputs: extensionsInputs,
+    read: async (client: Factory, args) => ({ extensions: await client.extensions(args.talosVersion) }),
+    sample: ({ talosVersion }) => ({
+        extensions: ["siderolabs/iscsi-tools", "siderolabs/qemu-guest-agent"].map((name) => ({
+            name,
+            ref: `ghcr.io/${name}:${talosVersion}`,
+            digest: `sha256:${stableHex(name, 64)}`,
+            author: "Sidero Labs",
+            description: `The ${name} system extension`,
+        })),
+    }),
+});

@@ -1,0 +1,80 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import type { Definition, Shape } from "../core/definition";
+import { allowDataLoss, field, parsedWith } from "../core/fields";
+import { stableHex } from "../core/stable";
+import { act, settled } from "../core/verdict";
+import { writeDocuments } from "./config/documents";
+import { readBundle } from "./pki/bundle";
+import { generateBundle, sampleBundle } from "./pki/generate";
+import { ruleOf } from "./rule";
+import { talos, type TalosClient } from "./system";
+import { contract, kubernetesVersion, resolveVersions, talosVersion } from "./versions";
+
+const bundleText = parsedWith(z.string(), (text) => (readBundle(text), text));
+
+export const secretsInputs = z.strictObject({
+    // No diff, so that the bundle stays known in the preview of an upgrade and the new configs are checked there.
+    talosVersion: field(talosVersion, { onChange: "none" }),
+    contract: contract.optional(),
+    kubernetesVersion: kubernetesVersion.optional(),
+    bundle: field(bundleText, { onChange: "discard", secret: true }).optional(),
+    allowDataLoss,
+});
+
+interface SecretsShape extends Shape {
+    want: z.output<typeof secretsInputs>;
+    /** The text of the bundle. */
+    seen: string;
+    outputs: { bundle: string; contract: string; kubernetesVersion: string };
+    client: TalosClient;
+    notes: { generated: string };
+}
+
+/** Lives in state alone. */
+export const secrets: Definition<SecretsShape> = {
+    token: "talos:Secrets",
+    noun: "secrets bundle",
+    system: talos,
+    inputs: secretsInputs,
+    rules: [
+        ruleOf("talosVersion", ({ talosVersion, contract, kubernetesVersion }) => {
+            resolveVersions({ talosVersion, contract, kubernetesVersion });
+        }),
+    ],
+    changes: {
+        bundle(_, { bundle }, { outputs }) {
+            if (bundle === undefined || outputs.bundle === undefined) return "none";
+            return isDeepStrictEqual(readBundle(bundle), readBundle(outputs.bundle)) ? "none" : "discard";
+        },
+    },
+    outputs: { bundle: "secret", contract: "plain", kubernetesVersion: "plain" },
+    exclusive: false,
+
+    key: () => "secrets.yaml",
+    id: (_, bundle) => stableHex(readBundle(bundle).certs.os.crt, 16),
+    locate: () => ({}),
+    ownership: () => "ours",
+    leftOnDelete: () => true,
+
+    observe: (_, want, { before, notes }) => Promise.resolve(before?.outputs.bundle ?? want.bundle ?? notes.generated),
+
+    judge(want, bundle, { notes }) {
+        if (bundle !== undefined) return settled();
+        return act("generate the secrets", async () => {
+            notes.generated = writeDocuments([await generateBundle(resolveVersions(want).contract)]);
+        });
+    },
+
+    judgeRemoval: () => settled(),
+    drift: () => ({}),
+
+    describe(want, bundle, { before }) {
+        const contract = want.contract ?? before?.outputs.contract;
+        const kubernetesVersion = want.kubernetesVersion ?? before?.outputs.kubernetesVersion;
+        const versions = contract && kubernetesVersion ? { contract, kubernetesVersion } : resolveVersions(want);
+        return { bundle, contract: versions.contract, kubernetesVersion: versions.kubernetesVersion };
+    },
+
+    sample: (want) => want.bundle ?? writeDocuments([sampleBundle()]),
+};

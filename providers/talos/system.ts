@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { ConfirmedError } from "../core/errors";
+import { secret } from "../core/fields";
+import type { System } from "../core/system";
+import { expandHome, readTextFile } from "../core/text";
+import { address } from "./api/address";
+import type * as Client from "./api/client";
+import { currentContext } from "./config/talosconfig";
+import { access } from "./pki/bundle";
+import { readCertificate } from "./pki/certificates";
+
+export type TalosClient = Client.TalosClient;
+
+/** The inputs that say which node is meant, and open it. */
+export const targetFields = { node: address, endpoint: address.optional(), secrets: secret(access) };
+
+const talosconfigPath = () => expandHome(process.env.TALOSCONFIG || "~/.talos/config");
+
+/** There is no server to connect to: each resource names its node, and brings its own secrets. */
+export const talos: System<TalosClient> = {
+    name: "talos",
+    settings: () => ({}),
+    connect: () => new (require("./api/client") as typeof Client).TalosClient(),
+    close: (client) => client.close(),
+    // Silence is part of a node's life: it boots, installs and reboots. The operation's timeout bounds it.
+    patience: Infinity,
+    checkup: {
+        isConfigured: () => existsSync(talosconfigPath()),
+        async examine(_, connect) {
+            const file = talosconfigPath();
+            const { endpoints, ...secrets } = currentContext(readTextFile(file, "the talosconfig"), file);
+            const { validTo } = readCertificate(secrets.crt);
+            if (Date.parse(validTo) < Date.now()) {
+                throw new ConfirmedError(
+                    `the certificate in ${file} expired on ${validTo}. Run \`pulumi up\`, and save the stack's talosconfig again`,
+                );
+            }
+            const client = await connect({});
+            const ask = async (node: string) =>
+                `${node} runs Talos ${await client.visit({ node, secrets }, (api) => api.version())}`;
+            return (await Promise.all(endpoints.map(ask))).join(", ");
+        },
+    },
+};

@@ -1,0 +1,45 @@
+import type { Input, Resource } from "@pulumi/pulumi";
+import type { GenerateConfigOutputArgs } from "./config";
+import type { MaintenanceArgs, NodePolicy } from "./machine-config";
+import type { NodeArgs } from "./types";
+
+/** One node of a {@link Cluster}. What it sets overrides what the cluster sets. Each is changed in place. */
+export interface ClusterNodeArgs
+    extends
+        Omit<NodeArgs, "secrets">,
+        MaintenanceArgs,
+        NodePolicy,
+        Pick<GenerateConfigOutputArgs, "hostname" | "installDisk"> {
+    /** Applied after those of the cluster and the role. Default: none. */
+    patches?: GenerateConfigOutputArgs["patches"];
+    /** Resources, such as the node's guest, whose replacement makes a blank node to be configured again. Default: none. */
+    replaceWith?: Resource[];
+}
+
+/** The inputs of {@link Cluster}. Other than `secrets`, each is changed in place. */
+export interface ClusterArgs
+    extends
+        NodePolicy,
+        Omit<
+            GenerateConfigOutputArgs,
+            "clusterName" | "clusterEndpoint" | "machineType" | "secrets" | "hostname" | "patches"
+        > {
+    /** At least one. The keys name the child resources: a changed key is a node removed and a node added. */
+    controlPlanes: Record<string, ClusterNodeArgs>;
+    /** Keyed like `controlPlanes`. Default: none. */
+    workers?: Record<string, ClusterNodeArgs>;
+    /** Default: the logical name. */
+    clusterName?: Input<string>;
+    /** The URL of the Kubernetes API. With one control plane it defaults to port 6443 there; with more it is required. */
+    clusterEndpoint?: Input<string>;
+    /** A `Secrets` resource, or an existing cluster's `secrets.yaml`. Default: new secrets. They cannot be changed. */
+    secrets?: NodeArgs["secrets"];
+    /** For every node, applied first. Default: none. */
+    patches?: GenerateConfigOutputArgs["patches"];
+    /** For every control plane, applied second. Default: none. */
+    controlPlanePatches?: GenerateConfigOutputArgs["patches"];
+    /** For every worker, applied second. Default: none. */
+    workerPatches?: GenerateConfigOutputArgs["patches"];
+    /** How many workers are installed, changed or removed at a time. Default 1. */
+    workersAtOnce?: number;
+}

@@ -1,0 +1,127 @@
+/** Machine configs and talosctl's config. Nothing here uses the network. */
+import * as pulumi from "@pulumi/pulumi";
+import * as generate from "../../providers/talos/config/generate";
+import * as patch from "../../providers/talos/config/patch";
+import * as talosconfig from "../../providers/talos/config/talosconfig";
+import { call, lift } from "../core/functions";
+import { whenResolved } from "../core/inputs";
+import type { ImageArgs, SchematicInput } from "./images";
+import { checkKnownPatches, rehearse } from "./rehearsal";
+import { Secrets } from "./secrets";
+import type { InputFields, NodeArgs, Patch, SecretsBundle } from "./types";
+
+/** Chooses a disk by what it is. All that is given must match. Texts may hold `*`. */
+export interface DiskSelector {
+    /** Like ">= 100GB" or "< 1TiB". */
+    size?: string;
+    /** The kind of drive. */
+    type?: "ssd" | "hdd" | "nvme" | "sd";
+    /** The model's name. */
+    model?: string;
+    /** The serial number. */
+    serial?: string;
+    /** The kernel's module alias. */
+    modalias?: string;
+    /** The disk's UUID. */
+    uuid?: string;
+    /** The world-wide identifier. */
+    wwid?: string;
+    /** Its place on the bus. */
+    busPath?: string;
+}
+
+/** The arguments of {@link generateConfig}. */
+export interface GenerateConfigArgs extends ImageArgs {
+    /** The cluster's name. */
+    clusterName: string;
+    /** The URL of the Kubernetes API, like "https://10.0.0.9:6443". */
+    clusterEndpoint: string;
+    /** The node's role. */
+    machineType: "controlplane" | "worker";
+    /** The cluster's secrets. */
+    secrets: SecretsBundle;
+    /** A full version. Default: that of a `Secrets` resource, else the one that `talosVersion` was released with. */
+    kubernetesVersion?: string;
+    /** The shape of the config, "v1.3" to "v1.14". Default: that of a `Secrets` resource, else of `talosVersion`. */
+    contract?: string;
+    /** A custom build of `talosVersion`, in place of a schematic. Default: the installer of the version and schematic. */
+    installerImage?: string;
+    /** A path or a selector. Default "/dev/sda". */
+    installDisk?: string | DiskSelector;
+    /** Default: Talos takes one from DHCP, or makes one up. */
+    hostname?: string;
+    /** Applied in order. Default: none. */
+    patches?: Patch[];
+}
+
+/** The arguments of {@link generateConfigOutput}. */
+export interface GenerateConfigOutputArgs
+    extends InputFields<Omit<GenerateConfigArgs, "secrets" | "schematic" | "patches">>, SchematicInput {
+    /** The cluster's secrets. The resource also lends its contract and Kubernetes version. */
+    secrets: pulumi.Input<Secrets | SecretsBundle>;
+    /** Applied in order. Default: none. */
+    patches?: pulumi.Input<pulumi.Input<Patch>[] | undefined>;
+}
+
+/** A node's machine config, as YAML. It holds the cluster's keys. */
+export function generateConfig(args: GenerateConfigArgs): string {
+    return call(() => generate.generateConfig(args));
+}
+
+/** {@link generateConfig} for inputs. The result is secret. */
+export function generateConfigOutput(args: GenerateConfigOutputArgs): pulumi.Output<string> {
+    const fromSecrets = (key: "contract" | "kubernetesVersion") =>
+        whenResolved(
+            args[key],
+            (given) => given ?? whenResolved(args.secrets, (one) => (Secrets.isInstance(one) ? one[key] : undefined)),
+        );
+    const complete = {
+        ...args,
+        secrets: whenResolved(args.secrets, (one) => (Secrets.isInstance(one) ? one.bundle : one)),
+        contract: fromSecrets("contract"),
+        kubernetesVersion: fromSecrets("kubernetesVersion"),
+    };
+    const config = lift(complete, generateConfig);
+    return pulumi.secret(pulumi.all([config, rehearse(complete, args.secrets, config)]).apply(([text]) => text));
+}
+
+/** A config with patches applied in order, as by `talosctl machineconfig patch`. */
+export function patchConfig(config: string, patches: Patch[]): string {
+    return call(() => patch.patchConfig(config, patches));
+}
+
+/** {@link patchConfig} for inputs. The result is secret. */
+export function patchConfigOutput(
+    config: pulumi.Input<string>,
+    patches: pulumi.Input<pulumi.Input<Patch>[]>,
+): pulumi.Output<string> {
+    const patched = lift([config, patches], (args: [string, Patch[]]) => patchConfig(...args));
+    return pulumi.secret(pulumi.all([patched, checkKnownPatches(patches, patched)]).apply(([text]) => text));
+}
+
+/** The arguments of {@link generateTalosconfig}. */
+export interface GenerateTalosconfigArgs {
+    /** The name of the context. */
+    clusterName: string;
+    /** The cluster's secrets. */
+    secrets: SecretsBundle;
+    /** The control planes that talosctl dials. Default: none. */
+    endpoints?: string[];
+    /** The nodes that its commands are about. Default: none. */
+    nodes?: string[];
+}
+
+/**
+ * A config for talosctl with the `os:admin` role, as YAML. It stays the same for half a year and is then issued anew,
+ * so its certificate always has between six and twelve months left.
+ */
+export function generateTalosconfig(args: GenerateTalosconfigArgs): string {
+    return call(() => talosconfig.generateTalosconfig(args));
+}
+
+/** {@link generateTalosconfig} for inputs. The result is secret. */
+export function generateTalosconfigOutput(
+    args: InputFields<Omit<GenerateTalosconfigArgs, "secrets">> & Pick<NodeArgs, "secrets">,
+): pulumi.Output<string> {
+    return pulumi.secret(lift(args, generateTalosconfig));
+}

@@ -1,0 +1,28 @@
+/** Holds each documented `Args` to its schema. */
+import type { bootstrapInputs } from "../../providers/talos/bootstrap";
+import type { configInputs } from "../../providers/talos/config/generate";
+import type { talosconfigInputs } from "../../providers/talos/config/talosconfig";
+import type { imageInputs } from "../../providers/talos/image/urls";
+import type { kubeconfigInputs } from "../../providers/talos/kubeconfig";
+import type { machineConfigInputs } from "../../providers/talos/node/shape";
+import type { disksInputs, extensionsInputs, healthInputs, versionsInputs } from "../../providers/talos/queries";
+import type { schematicInputs } from "../../providers/talos/schematic";
+import type { secretsInputs } from "../../providers/talos/secrets";
+import type { Mismatch, None } from "../core/schema-match";
+import type * as talos from "./index";
+
+/** @internal */
+export type Checked = [
+    None<Mismatch<talos.SecretsArgs, typeof secretsInputs>>,
+    None<Mismatch<talos.MachineConfigArgs, typeof machineConfigInputs>>,
+    None<Mismatch<talos.BootstrapArgs, typeof bootstrapInputs>>,
+    None<Mismatch<talos.KubeconfigArgs, typeof kubeconfigInputs>>,
+    None<Mismatch<talos.SchematicArgs, typeof schematicInputs>>,
+    None<Mismatch<talos.GenerateConfigArgs, typeof configInputs, "schematic">>,
+    None<Mismatch<talos.GenerateTalosconfigArgs, typeof talosconfigInputs>>,
+    None<Mismatch<talos.ImageUrlsArgs, typeof imageInputs, "schematic">>,
+    None<Mismatch<talos.GetDisksArgs, typeof disksInputs>>,
+    None<Mismatch<talos.GetHealthArgs, typeof healthInputs>>,
+    None<Mismatch<talos.GetVersionsArgs, typeof versionsInputs>>,
+    None<Mismatch<talos.GetExtensionsArgs, typeof extensionsInputs>>,
+];

@@ -1,0 +1,223 @@
+/** What a node answers. */
+import { status } from "@grpc/grpc-js";
+import { gzipSync } from "node:zlib";
+import { stringify } from "yaml";
+import { applyConfiguration } from "./apply";
+import { Etcd } from "./etcd";
+import { certify } from "./listener";
+import type { SimulatedNode } from "./node";
+import { Refusal } from "./protocol";
+import { resourcesOf } from "./resources";
+
+const ACK = [{ messages: [{}] }];
+const IN_MAINTENANCE = ["ApplyConfiguration", "Disks", "GetResource", "ListResources"];
+const CONTROL_PLANE_ONLY = ["EtcdMemberList", "EtcdLeaveCluster", "Kubeconfig", "HealthCheck"];
+
+export function answer(dialled: SimulatedNode, method: string, request, forwardTo: string | undefined): object[] {
+    const node = route(dialled, forwardTo);
+    if (
+        node.stage === "maintenance" &&
+        !IN_MAINTENANCE.includes(method) &&
+        !(method === "Version" && node.minor >= 13)
+    ) {
+        throw node.minor >= 13
+            ? new Refusal(status.PERMISSION_DENIED, "not authorized")
+            : new Refusal(status.UNIMPLEMENTED, "API is not implemented in maintenance mode");
+    }
+    if (CONTROL_PLANE_ONLY.includes(method) && !node.active.isControlPlane)
+        throw new Refusal(status.UNIMPLEMENTED, `${method} is only available on control plane nodes`);
+    try {
+        return CALLS[method](node, request);
+    } finally {
+        node.site.reconcile();
+    }
+}
+
+function route(dialled: SimulatedNode, host: string | undefined): SimulatedNode {
+    if (dialled.stage === "off") throw new Refusal(status.UNAVAILABLE, "transport is closing");
+    if (!host || host === dialled.host || dialled.stage === "maintenance") return dialled;
+    if (!dialled.active.isControlPlane) throw new Refusal(status.PERMISSION_DENIED, "no request forwarding");
+    const node = dialled.site.nodes.find((one) => one.host === host);
+    if (node?.active?.machine.ca.crt === dialled.active.machine.ca.crt) return node;
+    throw new Refusal(status.UNAVAILABLE, `connection error: dial tcp ${host}:50000`);
+}
+
+function workingEtcd(node: SimulatedNode): Etcd {
+    if (node.etcd?.runsOn(node) && node.etcd.hasQuorum) return node.etcd;
+    throw new Refusal(status.UNKNOWN, "etcd: context deadline exceeded");
+}
+
+function pull(node: SimulatedNode, name: string) {
+    const image = node.site.factory.imageOf(name);
+    if (!image) throw new Refusal(status.UNKNOWN, `error validating installer image "${name}": not found`);
+    return image;
+}
+
+function requireIdle({ stage }: SimulatedNode): void {
+    if (stage !== "booting" && stage !== "running") throw new Refusal(status.FAILED_PRECONDITION, "locked");
+}
+
+const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
+    ApplyConfiguration: applyConfiguration,
+
+    Version: ({ image }) => [{ messages: [{ version: { tag: image.version, os: "linux", arch: "amd64" } }] }],
+
+    ListResources: (node, { namespace, type }) => resourcesOf(node, namespace, type),
+
+    GetResource(node, { namespace, type, id }) {
+        const found = resourcesOf(node, namespace, type).filter(({ resource }) => resource.metadata.id === id);
+        if (found.length === 0) throw new Refusal(status.NOT_FOUND, `resource ${type}(${id}) doesn't exist`);
+        return found;
+    },
+
+    Read(node, { path }) {
+        if (path === "/proc/sys/kernel/random/boot_id") return [{ bytes: Buffer.from(`${node.bootId}\n`) }];
+        throw new Refusal(status.UNKNOWN, `stat ${path}: no such file or directory`);
+    },
+
+    List(node, { path }) {
+        // Until etcd's volume is mounted, its data cannot be seen.
+        if (path !== "/var/lib/etcd" || !["Preparing", "Running"].includes(node.etcdService))
+            throw new Refusal(status.UNKNOWN, `lstat ${path}: no such file or directory`);
+        return [".", ...(node.etcd ? ["member"] : [])].map((relativeName) => ({ name: path, relativeName }));
+    },
+
+    ServiceList(node) {
+        const healthy = !!node.etcd?.runsOn(node) && node.etcd.hasQuorum;
+        const etcd = node.etcdService ? [{ id: "etcd", state: node.etcdService, health: { healthy } }] : [];
+        return [{ messages: [{ services: [{ id: "apid", state: "Running", health: { healthy: true } }, ...etcd] }] }];
+    },
+
+    Disks(node) {
+        const disk = { deviceName: "/dev/sda", size: 10 * 2 ** 30, model: "QEMU HARDDISK", serial: "QM1", type: 2 };
+        const cd = { deviceName: "/dev/sr0", size: 2 ** 27, type: 5, readonly: true };
+        return [{ messages: [{ disks: [{ ...disk, systemDisk: node.isInstalled }, cd] }] }];
+    },
+
+    Bootstrap(node) {
+        if (!node.active.isControlPlane)
+            throw new Refusal(status.FAILED_PRECONDITION, "bootstrap can only be performed on a control plane node");
+        if (node.etcd) throw new Refusal(status.ALREADY_EXISTS, "etcd data directory is not empty");
+        if (node.etcdService !== "Preparing")
+            throw new Refusal(status.FAILED_PRECONDITION, "bootstrap is not available yet");
+        // Nothing stops a second cluster.
+        const etcd = new Etcd(node.active.machine.ca.crt);
+        node.writes.push("bootstrap");
+        node.site.clusters.push(etcd);
+        etcd.add(node);
+        return ACK;
+    },
+
+    EtcdMemberList(node) {
+        const members = [...workingEtcd(node).members].map(([{ hostname, host }, { id, isLearner }]) => ({
+            id: id.toString(),
+            hostname,
+            peerUrls: [`https://${host}:2380`],
+            isLearner,
+        }));
+        return [{ messages: [{ members }] }];
+    },
+
+    EtcdLeaveCluster(node) {
+        const etcd = workingEtcd(node);
+        if (etcd.members.size === 1) throw new Refusal(status.UNKNOWN, "etcdserver: not enough started members");
+        node.writes.push("leave");
+        etcd.remove(node);
+        return ACK;
+    },
+
+    Upgrade(node, { image: name, preserve, force }) {
+        if (node.options.lacksOldUpgrade) throw new Refusal(status.UNIMPLEMENTED, "unknown method Upgrade");
+        requireIdle(node);
+        const image = pull(node, name);
+        if (node.active.isControlPlane && !force) {
+            const etcd = workingEtcd(node);
+            if (etcd.members.size === 2 || !etcd.voters.every((one) => etcd.runsOn(one)))
+                throw new Refusal(status.UNKNOWN, "error validating etcd for upgrade");
+        }
+        node.writes.push("upgrade");
+        node.reboot("upgrading", () => {
+            if (!node.installerFails) node.nextImage = image;
+            if (preserve || node.minor >= 8) return;
+            node.etcd?.remove(node);
+            node.data = undefined;
+        });
+        return ACK;
+    },
+
+    Pull(node, { imageRef, containerd }) {
+        if (node.minor < 13) throw new Refusal(status.UNIMPLEMENTED, "unknown service machine.ImageService");
+        if (containerd?.namespace !== 1) throw new Refusal(status.INVALID_ARGUMENT, "unknown namespace");
+        pull(node, imageRef);
+        return [{}, { name: (node.pulled = `${imageRef}@sha256:${"0".repeat(64)}`) }];
+    },
+
+    LifecycleUpgrade(node, { source }) {
+        requireIdle(node);
+        if (source.imageName !== node.pulled) throw new Refusal(status.NOT_FOUND, "installer image not found");
+        node.writes.push("install");
+        // A failure still ends the stream well.
+        if (node.installerFails) return [{ progress: { message: "no space left\n" } }, { progress: { exitCode: 1 } }];
+        node.nextImage = pull(node, source.imageName);
+        return [{ progress: { message: "installation complete" } }, { progress: { exitCode: 0 } }];
+    },
+
+    Reboot(node) {
+        node.writes.push("reboot");
+        node.reboot();
+        return ACK;
+    },
+
+    Reset(node, { graceful, reboot, systemPartitionsToWipe: partitions }) {
+        requireIdle(node);
+        node.writes.push(graceful ? "graceful reset" : "reset");
+        const wipes = (label: string) => partitions.some((one) => one.label === label && one.wipe);
+        // The last member cannot leave, and only the node's log says so.
+        if (graceful && node.etcd?.members.size === 1) return (node.sequence(() => (node.stage = "resetting")), ACK);
+        if (graceful) node.etcd?.remove(node);
+        node.reboot("resetting", () => {
+            if (partitions.length === 0) node.wipeSystemDisk();
+            if (wipes("STATE")) node.identity = node.saved = undefined;
+            if (wipes("EPHEMERAL")) node.data = node.etcd = undefined;
+            if (!reboot) node.powerOff();
+        });
+        return ACK;
+    },
+
+    Kubeconfig({ active, site }) {
+        const { kubernetesAuthority: ca, clusterName: name, endpoint: server } = active;
+        const admin = certify(ca, { organization: "system:masters", purposes: ["client"], ...site.adminValidity });
+        const text = stringify({
+            apiVersion: "v1",
+            kind: "Config",
+            clusters: [{ name, cluster: { server, "certificate-authority-data": ca.crt } }],
+            users: [{ name: "admin", user: { "client-certificate-data": admin.crt, "client-key-data": admin.key } }],
+            contexts: [{ name: `admin@${name}`, context: { cluster: name, user: "admin" } }],
+            "current-context": `admin@${name}`,
+        });
+        const archive = gzipSync(unfinishedTar("kubeconfig", text));
+        return [archive.subarray(0, 100), archive.subarray(100)].map((bytes) => ({ bytes }));
+    },
+
+    HealthCheck(node, { clusterInfo }) {
+        workingEtcd(node);
+        for (const host of [...(clusterInfo?.controlPlaneNodes ?? []), ...(clusterInfo?.workerNodes ?? [])]) {
+            if (node.site.nodes.find((one) => one.host === host)?.stage !== "running")
+                throw new Refusal(status.UNKNOWN, `waiting for all nodes to finish boot sequence: ${host}`);
+        }
+        return [{ message: "waiting for etcd to be healthy: OK" }];
+    },
+};
+
+/** With no padding and no end blocks, as Talos sends it. */
+export function unfinishedTar(name: string, text: string): Buffer {
+    const header = Buffer.alloc(512);
+    const octal = (value: number, digits: number) => value.toString(8).padStart(digits, "0");
+    header.write(name);
+    header.write(octal(0o600, 7), 100);
+    header.write(octal(Buffer.byteLength(text), 11), 124);
+    header.write("        0", 148);
+    const checksum = header.reduce((sum, byte) => sum + byte, 0);
+    header.write(`${octal(checksum, 6)}\0`, 148);
+    return Buffer.concat([header, Buffer.from(text)]);
+}
