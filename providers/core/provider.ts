@@ -66,7 +66,9 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                     throw new ConfirmedError(redact(message, secretsIn(definition.inputs, declared)));
                 }
                 const topLevel = [...new Set(replaces.map((path) => path.split(".")[0] ?? path))];
-                return { changes, replaces: topLevel, deleteBeforeReplace: isExclusive(definition, declared) };
+                // An unfinished object still has its intent, by which its replacement would take it for its own.
+                const deleteBeforeReplace = isExclusive(definition, declared) || state.entry.unfinished === true;
+                return { changes, replaces: topLevel, deleteBeforeReplace };
             }),
 
         create: (inputs) =>

@@ -195,6 +195,14 @@ describe("ownership", () => {
         assert.equal(server.things.size, 1);
     });
 
+    it("does not take the unfinished object that it replaces for its own", async () => {
+        const { thing, server } = setUp();
+        server.script.start = [refuse("no power")];
+        await assert.rejects(thing.up({ shelf: "a" }), /no power/);
+        assert.equal(await thing.up({ shelf: "b" }), "replace");
+        assert.deepEqual([server.things.size, thing.outputs.uid], [1, "uid-2"]);
+    });
+
     it("waits for a dying object of the same name", async () => {
         const { thing, server } = setUp({ ownership: (_, seen) => (seen.dying ? "leaving" : undefined) });
         server.script.read = Array(5).fill(() => ({ dying: true }));
