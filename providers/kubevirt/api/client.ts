@@ -1,0 +1,146 @@
+/** The Kubernetes API, for objects of any kind. */
+import { ConfirmedError, PassingError } from "../../core/errors";
+import { Keyed, sharedRead } from "../../core/shared-read";
+import { stableHex } from "../../core/stable";
+import { groupOf, refTo, type Declared, type Kind, type Live, type Ref } from "../object";
+import type { Settings } from "../system";
+import { resolveTarget } from "./kubeconfig";
+import { ignoring, isRefusal } from "./refusal";
+import { Session } from "./session";
+
+/** Who owns the fields that we apply. Permanent. */
+export const FIELD_MANAGER = "pulumi-confirmed";
+
+const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+interface ApiResource {
+    name: string;
+    kind: string;
+    namespaced: boolean;
+}
+
+export class Client {
+    readonly session: Session;
+    private identity: Promise<string> | undefined;
+    /** By `apiVersion`. Only what was found is trusted: a kind that is missing may come any moment. */
+    private readonly discovered = new Map<string, ApiResource[]>();
+    private readonly discoveries = new Keyed((apiVersion) => sharedRead(() => this.discover(apiVersion)));
+    private readonly listings = new Keyed((key) =>
+        sharedRead(() => this.list(...(JSON.parse(key) as [string, string]))),
+    );
+
+    constructor(settings: Settings) {
+        this.session = new Session(resolveTarget(settings));
+    }
+
+    /** The uid of `kube-system`, which lives as long as the cluster. Who may not read it goes by the cluster's CA. */
+    identify(): Promise<string> {
+        const { session } = this;
+        return (this.identity ??= session.call<Partial<Live>>("GET", "/api/v1/namespaces/kube-system").then(
+            ({ metadata }) => metadata?.uid ?? session.origin,
+            (error: unknown) => {
+                if (isRefusal(error, 403, 404)) return `ca-${stableHex(session.authority ?? session.origin, 16)}`;
+                this.identity = undefined;
+                throw error;
+            },
+        ));
+    }
+
+    async serves(kind: Kind): Promise<boolean> {
+        return (await this.resourceOf(kind)) !== undefined;
+    }
+
+    /** The version in which a kind is served, if in any. Only a server that has finished starting knows them all. */
+    async servedVersion({ apiVersion, kind }: Kind): Promise<string | undefined> {
+        await this.session.call("GET", "/readyz", { accept: "*/*" }).catch(ignoring(403, 404));
+        const path = `/apis/${encodeURIComponent(groupOf(apiVersion))}`;
+        const group = await this.session
+            .call<{ versions?: { groupVersion: string }[] }>("GET", path)
+            .catch(ignoring(404));
+        for (const { groupVersion } of group?.versions ?? []) {
+            if (await this.serves({ apiVersion: groupVersion, kind })) return groupVersion;
+        }
+        return undefined;
+    }
+
+    /** Nothing if there is no such object, or its kind is not served. */
+    async get<Status = Record<string, unknown>>(ref: Ref): Promise<Live<Status> | undefined> {
+        if (!(await this.serves(ref))) return undefined;
+        try {
+            return await this.session.call<Live<Status>>("GET", await this.pathOf(ref));
+        } catch (error) {
+            if (!isRefusal(error, 404)) throw error;
+            if (error.details.name) return undefined;
+            // This is about the path, and says nothing of the object.
+            this.discovered.delete(ref.apiVersion);
+            throw new PassingError(`${ref.kind} is not being served: ${error.message}`);
+        }
+    }
+
+    /** The metadata of the objects beside `ref` that carry a label. Callers at one moment share a request. */
+    async labelled(ref: Ref, label: string): Promise<Live[]> {
+        if (!(await this.serves(ref))) return [];
+        return this.listings.for(JSON.stringify([await this.collectionOf(ref), label]))();
+    }
+
+    async apply(object: Declared, force: boolean): Promise<Live> {
+        return this.session.call<Live>("PATCH", await this.pathOf(refTo(object)), {
+            body: object,
+            contentType: "application/apply-patch+yaml",
+            query: { fieldManager: FIELD_MANAGER, fieldValidation: "Strict", force: String(force) },
+        });
+    }
+
+    /** A JSON patch. */
+    async patch(ref: Ref, operations: object[]): Promise<void> {
+        await this.session.call("PATCH", await this.pathOf(ref), {
+            body: operations,
+            contentType: "application/json-patch+json",
+            query: { fieldManager: FIELD_MANAGER },
+        });
+    }
+
+    /** Deletes this very object, never a later one of its name. */
+    async delete(object: Live<unknown>): Promise<void> {
+        const body = { propagationPolicy: "Background", preconditions: { uid: object.metadata.uid } };
+        await this.session.call("DELETE", await this.pathOf(refTo(object)), { body }).catch(ignoring(404, 409));
+    }
+
+    private async pathOf(ref: Ref): Promise<string> {
+        return `${await this.collectionOf(ref)}/${encodeURIComponent(ref.name)}`;
+    }
+
+    private async collectionOf(ref: Ref): Promise<string> {
+        const resource = await this.resourceOf(ref);
+        if (!resource) throw new PassingError(`the cluster does not serve ${ref.kind} in ${ref.apiVersion}`);
+        const namespace = encodeURIComponent(ref.namespace ?? this.session.target.namespace);
+        return `${rootOf(ref.apiVersion)}${resource.namespaced ? `/namespaces/${namespace}` : ""}/${resource.name}`;
+    }
+
+    private async resourceOf({ apiVersion, kind }: Kind): Promise<ApiResource | undefined> {
+        const among = (all: ApiResource[] = []) => all.find((one) => one.kind === kind && !one.name.includes("/"));
+        return among(this.discovered.get(apiVersion)) ?? among(await this.discoveries.for(apiVersion)());
+    }
+
+    private async discover(apiVersion: string): Promise<ApiResource[]> {
+        const list = await this.session
+            .call<{ resources?: ApiResource[] }>("GET", rootOf(apiVersion))
+            .catch(ignoring(404));
+        if (!list && apiVersion === "v1") {
+            throw new ConfirmedError(`${this.session.origin} is not a Kubernetes API server. Check the kubeconfig`);
+        }
+        this.discovered.set(apiVersion, list?.resources ?? []);
+        return list?.resources ?? [];
+    }
+
+    private async list(path: string, labelSelector: string): Promise<Live[]> {
+        const request = { query: { labelSelector }, accept: METADATA_ONLY };
+        return (
+            (await this.session.call<{ items: Live[] | null }>("GET", path, request).catch(ignoring(404)))?.items ?? []
+        );
+    }
+}
+
+function rootOf(apiVersion: string): string {
+    return `${apiVersion.includes("/") ? "/apis" : "/api"}/${apiVersion.split("/").map(encodeURIComponent).join("/")}`;
+}

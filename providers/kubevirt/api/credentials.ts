@@ -1,0 +1,99 @@
+/** What a request shows of who sends it. */
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { z } from "zod";
+import { codeOf, ConfirmedError, messageOf } from "../../core/errors";
+import { readTextFile } from "../../core/text";
+import { MINUTE, SECOND } from "../../core/time";
+import type { Cluster, ExecPlugin, Target } from "./kubeconfig";
+
+export interface Credentials {
+    headers: Record<string, string | string[]>;
+    cert?: string;
+    key?: string;
+    /** When to fetch them again, in milliseconds since 1970. */
+    expiresAt: number;
+}
+
+const LONGEST_PLUGIN_RUN = 45 * SECOND;
+const RENEW_EARLY = 10 * SECOND;
+
+const execCredential = z.object({
+    status: z.object({
+        token: z.string().optional(),
+        clientCertificateData: z.string().optional(),
+        clientKeyData: z.string().optional(),
+        expirationTimestamp: z.string().nullish(),
+    }),
+});
+
+function pem(base64: string | undefined, file: string | undefined, what: string): string | undefined {
+    const text = base64 ? Buffer.from(base64, "base64").toString() : file && readTextFile(file, what);
+    if (!text && !base64) return undefined;
+    if (text?.includes("-----BEGIN ")) return text;
+    throw new ConfirmedError(`the kubeconfig's ${what} is not ${base64 ? "base64 of " : ""}PEM text`);
+}
+
+export function authorityOf(cluster: Cluster): string | undefined {
+    return pem(cluster["certificate-authority-data"], cluster["certificate-authority"], "certificate-authority");
+}
+
+export async function fetchCredentials({ cluster, user }: Target): Promise<Credentials> {
+    const provider = user["auth-provider"];
+    if (provider && !provider.config?.["id-token"]) {
+        throw new ConfirmedError(`the auth-provider "${provider.name}" is not supported. Use its exec plugin`);
+    }
+    const fixed = user.tokenFile
+        ? readTextFile(user.tokenFile, "tokenFile")
+        : user.token || provider?.config?.["id-token"];
+    const issued = user.exec && !fixed ? await runPlugin(user.exec, cluster) : {};
+    const token = (fixed ?? issued.token)?.trim();
+    if (token && /[^ -~]/.test(token)) throw new ConfirmedError("the token holds characters that no token has");
+    const login = user.username && Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64");
+    // The kubelet rotates a service account's token file.
+    const lifetime = user.tokenFile ? MINUTE : Infinity;
+    return {
+        headers: {
+            ...(login && { authorization: `Basic ${login}` }),
+            ...(token && { authorization: `Bearer ${token}` }),
+            ...(user.as && { "impersonate-user": user.as, "impersonate-group": user["as-groups"] ?? [] }),
+        },
+        cert:
+            issued.clientCertificateData ??
+            pem(user["client-certificate-data"], user["client-certificate"], "client-certificate"),
+        key: issued.clientKeyData ?? pem(user["client-key-data"], user["client-key"], "client-key"),
+        expiresAt: Date.parse(issued.expirationTimestamp ?? "") - RENEW_EARLY || Date.now() + lifetime,
+    };
+}
+
+async function runPlugin(plugin: ExecPlugin, cluster: Cluster): Promise<z.output<typeof execCredential>["status"]> {
+    const { command, args = [], env = [], apiVersion, installHint = "Install it, or add it to PATH" } = plugin;
+    const spec = { interactive: false, cluster: plugin.provideClusterInfo ? clusterInfo(cluster) : undefined };
+    const running = promisify(execFile)(command, args, {
+        timeout: LONGEST_PLUGIN_RUN,
+        env: {
+            ...process.env,
+            ...Object.fromEntries(env.map(({ name, value }) => [name, value])),
+            KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: "ExecCredential", spec }),
+        },
+    });
+    running.child.stdin?.end();
+    const subject = `the kubeconfig's exec plugin ${command}`;
+    const { stdout } = await running.catch((error: { stderr?: string; killed?: boolean }) => {
+        if (codeOf(error) === "ENOENT") throw new ConfirmedError(`${subject} was not found. ${installHint}`);
+        if (error.killed) throw new ConfirmedError(`${subject} gave no answer. If it asks for a login, log in first`);
+        // Node's own message repeats the arguments, which may hold a secret.
+        throw new ConfirmedError(`${subject} failed: ${error.stderr?.trim().slice(-1000) || messageOf(codeOf(error))}`);
+    });
+    try {
+        return execCredential.parse(JSON.parse(stdout)).status;
+    } catch {
+        throw new ConfirmedError(`${subject} did not print an ExecCredential`);
+    }
+}
+
+function clusterInfo(cluster: Cluster): object {
+    const { "certificate-authority": _file, ...info } = cluster;
+    const authority = authorityOf(cluster);
+    return { ...info, "certificate-authority-data": authority && Buffer.from(authority).toString("base64") };
+}

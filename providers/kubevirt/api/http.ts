@@ -1,0 +1,82 @@
+/** One bounded HTTP exchange, with the failures of the network sorted into passing and final. */
+import http from "node:http";
+import https from "node:https";
+import { pipeline, Readable } from "node:stream";
+import type * as HttpProxy from "http-proxy-agent";
+import type * as HttpsProxy from "https-proxy-agent";
+import { getProxyForUrl } from "proxy-from-env";
+import type * as SocksProxy from "socks-proxy-agent";
+import { codeOf, ConfirmedError, messageOf, PassingError } from "../../core/errors";
+import { formatSize, MiB } from "../../core/size";
+import { formatDuration } from "../../core/time";
+
+export interface Reply {
+    status: number;
+    headers: http.IncomingHttpHeaders;
+    text: string;
+}
+
+export interface Exchange extends https.RequestOptions {
+    body?: string | AsyncIterable<Buffer>;
+    /** Milliseconds of silence after which to give up. */
+    timeout: number;
+    /** What to do about a certificate that is not trusted. */
+    trustHint: string;
+}
+
+const LARGEST_REPLY = 64 * MiB;
+const UNTRUSTED = /CERT|SIGNATURE/;
+const MISCONFIGURED = /^(ERR_SSL|ERR_OSSL|ERR_INVALID|EPROTO$)/;
+
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+
+/** Idle connections are kept, and do not keep Node alive. As in kubectl, `HTTPS_PROXY` is not for loopback. */
+export function agentFor(server: URL, proxyUrl: string | undefined): http.Agent {
+    const options = { keepAlive: true };
+    const secure = server.protocol === "https:";
+    const proxy = proxyUrl || (LOOPBACK.test(server.hostname) ? "" : getProxyForUrl(server.href));
+    if (!proxy) return secure ? new https.Agent(options) : new http.Agent(options);
+    if (!URL.canParse(proxy)) throw new ConfirmedError("the kubeconfig's proxy-url, or HTTPS_PROXY, is not a URL");
+    if (proxy.startsWith("socks")) {
+        const { SocksProxyAgent } = require("socks-proxy-agent") as typeof SocksProxy;
+        // As in kubectl, the proxy resolves the server's name.
+        return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), options);
+    }
+    return secure
+        ? new (require("https-proxy-agent") as typeof HttpsProxy).HttpsProxyAgent(proxy, options)
+        : new (require("http-proxy-agent") as typeof HttpProxy).HttpProxyAgent(proxy, options);
+}
+
+export async function exchange(url: URL, { body, trustHint, ...options }: Exchange): Promise<Reply> {
+    try {
+        return await new Promise<Reply>((resolve, reject) => {
+            const request = (url.protocol === "https:" ? https : http).request(url, options, (response) => {
+                // A server may refuse an upload before it has read all of it.
+                const stopSending = () => request.writableEnded || request.destroy();
+                read(response).then(resolve, reject).finally(stopSending);
+            });
+            request.on("error", reject);
+            request.on("timeout", () => request.destroy(new Error(`no answer in ${formatDuration(options.timeout)}`)));
+            if (typeof body === "object") pipeline(Readable.from(body), request, (error) => error && reject(error));
+            else request.end(body);
+        });
+    } catch (error) {
+        if (error instanceof ConfirmedError) throw error;
+        const code = String(codeOf(error));
+        const cause = messageOf(error).trim();
+        if (MISCONFIGURED.test(code)) throw new ConfirmedError(`cannot set up TLS with ${url.origin}: ${cause}`);
+        if (UNTRUSTED.test(code)) throw new ConfirmedError(`${url.origin} is not trusted: ${cause}. ${trustHint}`);
+        throw new PassingError(`cannot reach ${url.origin}: ${cause}`);
+    }
+}
+
+async function read(response: http.IncomingMessage): Promise<Reply> {
+    const chunks: Buffer[] = [];
+    let length = 0;
+    for await (const chunk of response as AsyncIterable<Buffer>) {
+        length += chunk.length;
+        if (length > LARGEST_REPLY) throw new ConfirmedError(`the server's reply is over ${formatSize(LARGEST_REPLY)}`);
+        chunks.push(chunk);
+    }
+    return { status: response.statusCode ?? 0, headers: response.headers, text: Buffer.concat(chunks).toString() };
+}

@@ -1,0 +1,127 @@
+/** Server-side apply: when it is due, and what it leaves in state. */
+import { isDeepStrictEqual } from "node:util";
+import { ConfirmedError, NameTakenError, PassingError } from "../core/errors";
+import { formatDuration, SECOND } from "../core/time";
+import { isBag } from "../core/values";
+import { act, failed, pending, type Verdict } from "../core/verdict";
+import { FIELD_MANAGER, type Client } from "./api/client";
+import { isRefusal, type Refusal } from "./api/refusal";
+import { dialectOf } from "./dialects";
+import { asItIs, below, outline, rewrites } from "./drift";
+import type { ObjectAttempt } from "./managed";
+import { markOn, UNFINISHED } from "./marks";
+import { member, type Declared, type Live } from "./object";
+
+/** How long a kind or a namespace may take to appear, when something else in the same `up` makes it. */
+const PREREQUISITE_GRACE = 20 * SECOND;
+
+export interface Application {
+    declared: Declared;
+    onConflict: "take" | "fail";
+    /** What the last `up` declared. */
+    previous?: Declared;
+    /** Sent along, but never compared. */
+    carried?: object;
+    /** Sent unless declared, and never compared. */
+    annotations?: Record<string, string>;
+    onApplied?(): void;
+}
+
+/** The declaration, with the live value for each field that no longer holds. */
+export function liveForm(declared: Declared, live: Live, { memo }: ObjectAttempt): Declared {
+    return asItIs(declared, dialectOf(declared).toCompare(declared, live), memo.rewrites);
+}
+
+/** The next move while the cluster does not hold what is declared; nothing once it does. */
+export function judgeApplied(
+    application: Application,
+    live: Live | undefined,
+    attempt: ObjectAttempt,
+): Verdict<Client> | undefined {
+    const { declared } = application;
+    const { memo, notes } = attempt;
+    if (notes.unserved) {
+        const reason = `the cluster does not serve ${declared.kind} in ${declared.apiVersion}`;
+        return failed(`${reason}. Check the spelling, or install its CRD first`, { grace: PREREQUISITE_GRACE });
+    }
+    if (!live) return act("create it", (client) => apply(client, application, undefined, attempt));
+    const { uid, generation = 0 } = live.metadata;
+    if (notes.written?.uid === uid && generation < notes.written.generation)
+        return pending("the write does not show yet");
+    if (memo.outline === outline(declared) && isDeepStrictEqual(liveForm(declared, live, attempt), declared))
+        return undefined;
+    return act("apply the declared fields", (client) => apply(client, application, live, attempt));
+}
+
+async function apply(client: Client, application: Application, live: Live | undefined, attempt: ObjectAttempt) {
+    const { declared, previous, carried, annotations, onConflict } = application;
+    const dialect = dialectOf(declared);
+    const object = { ...dialect.toSend(declared, live), ...carried };
+    const mark = live ? markOn(live) : attempt.address;
+    const keepsMark = mark === attempt.address;
+    object.metadata = {
+        ...object.metadata,
+        ...(annotations && { annotations: { ...annotations, ...object.metadata.annotations } }),
+        ...(keepsMark && { labels: { ...object.metadata.labels, [UNFINISHED]: mark } }),
+        // No object has version 1, so this apply can only create. Unlike a POST, it makes us the fields' applier.
+        ...(live ? { uid: live.metadata.uid } : { resourceVersion: "1" }),
+    };
+    const stored = await client
+        .apply(object, false)
+        .catch((error: unknown) => {
+            const conflicts = live && isRefusal(error, 409) ? conflictsIn(error) : "";
+            if (!conflicts) throw error;
+            if (onConflict === "fail") {
+                throw new ConfirmedError(`${conflicts}. Stop declaring that, or set onConflict: "take"`);
+            }
+            attempt.warn(`${conflicts}. The declared values take over`);
+            return client.apply(object, true);
+        })
+        .catch((error: unknown) => {
+            throw explained(error, live, attempt);
+        });
+
+    const found = rewrites(declared, dialect.toCompare(declared, stored));
+    Object.assign(attempt.memo, { outline: outline(declared), rewrites: found.length > 0 ? found : undefined });
+    attempt.notes.written = { uid: stored.metadata.uid, generation: stored.metadata.generation ?? 0 };
+    application.onApplied?.();
+    if (previous) warnOfSurvivors(dialect.toSend(previous, undefined), object, stored, attempt);
+}
+
+function conflictsIn({ details: { causes = [] } }: Refusal): string {
+    return causes
+        .filter(({ reason }) => reason === "FieldManagerConflict")
+        .map(
+            ({ field, message = "" }) => `${field} is set by the field manager ${/".*"/.exec(message)?.[0] ?? message}`,
+        )
+        .join("; ");
+}
+
+function explained(error: unknown, live: Live | undefined, { elapsed }: ObjectAttempt): unknown {
+    if (isRefusal(error, 409)) return live ? new PassingError(error.message) : new NameTakenError(error.message);
+    if (isRefusal(error, 404)) {
+        if (elapsed < PREREQUISITE_GRACE) return new PassingError(error.message);
+        return new ConfirmedError(`${error.message}, after ${formatDuration(elapsed)}. Make that first`);
+    }
+    if (!isRefusal(error, 422)) return error;
+    if (error.details.causes?.some(({ field }) => field === "metadata.uid")) return new PassingError(error.message);
+    if (!/immutable|may not change/.test(error.message)) return error;
+    return new ConfirmedError(`${error.message}. To replace the object instead, use the replaceOnChanges option`);
+}
+
+/** A field that is no longer declared stays if another manager has set it too, as after an adoption. */
+function warnOfSurvivors(previous: Declared, sent: Declared, stored: Live, attempt: ObjectAttempt): void {
+    function walk(before: unknown, now: unknown, records: unknown[], path: string, manager?: string): void {
+        if (records.length === 0) return;
+        if (now === undefined) {
+            attempt.warn(`${path} is no longer declared, but stays: the field manager "${manager}" has set it too`);
+        } else if (isBag(before)) {
+            for (const [key, value] of Object.entries(before)) {
+                walk(value, member(now, key), below(records, `f:${key}`), `${path}.${key}`, manager);
+            }
+        }
+    }
+    for (const { manager, fieldsV1 } of stored.metadata.managedFields ?? []) {
+        if (manager !== FIELD_MANAGER) walk(previous, sent, [fieldsV1], "", manager);
+    }
+}

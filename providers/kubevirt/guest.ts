@@ -1,0 +1,111 @@
+/** What KubeVirt's status says of a VM and its running instance. */
+import { isIPv4, isIPv6 } from "node:net";
+import { valuesAt } from "../core/values";
+import { conditionOf, holds, quote, type Live } from "./object";
+import { volumeFault, volumeProgress, type Volume } from "./volume-status";
+
+export type Machine = Live<{
+    ready?: boolean;
+    observedGeneration?: number;
+    printableStatus?: string;
+    startFailure?: { consecutiveFailCount?: number };
+    stateChangeRequests?: unknown[];
+}>;
+
+export type Instance = Live<{
+    phase?: string;
+    nodeName?: string;
+    interfaces?: { name?: string; mac?: string; ipAddress?: string; ipAddresses?: string[] }[];
+}>;
+
+export interface Guest {
+    object: Machine;
+    instance?: Instance;
+    /** The DataVolumes that it is waiting for. */
+    volumes?: Volume[];
+}
+
+const FAULTS = [
+    "ErrorPvcNotFound",
+    "DataVolumeError",
+    "ErrorUnschedulable",
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "CrashLoopBackOff",
+];
+/** Link-local, loopback, unspecified and multicast. */
+const UNUSABLE = /^(169\.254\.|127\.|0\.|2(2[4-9]|3\d)\.|fe[89ab].:|ff..:|::1?$)/i;
+
+export function runStrategyOf(spec: unknown): string {
+    const { runStrategy, running } = (spec ?? {}) as { runStrategy?: string; running?: boolean };
+    return runStrategy ?? (running ? "Always" : "Halted");
+}
+
+export function isReady({ object, instance }: Guest): boolean {
+    return object.status?.ready === true && holds(instance, "Ready") && !instance?.metadata.deletionTimestamp;
+}
+
+export const needsRestart = ({ object, instance }: Guest): boolean => !!instance && holds(object, "RestartRequired");
+
+/** The most telling of the cluster's own messages. */
+function explanation({ object, instance }: Guest): string {
+    const contrary = ["PodScheduled", "Synchronized", "Ready"]
+        .flatMap((type) => [conditionOf(instance, type), conditionOf(object, type)])
+        .find((condition) => condition?.status === "False" && condition.message);
+    return quote(holds(object, "Failure") ? conditionOf(object, "Failure") : contrary);
+}
+
+export function guestProgress(guest: Guest): string {
+    const status = guest.object.status;
+    if (!status?.conditions) return "KubeVirt has not taken it up yet";
+    const filling = guest.volumes?.filter((volume) => volume.status?.phase !== "Succeeded") ?? [];
+    const volumes = filling.map((volume) => `DataVolume ${volume.metadata.name}: ${volumeProgress(volume)}`);
+    const failures = status.startFailure?.consecutiveFailCount;
+    const details = [failures && `${failures} failed starts`, ...volumes, explanation(guest)].filter(Boolean);
+    return `${status.printableStatus}${details.length > 0 ? ` (${details.join("; ")})` : ""}`;
+}
+
+/** What keeps it from starting. KubeVirt retries all of these for ever. */
+export function guestFault(guest: Guest): string | undefined {
+    for (const volume of guest.volumes ?? []) {
+        const fault = volumeFault(volume);
+        if (fault) return `its DataVolume ${volume.metadata.name} cannot be filled: ${fault}`;
+    }
+    const isStuck = FAULTS.includes(guest.object.status?.printableStatus ?? "") || holds(guest.object, "Failure");
+    return isStuck ? guestProgress(guest) : undefined;
+}
+
+/** An instance that cannot start keeps the spec that it was made from, so a correction never reaches it. */
+export function isStuckOnOldSpec(guest: Guest): boolean {
+    const { object, instance } = guest;
+    const isOld =
+        needsRestart(guest) || (object.status?.observedGeneration ?? Infinity) < (object.metadata.generation ?? 0);
+    return (
+        isOld && ["Pending", "Scheduling"].includes(instance?.status?.phase ?? "") && guestFault(guest) !== undefined
+    );
+}
+
+/** Usable addresses, IPv4 first. Without a name, of all the VM's interfaces but none of the guest's own making. */
+export function addressesOf({ instance }: Guest, name?: string): string[] {
+    const interfaces = instance?.status?.interfaces?.filter((one) => (name ? one.name === name : one.name)) ?? [];
+    const reported = interfaces.flatMap(({ ipAddress = "", ipAddresses = [] }) => [ipAddress, ...ipAddresses]);
+    const usable = [...new Set(reported.map((address) => address.replace(/\/\d+$/, "")))].filter(
+        (one) => !UNUSABLE.test(one),
+    );
+    return [...usable.filter((one) => isIPv4(one)), ...usable.filter((one) => isIPv6(one))];
+}
+
+export const interfaceNames = (spec: unknown) =>
+    valuesAt(spec, "template.spec.domain.devices.interfaces.*.name") as string[];
+
+/** What users are told of a VM. The address is that of the named interface, else of the first. */
+export function describeGuest(guest: Guest, name = interfaceNames(guest.object.spec)[0]) {
+    return {
+        ready: isReady(guest),
+        printableStatus: guest.object.status?.printableStatus ?? "Stopped",
+        address: addressesOf(guest, name)[0],
+        addresses: addressesOf(guest),
+        node: guest.instance?.status?.nodeName,
+        restartRequired: needsRestart(guest),
+    };
+}

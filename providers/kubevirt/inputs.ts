@@ -1,0 +1,52 @@
+/** The inputs that all Kubernetes resources share. */
+import { z } from "zod";
+import type { Effect, Reference } from "../core/definition";
+import { adopt, allowDataLoss, field, parsedWith } from "../core/fields";
+import { parseDuration } from "../core/time";
+import { isBag } from "../core/values";
+import { connection } from "./system";
+
+const textMap = z.record(z.string(), z.string({ error: "must be text. In YAML, put it in quotes" })).optional();
+const segment = z.string().regex(/^(?!\.\.?$)[^/%]+$/, 'must not be empty, "." or "..", or hold "/" or "%"');
+
+/** Until its value is known, a part of an object's identity is taken for a change that could lose data. */
+export const identifying = <Schema extends z.ZodType>(schema: Schema) => field(schema, { onChange: "discard" });
+
+export const metadata = z.looseObject({
+    name: identifying(segment).optional(),
+    // As in Kubernetes, an empty one is none.
+    namespace: identifying(z.literal("").or(segment)).optional(),
+    labels: textMap,
+    annotations: textMap,
+    generateName: z
+        .literal("", { error: "is not supported. Leave the name out to get one with a random suffix" })
+        .optional(),
+});
+
+export const common = {
+    onConflict: z.enum(["take", "fail"]).default("take"),
+    connection,
+    adopt,
+    allowDataLoss,
+};
+
+export const failAfter = parsedWith(z.string(), (text) => (parseDuration(text), text)).default("30s");
+
+/** What a change of name or namespace does. A namespace that is left out is the one that the object is in. */
+export function moveEffect(before: string | undefined, after: string | undefined, holdsData: boolean): Effect {
+    if (!after || after === before) return "none";
+    return holdsData ? "discard" : "replace";
+}
+
+/** A plain name that means an object of this kind, whichever class declares it. */
+export function toKind(kind: string): Reference {
+    const to = ["kubevirt:Manifest", "kubevirt:DataVolume"];
+    return { to, as: (name) => `${kind}/${name}` };
+}
+
+/** What `toKind` finds a resource by. A DataVolume's claim has its name, and either may be meant. */
+export function knownAs(kind: unknown, metadata: unknown): string | undefined {
+    const name = isBag(metadata) ? metadata.name : undefined;
+    if (typeof kind !== "string" || typeof name !== "string") return undefined;
+    return `${kind === "PersistentVolumeClaim" ? "DataVolume" : kind}/${name}`;
+}

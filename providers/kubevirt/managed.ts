@@ -1,0 +1,127 @@
+/** What all Kubernetes resources do alike: naming, reading, ownership and removal. */
+import type { Attempt, Definition, Naming, Shape } from "../core/definition";
+import { ConfirmedError } from "../core/errors";
+import { stableUuid } from "../core/stable";
+import { asJson, isBag, mapValues, type Bag } from "../core/values";
+import { act, pending } from "../core/verdict";
+import type { Client } from "./api/client";
+import { markOn } from "./marks";
+import { omit, parseQualifiedName, qualifiedName, refTo, type Declared, type Live, type Ref } from "./object";
+import { system } from "./system";
+
+export interface ObjectShape extends Shape {
+    seen: {
+        object: Live;
+        /** In a delete: the object is gone, and this is one that must go with it. */
+        leftover?: true;
+    };
+    outputs: { name: string; namespace?: string; uid: string };
+    client: Client;
+    memo: {
+        /** Of the last apply: see `drift.ts`. */
+        outline: string;
+        rewrites: string[];
+    };
+    notes: {
+        /** The last reading found no such kind. */
+        unserved: boolean;
+        written: { uid: string; generation: number };
+    };
+}
+
+export type ObjectAttempt = Attempt<ObjectShape>;
+
+/** What the server writes. An object saved with `kubectl get -o yaml` holds them. */
+const SERVER_SET = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
+const LONGEST_STEM = 55;
+
+export const namingAt = (path: string): Naming => ({
+    path,
+    random: true,
+    from: (logicalName) =>
+        logicalName
+            .toLowerCase()
+            .replace(/[^a-z0-9]+/g, "-")
+            .slice(0, LONGEST_STEM)
+            .replace(/^-|-$/g, "") || "object",
+});
+
+/** The object as it is applied. It stays in its namespace, even if the connection's default comes to be another. */
+export function toApply(object: Bag, attempt?: ObjectAttempt): Declared {
+    const { metadata, ...rest } = withoutNulls(asJson(omit(object, "status"))) as Declared;
+    const namespace = metadata.namespace || attempt?.before?.outputs.namespace;
+    return asJson({ ...rest, metadata: { ...omit(metadata, ...SERVER_SET), namespace } });
+}
+
+function withoutNulls(value: unknown): unknown {
+    if (Array.isArray(value)) return value.map(withoutNulls);
+    if (!isBag(value)) return value;
+    return mapValues(Object.fromEntries(Object.entries(value).filter(([, part]) => part !== null)), withoutNulls);
+}
+
+/** A drifted object as an input: with the name and namespace only where the user wrote them. */
+export function asWritten<Written extends { name?: string; namespace?: string }>(
+    drifted: Declared,
+    written: Written = {} as Written,
+) {
+    return { ...drifted, metadata: { ...drifted.metadata, name: written.name, namespace: written.namespace } };
+}
+
+export async function readObject<Status = Bag>(
+    client: Client,
+    ref: Ref,
+    attempt: ObjectAttempt,
+): Promise<Live<Status> | undefined> {
+    attempt.notes.unserved = !(await client.serves(ref));
+    if (!attempt.notes.unserved) return client.get(ref);
+    // Objects go with their CRD, but outlive a version of it.
+    const apiVersion = attempt.operation === "create" ? undefined : await client.servedVersion(ref);
+    if (apiVersion === undefined) return undefined;
+    attempt.notes.unserved = false;
+    if (apiVersion === ref.apiVersion || attempt.operation === "delete") return client.get({ ...ref, apiVersion });
+    throw new ConfirmedError(
+        `the cluster serves ${ref.kind} in ${apiVersion}, not ${ref.apiVersion}. Change apiVersion and run ` +
+            "`pulumi up` without a refresh",
+    );
+}
+
+/** From an id `namespace/name`. */
+export function locateNamespaced(id: string) {
+    const metadata = parseQualifiedName(id);
+    return { ...metadata, metadata };
+}
+
+export function identityOf({ metadata: { name, namespace, uid } }: Live<unknown>) {
+    return { name, namespace, uid };
+}
+
+/** For mocks. */
+export function sampleOf(declared: Declared, status: Bag, namespaced = true): Live {
+    const namespace = namespaced ? (declared.metadata.namespace ?? "default") : undefined;
+    const uid = stableUuid(`${declared.kind} ${qualifiedName(refTo(declared))}`);
+    return { ...declared, metadata: { ...declared.metadata, namespace, uid, generation: 1 }, status };
+}
+
+export const managed = {
+    system,
+    outputsInId: ["name", "namespace"],
+    uidIsUnique: true,
+    uid: ({ object, leftover }) => (leftover ? undefined : object.metadata.uid),
+
+    ownership(_want, { object }, { operation, address, before, notes }) {
+        const { uid, deletionTimestamp } = object.metadata;
+        if (deletionTimestamp) return "leaving";
+        const isKnown = uid === before?.outputs.uid || uid === notes.written?.uid;
+        return isKnown || markOn(object) === address ? "ours" : operation === "delete" ? undefined : "foreign";
+    },
+
+    judgeRemoval(_want, { object, leftover }) {
+        const { name, deletionTimestamp, finalizers = [] } = object.metadata;
+        const subject = leftover ? `its ${object.kind} ${name}` : "it";
+        if (!deletionTimestamp) return act(`delete ${subject}`, (client: Client) => client.delete(object));
+        if (finalizers.length > 0) return pending(`${subject} is held by the finalizers ${finalizers.join(", ")}`);
+        const remaining = object.kind === "Namespace" ? object.status?.conditions : undefined;
+        const reasons = remaining?.filter(({ status }) => status === "True").map(({ message }) => message) ?? [];
+        return pending([`${subject} is being deleted`, ...reasons].join(". "));
+    },
+} satisfies Partial<Definition<ObjectShape>>;

@@ -1,0 +1,104 @@
+/** What a VM whose spec is in place is still waited for, and when it is restarted. */
+import type { Attempt } from "../core/definition";
+import { PassingError } from "../core/errors";
+import { parseDuration, SECOND } from "../core/time";
+import { valuesAt } from "../core/values";
+import { act, failed, pending, settled, type Verdict } from "../core/verdict";
+import type { Client } from "./api/client";
+import { isRefusal } from "./api/refusal";
+import { isStatusCurrent, NOT_SEEN_YET } from "./expectations";
+import {
+    describeGuest,
+    guestFault,
+    guestProgress,
+    isReady,
+    isStuckOnOldSpec,
+    needsRestart,
+    runStrategyOf,
+    type Guest,
+} from "./guest";
+import { conditionOf } from "./object";
+import type { VirtualMachine } from "./virtual-machine";
+
+type Want = VirtualMachine["want"];
+
+const RESTART = "restart it";
+
+export const awaitedInterface = ({ waitForAddress }: Want) =>
+    typeof waitForAddress === "string" ? waitForAddress : undefined;
+
+export function judgeGuest(want: Want, guest: Guest, attempt: Attempt<VirtualMachine>): Verdict<Client> {
+    const { object, instance } = guest;
+    const strategy = runStrategyOf(object.spec);
+    const restarting = attempt.notes.restartedFrom !== undefined;
+    if (strategy === "Halted") return instance ? pending(`it is still running: ${guestProgress(guest)}`) : settled();
+    if (!instance && !restarting && (strategy === "Manual" || strategy === "WaitAsReceiver")) return settled();
+    // Only time tells a guest that has shut itself down from one that is about to be started again.
+    if (!restarting && hasShutDown(guest, attempt)) return settled({ holdFor: SECOND });
+    if (!isStatusCurrent(object)) return NOT_SEEN_YET;
+
+    const phase = instance?.status?.phase;
+    if (strategy === "Once" && phase === "Failed") return failed(`its one run failed: ${guestProgress(guest)}`);
+    if (strategy !== "Always" && !restarting && (phase === "Succeeded" || phase === "WaitingForSync")) return settled();
+
+    const restart = judgeRestart(want, guest, attempt);
+    if (restart) return restart;
+    const fault = isReady(guest) ? undefined : guestFault(guest);
+    if (fault) return failed(`it does not start: ${fault}`, { grace: parseDuration(want.failAfter) });
+    const startsPaused = valuesAt(object, "spec.template.spec.startStrategy")[0] === "Paused";
+    if (startsPaused && object.status?.printableStatus === "Paused") return settled();
+    if (!isReady(guest)) return pending(guestProgress(guest));
+    if (want.waitForAddress && !describeGuest(guest, awaitedInterface(want)).address) {
+        return pending("it is ready, but has no usable address. On a secondary network that takes the guest agent");
+    }
+    return settled();
+}
+
+function hasShutDown({ object, instance }: Guest, { before, resumed }: Attempt<VirtualMachine>): boolean {
+    const { printableStatus, startFailure, stateChangeRequests = [] } = object.status ?? {};
+    const hasRun = before?.outputs.uid === object.metadata.uid && !resumed;
+    const rerunsOnFailure = [before?.inputs.spec, object.spec].every(
+        (spec) => runStrategyOf(spec) === "RerunOnFailure",
+    );
+    return (
+        hasRun &&
+        rerunsOnFailure &&
+        !instance &&
+        printableStatus === "Stopped" &&
+        !startFailure &&
+        stateChangeRequests.length === 0
+    );
+}
+
+function judgeRestart(want: Want, guest: Guest, attempt: Attempt<VirtualMachine>): Verdict<Client> | undefined {
+    const { object, instance } = guest;
+    const { notes, operation, resumed } = attempt;
+    const isOld = instance?.metadata.uid === notes.restartedFrom;
+    const underWay = pending(`it is restarting: ${guestProgress(guest)}`);
+    if (!instance) return undefined;
+    if (isOld && attempt.done.has(RESTART)) return underWay;
+    const isOutdated = needsRestart(guest) || (!notes.restartedFrom && isStuckOnOldSpec(guest));
+    if (!isOutdated) return undefined;
+
+    // An adoption restarts nothing. Otherwise a guest that never came up has nothing to lose.
+    const isAllowed = want.restart === "auto" || isStuckOnOldSpec(guest);
+    const mayRestart = isAllowed && runStrategyOf(object.spec) !== "Once" && (operation !== "create" || resumed);
+    if (!mayRestart) {
+        const why = conditionOf(object, "RestartRequired")?.message;
+        if (operation !== "refresh")
+            attempt.warn(`the guest runs with its old settings until it is restarted${why ? `: ${why}` : ""}`);
+        return undefined;
+    }
+    // A refresh asks for no restart, but keeps open one that a failed update still owes.
+    if (operation === "refresh") return pending("it needs a restart");
+    const isLeaving = instance.metadata.deletionTimestamp ?? object.status?.stateChangeRequests?.length;
+    if (isLeaving || (notes.restartedFrom && !isOld)) return underWay;
+    return act(RESTART, async (client) => {
+        const { name, namespace } = object.metadata;
+        notes.restartedFrom = instance.metadata.uid;
+        const path = `/apis/subresources.kubevirt.io/v1/namespaces/${namespace}/virtualmachines/${name}/restart`;
+        await client.session.call("PUT", path, { body: {}, accept: "*/*" }).catch((error: unknown) => {
+            throw isRefusal(error, 409) ? new PassingError(error.message) : error;
+        });
+    });
+}

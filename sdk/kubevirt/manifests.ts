@@ -1,0 +1,107 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Input, Output } from "@pulumi/pulumi";
+import { ConfirmedError } from "../../providers/core/errors";
+import { readTextFile } from "../../providers/core/text";
+import { valuesAt, type Bag } from "../../providers/core/values";
+import { readObjects } from "../../providers/kubevirt/documents";
+import { call } from "../core/functions";
+import { isPending } from "../core/inputs";
+import type { ObjectArgs } from "./common";
+import { Manifest, type Expectations, type KubernetesObject } from "./manifest";
+
+/** The arguments of {@link Manifests}. Those that {@link Manifest} also takes go to every object. */
+export interface ManifestsArgs extends ObjectArgs {
+    /** YAML with any number of documents. While it is unknown, a preview cannot show the objects. */
+    yaml?: Input<string>;
+    /** Paths of YAML or JSON files to read as well. */
+    files?: Input<Input<string>[]>;
+    /** What to wait for, by `Kind` or by `Kind/name`, which wins. Default: as in {@link Manifest}. */
+    waitFor?: Record<string, Input<Expectations>>;
+    /** What to fail on, keyed as `waitFor` is. Default: nothing. */
+    failOn?: Record<string, Input<Expectations>>;
+}
+
+const TYPE = "pulumi-confirmed:kubevirt:Manifests";
+
+/** One {@link Manifest} for each object in some YAML. Namespaces and CRDs are made before what needs them. */
+export class Manifests extends pulumi.ComponentResource {
+    /** The objects, by `Kind/namespace/name`, or `Kind/name` for one that declares no namespace. */
+    readonly resources: Output<Record<string, Manifest>>;
+
+    /** Whether the value is a component of this class, even one made by another copy of the package. */
+    static override isInstance(value: unknown): value is Manifests {
+        return (value as { __pulumiType?: string } | undefined)?.__pulumiType === TYPE;
+    }
+
+    /**
+     * @param name The logical name, with which those of the objects begin.
+     * @param args The YAML, and what applies to all of it.
+     * @param opts Pulumi's resource options. `customTimeouts` bounds the wait for each object.
+     */
+    constructor(name: string, args: ManifestsArgs, opts: pulumi.ComponentResourceOptions = {}) {
+        super(TYPE, name, {}, opts);
+        const { yaml, files = [], waitFor = {}, failOn = {}, ...shared } = args;
+
+        const declareAll = (text: string | undefined, paths: string[], isSecret: boolean) => {
+            const entries = call(() => {
+                const found = collect(`kubevirt:Manifests "${name}"`, text, paths);
+                refuseUnmatched(`kubevirt:Manifests "${name}"`, found, { ...waitFor, ...failOn });
+                return found;
+            });
+            const declared = entries.map(({ key, selectors, object }) => {
+                const pick = (all: Record<string, Input<Expectations>>) =>
+                    selectors.map((one) => all[one]).find(Boolean);
+                const manifest = (isSecret ? pulumi.secret(object) : object) as KubernetesObject;
+                const childArgs = { ...shared, manifest, waitFor: pick(waitFor), failOn: pick(failOn) };
+                return [
+                    key,
+                    new Manifest(`${name}/${key}`, childArgs, { parent: this, customTimeouts: opts.customTimeouts }),
+                ] as const;
+            });
+            return Object.fromEntries(declared);
+        };
+
+        if (isPending(yaml) || isPending(files) || (files as unknown[]).some(isPending)) {
+            const sources = pulumi.output({ yaml, files });
+            const isSecret = pulumi.isSecret(sources);
+            this.resources = sources.apply(async (known) => declareAll(known.yaml, known.files, await isSecret));
+        } else {
+            this.resources = pulumi.output(declareAll(yaml as string | undefined, files as string[], false));
+        }
+        this.registerOutputs();
+    }
+}
+
+interface Entry {
+    /** Part of the child's logical name, and so permanent. */
+    key: string;
+    selectors: string[];
+    object: Bag;
+}
+
+function collect(subject: string, text: string | undefined, paths: string[]): Entry[] {
+    if (text === undefined && paths.length === 0) throw new ConfirmedError(`${subject}: give yaml or files`);
+    const objects = [
+        ...readObjects(text ?? "", `${subject}: yaml`),
+        ...paths.flatMap((path) => readObjects(readTextFile(path, "the manifest file"), `${subject}: ${path}`)),
+    ];
+    const keys = new Set<string>();
+    return objects.map((object, index) => {
+        const [kind, name] = ["kind", "metadata.name"].map((path) => {
+            const [value] = valuesAt(object, path);
+            if (typeof value === "string" && value) return value;
+            throw new ConfirmedError(`${subject}: object ${index + 1} needs ${path}, as text`);
+        }) as [string, string];
+        const place = [...valuesAt(object, "metadata.namespace"), name].filter(Boolean).join("/");
+        const key = `${kind}/${place}`;
+        if (keys.has(key)) throw new ConfirmedError(`${subject}: ${key} comes twice`);
+        keys.add(key);
+        return { key, selectors: [`${kind}/${name}`, kind], object };
+    });
+}
+
+function refuseUnmatched(subject: string, entries: Entry[], bySelector: object): void {
+    const unmatched = Object.keys(bySelector).find((one) => !entries.some(({ selectors }) => selectors.includes(one)));
+    if (unmatched)
+        throw new ConfirmedError(`${subject}: "${unmatched}" in waitFor or failOn matches no Kind or Kind/name`);
+}

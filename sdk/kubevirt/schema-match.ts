@@ -1,0 +1,19 @@
+import type * as dataVolume from "../../providers/kubevirt/data-volume";
+import type * as manifest from "../../providers/kubevirt/manifest";
+import type { lookup } from "../../providers/kubevirt/queries";
+import type * as virtualMachine from "../../providers/kubevirt/virtual-machine";
+import type { Mismatch, None } from "../core/schema-match";
+import type { DataVolumeArgs, LookupArgs, LookupOutputArgs, ManifestArgs, VirtualMachineArgs } from ".";
+
+/**
+ * The schemas leave the objects themselves to the cluster; a test holds their types to the CRDs.
+ *
+ * @internal
+ */
+export type Matches = [
+    None<Mismatch<ManifestArgs, typeof manifest.inputs, "manifest">>,
+    None<Mismatch<DataVolumeArgs, typeof dataVolume.inputs, "metadata" | "spec">>,
+    None<Mismatch<VirtualMachineArgs, typeof virtualMachine.inputs, "metadata" | "spec">>,
+    None<Mismatch<LookupArgs, typeof lookup>>,
+    None<Mismatch<LookupOutputArgs, typeof lookup>>,
+];

@@ -1,0 +1,59 @@
+import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
+import { virtualMachine } from "../../providers/kubevirt/virtual-machine";
+import { ConfirmedResource } from "../core/resource";
+import { withSecretKubeconfig, type ObjectArgs, type ObjectMeta } from "./common";
+import type { VirtualMachineSpec } from "./spec/virtual-machine";
+
+/** The arguments of a {@link VirtualMachine}. */
+export interface VirtualMachineArgs extends ObjectArgs {
+    /** Its name, namespace, labels and annotations. Recreating a VM that has its own volumes needs `allowDataLoss`. */
+    metadata?: Input<ObjectMeta>;
+    /** The machine. It is changed in place, except for edits to an entry of `dataVolumeTemplates`. */
+    spec: Input<VirtualMachineSpec>;
+    /**
+     * While the guest runs, wait for a usable address on its first interface, or on the one named. Default false.
+     * Changing it writes nothing.
+     */
+    waitForAddress?: Input<boolean | string>;
+    /**
+     * What an update does when the guest must be restarted to take it up. `"never"`, the default, warns and sets
+     * `restartRequired`; `"auto"` restarts it and waits for the new instance.
+     */
+    restart?: Input<"never" | "auto">;
+    /** How long it may be unschedulable, or keep failing to start, before the wait ends. Default `"30s"`. */
+    failAfter?: Input<string>;
+}
+
+/** A KubeVirt virtual machine, waited for as its run strategy implies. Its id is `namespace/name`. */
+export class VirtualMachine extends ConfirmedResource<VirtualMachineArgs> {
+    /** @internal */
+    static override readonly definition = virtualMachine;
+
+    /** Its name. */
+    declare readonly name: Output<string>;
+    /** Its namespace. */
+    declare readonly namespace: Output<string>;
+    /** The identity that the cluster gave it. */
+    declare readonly uid: Output<string>;
+    /** Whether the guest runs and passes its readiness probe. */
+    declare readonly ready: Output<boolean>;
+    /** The word that `kubectl get vm` shows, such as `Running`. */
+    declare readonly printableStatus: Output<string>;
+    /** An address of the interface that `waitForAddress` means. IPv4 is preferred; it is never link-local. */
+    declare readonly address: Output<string | undefined>;
+    /** The usable addresses of all its interfaces, IPv4 first. */
+    declare readonly addresses: Output<string[]>;
+    /** The node that the guest runs on. */
+    declare readonly node: Output<string | undefined>;
+    /** Whether the guest runs with settings that differ from the spec until it is restarted. */
+    declare readonly restartRequired: Output<boolean>;
+
+    constructor(name: string, args: VirtualMachineArgs, opts?: CustomResourceOptions) {
+        super(name, withSecretKubeconfig(args), opts);
+    }
+
+    /** @internal */
+    protected override reference(): unknown {
+        return this.name;
+    }
+}
