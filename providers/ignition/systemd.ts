@@ -10,15 +10,20 @@ export function escapePath(path: string): string {
 
 export interface UnitFile {
     settings: { section: string; name: string; value: string }[];
-    /** The number of the first line that is no section, setting or comment. */
-    badLine?: number;
+    /** Why Ignition would refuse it. */
+    problem?: string;
 }
+
+const LONGEST_LINE = 2047;
 
 export function parseUnitFile(contents = ""): UnitFile {
     const settings: UnitFile["settings"] = [];
     let section: string | undefined;
     let continued = "";
     for (const [index, written] of [...contents.split("\n"), ""].entries()) {
+        const refused = (reason: string) => ({ settings, problem: `its line ${index + 1} ${reason}` });
+        if (Buffer.byteLength(written) > LONGEST_LINE)
+            return refused(`is over ${LONGEST_LINE} bytes. Break it with \\`);
         const trimmed = written.trim();
         if (/^[#;]/.test(trimmed)) continue;
         if (trimmed.endsWith("\\")) {
@@ -28,11 +33,12 @@ export function parseUnitFile(contents = ""): UnitFile {
         const line = (continued + trimmed).trim();
         const equals = line.indexOf("=");
         continued = "";
-        if (line.startsWith("[")) {
-            if (!line.endsWith("]")) return { settings, badLine: index + 1 };
+        if (section === undefined ? line.includes("[") : line.startsWith("[")) {
+            if (!/^\[[^\]]*\]$/.test(line))
+                return refused('has more than a [Section]. Write "contents: |" to keep line breaks');
             section = line.slice(1, -1);
         } else if (line && section !== undefined) {
-            if (equals < 0) return { settings, badLine: index + 1 };
+            if (equals < 0) return refused("is not Name=value");
             settings.push({ section, name: line.slice(0, equals).trim(), value: line.slice(equals + 1).trim() });
         }
     }

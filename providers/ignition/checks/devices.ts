@@ -70,6 +70,7 @@ function checkRaid(array: Raid, report: Report): void {
     if (spares && LEVELS_WITHOUT_SPARES.includes(level ?? "")) {
         report.error(at(array, "spares"), `the level ${level} has no spares`);
     }
+    if (devices.includes("")) report.error(at(array, "devices"), "has an empty item");
     for (const device of devices) checkPath(device, at(array, "devices"), report);
 }
 

@@ -16,8 +16,8 @@ export function checkUnits(units: Unit[], report: Report): void {
             if (dropin.name && !dropin.name.endsWith(".conf")) report.error(at(dropin, "name"), "must end in .conf");
         }
         for (const unitFile of [unit, ...dropins]) {
-            const { badLine } = parseUnitFile(unitFile.contents);
-            if (badLine) report.error(at(unitFile, "contents"), `its line ${badLine} is no [Section] or Name=value`);
+            const { problem } = parseUnitFile(unitFile.contents);
+            if (problem) report.error(at(unitFile, "contents"), problem);
         }
 
         const contents = unit.contents || byName.get(name.replace(/@[^@]+(?=\.\w+$)/, "@"))?.contents;

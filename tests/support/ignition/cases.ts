@@ -20,6 +20,7 @@ export const GOOD = [
     file("contents: { inline: !!binary AP8Q }"),
     luks("clevis: { custom: { pin: other, config: '{}', needs_network: true } }"),
     luks("cex: { enabled: true }"),
+    unit(`name: a.service, contents: "[Unit]\\nA=${"x".repeat(2045)}\\n"`),
     `ignition: { config: { merge: [{ inline: '{"ignition": {"version": "3.0.0"}}' }] } }`,
     `storage:
         luks: [{ name: a, device: /dev/vdb, clevis: { ${tang} } }]
@@ -90,6 +91,9 @@ export const BAD: [string, RegExp][] = [
     [luks("clevis: { tpm2: true, custom: { pin: sss, config: '{}' } }"), /cannot be combined/],
     [luks("clevis: { custom: { pin: sss } }"), /both pin and config/],
     [luks("cex: { enabled: true }, key_file: { inline: a }"), /cannot be combined/],
+    [storage("raid", "name: a, level: raid1, devices: ['']"), /empty item/],
+    [unit(`name: a.service, contents: "[Unit]\\nA=${"x".repeat(2046)}"`), /line 2 is over 2047 bytes/],
+    [unit("name: a.service, contents: '[Unit] A=b [Install]'"), /keep line breaks/],
     [unit("name: app"), /unit's type/],
     [unit("name: a.service, dropins: [{ name: b }]"), /\.conf/],
     [unit('name: a.service, contents: "[Unit]\\nstray words\\n"'), /its line 2/],
