@@ -9,9 +9,10 @@ import { connectionOf, withReferences } from "./references";
 
 const clients = lazy(() => new Deployment());
 
-/** Pulumi prints a `RunError` without a stack trace. */
+/** Pulumi prints a `RunError` without a stack trace, unless it comes once the program's own code has run. */
 function forPeople(error: unknown): never {
-    throw error instanceof ConfirmedError ? new pulumi.RunError(error.message) : error;
+    if (!(error instanceof ConfirmedError)) throw error;
+    throw Object.assign(new pulumi.RunError(error.message), { stack: error.message });
 }
 
 /**

@@ -1,0 +1,12 @@
+import assert from "node:assert/strict";
+import { ConfirmedError } from "../../../providers/core/errors";
+import { call } from "../../../sdk/core/functions";
+
+describe("a pure function's error", () => {
+    it("has no stack trace for Pulumi to print when it comes from inside an output", () => {
+        const refuse = () => {
+            throw new ConfirmedError("size: is required");
+        };
+        assert.throws(() => call(refuse), { message: "size: is required", stack: "size: is required" });
+    });
+});
