@@ -123,6 +123,8 @@ export interface Reference {
     within?: string;
     /** What a plain name here is looked up as, among resources that have `knownAs`. Default: itself. */
     as?(name: string, args: Record<string, unknown>): string;
+    /** For text that holds more than a name, such as a URL: the `name` in it, and its `within`. */
+    split?(text: string): Record<string, string | undefined> | undefined;
     /** False where the other resource may live on another server. */
     lendsConnection?: boolean;
 }

@@ -44,9 +44,10 @@ export function withNameDependencies(definition: Definition, args: Bag, self: ()
 
     const depend = (value: unknown, reference: Reference): unknown => {
         const { to, within } = reference;
-        const name = isBag(value) ? value.name : value;
+        const parts = isBag(value) ? value : typeof value === "string" ? reference.split?.(value) : undefined;
+        const name = parts ? parts.name : value;
         if (typeof name !== "string") return value;
-        const scope = within && ((isBag(value) ? value[within] : undefined) ?? args[within]);
+        const scope = within && (parts?.[within] ?? args[within]);
         const urns = declaredAll.then(() =>
             to
                 .flatMap((token) => index(token, reference.as?.(name, args) ?? name))
@@ -56,7 +57,7 @@ export function withNameDependencies(definition: Definition, args: Bag, self: ()
                 .map((other) => other.resource.urn),
         );
         // Through the property rather than `dependsOn`, so that the engine also knows what a replacement takes along.
-        const dependent = pulumi.output(urns).apply(() => name);
+        const dependent = pulumi.output(urns).apply(() => (isBag(value) ? name : value));
         return isBag(value) ? { ...value, name: dependent } : dependent;
     };
 
