@@ -1,1 +1,17 @@
-export {};
+export type * from "./common";
+export * from "./application";
+export * from "./cloud";
+export * from "./consumed-offer";
+export * from "./credential";
+export * from "./functions";
+export * from "./integration";
+export * from "./machine";
+export * from "./model";
+export * from "./model-access";
+export * from "./offer";
+export * from "./offer-access";
+export * from "./ready";
+export * from "./secret";
+export * from "./secret-access";
+export * from "./ssh-key";
+export * from "./user";

@@ -1,0 +1,73 @@
+import { sharedRead } from "../../core/shared-read";
+import { SECOND } from "../../core/time";
+import type { Access } from "../connection";
+import { errorFrom } from "./refusal";
+import { Session } from "./session";
+import { upload } from "./upload";
+import type { FullStatus, Status, WireError } from "./wire";
+
+/** Status is the controller's costliest read. These are the least pauses between two of them. */
+const EAGER_PAUSE = 10;
+const PATIENT_PAUSE = SECOND / 2;
+const PATIENT_AFTER = 3 * SECOND;
+
+/** The socket to one model, with the reads that its resources share. */
+export class ModelSession extends Session {
+    constructor(
+        access: Access,
+        readonly uuid: string,
+    ) {
+        super(access, `/model/${uuid}/api`);
+    }
+
+    private readonly eagerStatus = sharedRead(async (): Promise<Status> => {
+        const status = await this.call<FullStatus>("Client.FullStatus", { patterns: [] });
+        // Maps, so that an application may be called "constructor".
+        return {
+            isKubernetes: status.model.type === "caas",
+            applications: new Map(Object.entries(status.applications ?? {})),
+            saas: new Map(Object.entries(status["remote-applications"] ?? {})),
+            machines: new Map(
+                Object.entries(status.machines ?? {}).flatMap((host) => [
+                    host,
+                    ...Object.entries(host[1].containers ?? {}),
+                ]),
+            ),
+            relations: status.relations ?? [],
+        };
+    }, EAGER_PAUSE);
+
+    private readonly patientStatus = sharedRead(this.eagerStatus, PATIENT_PAUSE);
+
+    /** @param waited Milliseconds for which the caller has been waiting. Long waiters share slower reads. */
+    status(waited = 0): Promise<Status> {
+        return waited < PATIENT_AFTER ? this.eagerStatus() : this.patientStatus();
+    }
+
+    readonly annotations = sharedRead(async (): Promise<Record<string, string>> => {
+        type Item = { annotations: Record<string, string> | null; error?: { error?: WireError } };
+        const entities = [{ tag: `model-${this.uuid}` }];
+        // This one method wraps its error twice, and sends the empty wrapper on success.
+        const [item] = (await this.call<{ results: Item[] }>("Annotations.Get", { entities })).results;
+        if (item?.error?.error) throw errorFrom(item.error.error);
+        return item?.annotations ?? {};
+    });
+
+    /** An empty value removes the annotation. */
+    async annotate(annotations: Record<string, string>): Promise<void> {
+        const params = { annotations: [{ entity: `model-${this.uuid}`, annotations }] };
+        // Only failures are listed.
+        const { results } = await this.call<{ results: { error?: WireError }[] | null }>("Annotations.Set", params);
+        if (results?.[0]?.error) throw errorFrom(results[0].error);
+    }
+
+    /** For each offer UUID, the version that its next consumption will get. Empty on Juju 4. */
+    readonly sequences = sharedRead(async (): Promise<Record<string, number>> => {
+        return (await this.call<{ sequences: Record<string, number> | null }>("ModelConfig.Sequences")).sequences ?? {};
+    });
+
+    async uploadResource(application: string, name: string, content: string): Promise<void> {
+        const path = `/model/${this.uuid}/applications/${application}/resources/${encodeURIComponent(name)}`;
+        await upload(await this.about(), this.access.login, path, content);
+    }
+}

@@ -1,0 +1,45 @@
+import { ConfirmedError, NameTakenError, PassingError } from "../../core/errors";
+import type { WireError } from "./wire";
+
+/** The controller's final no. */
+export class Refusal extends ConfirmedError {
+    constructor(
+        message: string,
+        readonly code = "",
+        readonly info: Record<string, unknown> = {},
+    ) {
+        super(message);
+    }
+}
+
+const PASSING_CODES = [
+    "try again",
+    "excessive contention",
+    "upgrade in progress",
+    "model migration in progress",
+    "not yet available; try again later",
+];
+
+/** These come without a code. Each means that the controller has moved on since our last reading. */
+const OVERTAKEN = /is dying|is terminating|access or greater|duplicate ssh key|state changing too quickly/;
+
+/** The error for a failed frame or item. Juju 4.0 leaves out many codes, so the text counts too. */
+export function errorFrom({ message, code = "", info }: WireError): Error {
+    if (PASSING_CODES.includes(code) || OVERTAKEN.test(message)) return new PassingError(message);
+    if (code === "already exists" || /already exists/.test(message)) return new NameTakenError(message);
+    return new Refusal(message, code, info);
+}
+
+export function hasCode(error: unknown, ...codes: string[]): error is Refusal {
+    return error instanceof Refusal && codes.includes(error.code);
+}
+
+/** Nothing where the controller says that there is no such thing. */
+export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+    try {
+        return await call;
+    } catch (error) {
+        if (error instanceof Refusal && (error.code || error.message).endsWith("not found")) return undefined;
+        throw error;
+    }
+}

@@ -1,0 +1,51 @@
+import { ConfirmedError } from "../core/errors";
+import type { StackConfig, System } from "../core/system";
+import { valuesAt } from "../core/values";
+import { hasCliFiles } from "./cli-files";
+import type { Controller } from "./client/controller";
+import { ambientSources, namesServer, resolveAccess, type Access, type Connection } from "./connection";
+import { isOfferUrl, parseOfferUrl } from "./names";
+
+export interface Settings {
+    own: Access;
+    /** The controller that holds the offer, where that may be another. */
+    offering?: Access;
+}
+
+function offeringAccess(inputs: { offerConnection?: Connection }, config: StackConfig): Access | undefined {
+    if (inputs.offerConnection) return resolveAccess(inputs.offerConnection, config);
+    const offers = ["offer", "endpoints.*.offer", "url"].flatMap((path) => valuesAt(inputs, path)) as string[];
+    const controller = offers.filter(isOfferUrl).map(parseOfferUrl)[0]?.controller;
+    if (controller === undefined) return undefined;
+    if (hasCliFiles()) return resolveAccess({ controller }, config);
+    throw new ConfirmedError(
+        `the offer's URL names controller "${controller}", and there are no Juju CLI files to look it up in. ` +
+            `Say how to reach it with offerConnection, or drop "${controller}:" if it is this controller`,
+    );
+}
+
+export const juju: System<Controller, Settings> = {
+    name: "juju",
+    settings: (inputs: { connection?: Connection; offerConnection?: Connection }, config) => ({
+        own: resolveAccess(inputs.connection, config),
+        offering: offeringAccess(inputs, config),
+    }),
+    connect({ own, offering }) {
+        const client = require("./client/controller") as { Controller: typeof Controller };
+        return new client.Controller(own, offering);
+    },
+    close: (client) => client.close(),
+    identify: async (client) => (await client.about()).uuid,
+    secrets: ({ own, offering }) =>
+        [own.login, offering?.login].map(
+            (login) => login && ("password" in login ? login.password : login.clientSecret),
+        ),
+    checkup: {
+        isConfigured: (config) => ambientSources(config).some(namesServer) || hasCliFiles(),
+        async examine(_config, connect) {
+            const client = await connect({});
+            const [{ version, address, user }, models] = await Promise.all([client.about(), client.listModels()]);
+            return `Juju ${version} at ${address}, logged in as ${user}, who can see ${models.length} model(s)`;
+        },
+    },
+};

@@ -1,0 +1,96 @@
+import type { Input, Output } from "@pulumi/pulumi";
+import { application } from "../../providers/juju/application";
+import { ConfirmedResource } from "../core/resource";
+import type { Config, InModelArgs } from "./common";
+import type { Machine } from "./machine";
+
+/** The declared state of an {@link Application}. */
+export interface ApplicationArgs extends InModelArgs {
+    /** The name in Juju. Default: the logical name. Changing it recreates the application. */
+    name?: Input<string>;
+    /** The charm's name on Charmhub. Changing it recreates the application. */
+    charm: Input<string>;
+    /**
+     * Such as `"14/stable"`. Default: the charm's default. A change refreshes the charm, to the channel's latest
+     * revision unless `revision` is given.
+     */
+    channel?: Input<string>;
+    /** Needs `channel`. Default: the channel's latest at first, then whichever is installed. Changes in place. */
+    revision?: Input<number>;
+    /** Such as `"ubuntu@24.04"`. Default: the charm's. Changes in place; machines that exist keep theirs. */
+    base?: Input<string>;
+    /**
+     * The number of units, or the scale on Kubernetes. Default: one for each placement; else one at first, then however
+     * many there are. Leave it out for a subordinate. Changes in place.
+     */
+    units?: Input<number>;
+    /**
+     * One entry for each unit: a machine, or a directive like `"lxd:3"` or `"zone=a"`. A change of machines adds a unit
+     * on each new one, then removes those on the old. Directives apply to new units.
+     */
+    placement?: Input<Input<Machine | string>[]>;
+    /** Charm config. Changes in place; a key that is taken out goes back to its default, and others are left alone. */
+    config?: Input<Config>;
+    /** For new units, as the CLI takes them: `"cores=2 mem=4G"`. Changes in place. */
+    constraints?: Input<string>;
+    /** Let the charm use the model's cloud credential. Default `false`. Changes in place. */
+    trust?: Input<boolean>;
+    /**
+     * `true` opens its ports to everyone. A map limits that by endpoint, where `""` stands for all. Default `false`.
+     * Changes in place.
+     */
+    expose?: Input<boolean | Record<string, Input<Exposure>>>;
+    /**
+     * Directives by storage name: `{ pgdata: "ebs,100G,1" }`. A change applies to new units, and needs a recent
+     * controller.
+     */
+    storage?: Input<Record<string, Input<string>>>;
+    /** Spaces by endpoint, where `""` is the default space. Changes in place. */
+    bindings?: Input<Record<string, Input<string>>>;
+    /**
+     * By resource name: a revision on Charmhub as a number, or an OCI image as text. Changes in place; one that is
+     * taken out stays as it is.
+     */
+    resources?: Input<Record<string, Input<number | string>>>;
+    /** Also wait until every unit is active and idle. Default `false`. */
+    waitForActive?: Input<boolean>;
+    /** Destroy the storage of units that are removed. Default `false`: it is detached. */
+    destroyStorage?: Input<boolean>;
+    /** Remove units even if their hooks fail. Default `false`. */
+    force?: Input<boolean>;
+}
+
+/** Who may reach an endpoint's ports. With neither list, everyone may. */
+export interface Exposure {
+    /** Address ranges. */
+    cidrs?: Input<Input<string>[]>;
+    /** Spaces. */
+    spaces?: Input<Input<string>[]>;
+}
+
+/**
+ * A deployed charm. It is confirmed once it exists as declared with no failed hook, since many charms stay blocked
+ * until they are integrated: see {@link Ready}. Its id is `<model>:<name>`.
+ */
+export class Application extends ConfirmedResource<ApplicationArgs> {
+    /** @internal */
+    static override readonly definition = application;
+
+    /** The name in Juju. */
+    declare readonly name: Output<string>;
+    /** The charm's name. */
+    declare readonly charm: Output<string>;
+    /** The channel that it follows. */
+    declare readonly channel: Output<string>;
+    /** The installed revision. */
+    declare readonly revision: Output<number>;
+    /** Such as `ubuntu@24.04`. */
+    declare readonly base: Output<string>;
+    /** How many units it has. */
+    declare readonly units: Output<number>;
+
+    /** @internal */
+    protected override reference(): unknown {
+        return this.id.apply((id) => application.locate(id).name);
+    }
+}
