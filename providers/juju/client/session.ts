@@ -155,9 +155,8 @@ export class Session {
 }
 
 function passwordLogin(username: string, credentials: string): object {
-    // Juju 4 turns away a client that does not state a version near its own.
     const unused = { nonce: "", macaroons: [], "user-data": "" };
-    return { "auth-tag": `user-${username}`, credentials, "client-version": "3.6.0", ...unused };
+    return { "auth-tag": `user-${username}`, credentials, ...unused };
 }
 
 async function redirectOf(socket: Socket, { info }: Refusal): Promise<Server> {
