@@ -12,14 +12,14 @@ const ROUNDS = 5;
 
 export async function bench(): Promise<void> {
     const host = await Daemon.start();
-    const directory = await host.addPool("bench");
-    const folder = scratchFolder("images");
+    // In memory, because a disk's own speed would swamp both sides.
+    const folder = scratchFolder("images", "/dev/shm");
+    const directory = await host.addPool("bench", path.join(folder, "pool"));
     const stack = await Stack.create({ program: "", config: { "libvirt:uri": host.uri } });
     const allocation = (name: string) => statSync(path.join(directory, name)).blocks * 512;
 
     async function ours(source: string) {
         stack.setProgram(`new libvirt.Volume("image", { pool: "bench", name: "ours", source: "${source}" });`);
-        await run("sync", []);
         const result = { ...(await cost(stack, "up")), allocation: allocation("ours") };
         await stack.destroy();
         return result;
@@ -27,7 +27,6 @@ export async function bench(): Promise<void> {
 
     async function virsh(source: string, ...flags: string[]) {
         await host.virsh("vol-create-as", "bench", "virsh", "0", "--format", "raw");
-        await run("sync", []);
         const result = {
             seconds: await seconds(() => host.virsh("vol-upload", "--pool", "bench", "virsh", source, ...flags)),
             allocation: allocation("virsh"),

@@ -29,8 +29,8 @@ export function oncePerFile<T>(start: () => Promise<T>): () => Promise<T> {
 }
 
 /** A new folder that servers running as other users can enter. */
-export function scratchFolder(purpose = "test"): string {
-    const folder = mkdtempSync(path.join(tmpdir(), `confirmed-${purpose}-`));
+export function scratchFolder(purpose = "test", parent = tmpdir()): string {
+    const folder = mkdtempSync(path.join(parent, `confirmed-${purpose}-`));
     chmodSync(folder, 0o755);
     atEnd(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
     return folder;
