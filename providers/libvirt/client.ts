@@ -37,6 +37,10 @@ export class Libvirt {
         return (await this.connection()).upload(procedure, args, fill);
     }
 
+    async download<Args>(procedure: Procedure<Args, void>, args: Args): Promise<Buffer> {
+        return (await this.connection()).download(procedure, args);
+    }
+
     /** What `make` gives for this daemon, made once: caches and shared reads that all its resources use. */
     shared<T>(make: (libvirt: Libvirt) => T): T {
         if (!this.shares.has(make)) this.shares.set(make, make(this));

@@ -1,5 +1,11 @@
+import type { cloudInitDiskInputs } from "../../providers/libvirt/cloud-init-disk";
+import type { byName } from "../../providers/libvirt/get-guests";
 import type { getHostInputs } from "../../providers/libvirt/get-host";
+import type { getHostDevicesInputs } from "../../providers/libvirt/get-host-devices";
 import type { getPoolInputs, getVolumeInputs } from "../../providers/libvirt/get-storage";
+import type { domainInputs } from "../../providers/libvirt/guests/inputs";
+import type { ignitionInputs } from "../../providers/libvirt/ignition";
+import type { networkInputs } from "../../providers/libvirt/networks/inputs";
 import type { poolInputs } from "../../providers/libvirt/pool";
 import type { volumeInputs } from "../../providers/libvirt/volume";
 import type { Mismatch, None } from "../core/schema-match";
@@ -9,6 +15,13 @@ import type * as libvirt from ".";
 export type Matches = [
     None<Mismatch<libvirt.PoolArgs, typeof poolInputs>>,
     None<Mismatch<libvirt.VolumeArgs, typeof volumeInputs>>,
+    None<Mismatch<libvirt.CloudInitDiskArgs, typeof cloudInitDiskInputs>>,
+    None<Mismatch<libvirt.IgnitionArgs, typeof ignitionInputs>>,
+    None<Mismatch<libvirt.NetworkArgs, typeof networkInputs>>,
+    None<Mismatch<libvirt.DomainArgs, typeof domainInputs>>,
+    None<Mismatch<libvirt.GetNetworkArgs, typeof byName>>,
+    None<Mismatch<libvirt.GetDomainArgs, typeof byName>>,
+    None<Mismatch<libvirt.GetHostDevicesArgs, typeof getHostDevicesInputs>>,
     None<Mismatch<libvirt.GetHostArgs, typeof getHostInputs>>,
     None<Mismatch<libvirt.GetPoolArgs, typeof getPoolInputs>>,
     None<Mismatch<libvirt.GetVolumeArgs, typeof getVolumeInputs>>,

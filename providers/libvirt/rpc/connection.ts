@@ -110,6 +110,24 @@ export class Connection {
         await ended;
     }
 
+    /** Makes a call that opens a stream, and gives all that the daemon sends on it. For small volumes only. */
+    async download<Args>(procedure: Procedure<Args, void>, args: Args): Promise<Buffer> {
+        const call = this.headerFor(procedure);
+        const chunks: Buffer[] = [];
+        await this.slots.runExclusive(async () => {
+            let [replied, drained] = [false, false];
+            const received = this.answer(call.serial, ({ type, body }) => {
+                if (type === Type.reply) replied = true;
+                else if (body.length > 0) chunks.push(body);
+                else drained = true;
+                return replied && drained;
+            });
+            await Promise.all([received, this.send(call, encode(procedure.args, args))]);
+        });
+        await this.ask({ ...call, type: Type.stream }, EMPTY);
+        return Buffer.concat(chunks);
+    }
+
     close(reason: Error = new PassingError("the connection to libvirt was closed")): void {
         if (this.failure) return;
         this.failure = reason;
@@ -134,14 +152,15 @@ export class Connection {
         );
     }
 
-    private answer(serial: number): Promise<Buffer> {
+    private answer(serial: number, isLast = (_frame: Frame) => true): Promise<Buffer> {
         if (this.failure) return Promise.reject(this.failure);
         if (this.listeners.size === 0) this.transport.hold(true);
         return new Promise((resolve, reject) => {
             this.listeners.set(serial, (answer) => {
                 if (answer instanceof Error) reject(answer);
                 else if (answer.status === Status.error) reject(decodeError(answer.body));
-                else resolve(answer.body);
+                else if (isLast(answer)) resolve(answer.body);
+                else return;
                 this.listeners.delete(serial);
                 if (this.listeners.size === 0) this.transport.hold(false);
             });

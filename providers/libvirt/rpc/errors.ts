@@ -1,4 +1,4 @@
-import { BusyError, ConfirmedError } from "../../core/errors";
+import { BusyError, ConfirmedError, NameTakenError } from "../../core/errors";
 import { decode, int, optional, string, struct } from "./xdr";
 
 /** From libvirt's `virterror.h`. */
@@ -12,9 +12,12 @@ export const Code = {
     authFailed: 45,
     noPool: 49,
     noVolume: 50,
+    noDevice: 58,
     invalidOperation: 55,
     noSecret: 66,
+    unsupportedConfig: 67,
     timeout: 68,
+    unsupportedOperation: 84,
     busy: 87,
     volumeExists: 90,
     authUnavailable: 94,
@@ -53,4 +56,11 @@ export async function unless<T>(codes: number | number[], call: Promise<T>): Pro
         if (hasCode(error, ...[codes].flat())) return undefined;
         throw error;
     }
+}
+
+/** For a define that carries a new UUID, which libvirt refuses where the name is in use. */
+export function asNameTaken(error: unknown): never {
+    throw hasCode(error, Code.failed) && /already exists/.test(error.message)
+        ? new NameTakenError(error.message)
+        : error;
 }

@@ -10,3 +10,6 @@ export type VolumeHandle = ValueOf<typeof volume>;
 /** `id` is -1 unless the guest runs. */
 export const domain = struct({ name: string, uuid, id: int });
 export type DomainHandle = ValueOf<typeof domain>;
+
+export const network = struct({ name: string, uuid });
+export type NetworkHandle = ValueOf<typeof network>;

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { which } from "../processes";
 import { systemPackages } from "../tools/packages";
 import { Daemon } from "./daemon";
+import { tinyGuest } from "./tiny-guest";
 
 const programs = (packages: Record<string, string>) =>
     Object.fromEntries(Object.entries(packages).map(([name, program]) => [name, () => which(program)]));
@@ -23,6 +25,8 @@ export function installDaemon(): Promise<void> {
 export async function installTools(): Promise<void> {
     await installDaemon();
     await systemPackages(programs({ "xz-utils": "xz", bzip2: "bzip2", zstd: "zstd", "libxml2-utils": "xmllint" }));
+    await systemPackages({ genisoimage: () => which("isoinfo"), ovmf: () => existsSync("/usr/share/OVMF") });
+    await tinyGuest();
 }
 
 export async function startLab(): Promise<object> {

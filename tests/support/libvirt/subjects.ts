@@ -1,3 +1,13 @@
+import { isRoot } from "../tools/packages";
+import { cloudInitSubject, domainSubject, ignitionSubject, networkSubject } from "./guest-subjects";
 import { poolSubject, volumeSubject } from "./storage-subjects";
 
-export const subjects = [poolSubject, volumeSubject];
+export const subjects = [
+    poolSubject,
+    volumeSubject,
+    cloudInitSubject,
+    ignitionSubject,
+    domainSubject,
+    // Only root can start a network.
+    ...(isRoot ? [networkSubject] : []),
+];

@@ -1,0 +1,65 @@
+/** The files of cloud-init's NoCloud data source. */
+import { ConfirmedError } from "../../core/errors";
+import { cleanText } from "../../core/text";
+import { isBag, mapValues, type Bag } from "../../core/values";
+import { parseYaml, readYaml, yamlLibrary } from "../../core/yaml";
+import { isoImage } from "./iso9660";
+
+type Data = string | Bag;
+
+export interface Seed {
+    userData?: Data;
+    metaData?: Data;
+    networkConfig?: Data;
+    vendorData?: Data;
+}
+
+/** As cloud-init reads YAML: `no` is false, `0644` is octal, and of two equal keys the later wins. */
+const DIALECT = { version: "1.1", uniqueKeys: false } as const;
+const CLOUD_CONFIG = /^\s*#cloud-config(?!-)/i;
+const KNOWN_START = /^\s*(#(cloud-|!|include|part-handler|ps1)|## *template:|content-type:|mime-version:|from |$)/i;
+
+const asYaml = (data: Bag) => yamlLibrary().stringify(data, { ...DIALECT, sortMapEntries: true, lineWidth: 0 });
+const asText = (data: Data, header = "") => (isBag(data) ? header + asYaml(data) : cleanText(data));
+
+/** Throws unless the text is one YAML map, or blank. */
+export function checkYaml(text: string): void {
+    const { documents } = parseYaml(text, "the YAML", DIALECT);
+    if (documents.length > 1) throw new ConfirmedError("holds several YAML documents, and cloud-init reads only one");
+    if (documents.some(({ contents }) => !yamlLibrary().isMap(contents)))
+        throw new ConfirmedError("must be a YAML map. Give the text itself, not a path");
+}
+
+export function checkUserData(text: string): void {
+    if (text.includes("\0")) throw new ConfirmedError("holds NUL characters. Save it as UTF-8, not UTF-16");
+    if (CLOUD_CONFIG.test(cleanText(text))) checkYaml(text);
+}
+
+/** Only a warning: other programs, such as Talos, read the same disk and want no such line. */
+export function userDataWarning({ userData }: Seed): string | undefined {
+    return typeof userData === "string" && !KNOWN_START.test(cleanText(userData))
+        ? 'userData does not begin with "#cloud-config", "#!" or another line that cloud-init knows, so it would ignore it'
+        : undefined;
+}
+
+function metaDataText(metaData: Data, instanceId: string): string {
+    const [values = {}] = isBag(metaData) ? [metaData] : (readYaml(metaData, "metaData", DIALECT) as Bag[]);
+    return asText("instance-id" in values ? metaData : { ...values, "instance-id": instanceId });
+}
+
+export function seedFiles(seed: Seed, instanceId: string): Record<string, string> {
+    const header = "#cloud-config\n";
+    return {
+        "user-data": asText(seed.userData ?? "", header),
+        "meta-data": metaDataText(seed.metaData ?? {}, instanceId),
+        ...(seed.networkConfig && { "network-config": asText(seed.networkConfig) }),
+        ...(seed.vendorData && { "vendor-data": asText(seed.vendorData, header) }),
+    };
+}
+
+export function seedImage(seed: Seed, instanceId: string): Buffer {
+    return isoImage(
+        "cidata",
+        mapValues(seedFiles(seed, instanceId), (text) => Buffer.from(text)),
+    );
+}

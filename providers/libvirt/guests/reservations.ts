@@ -1,0 +1,68 @@
+/** A guest's static addresses are DHCP reservations in its networks. */
+import type { Attempt } from "../../core/definition";
+import { SECOND } from "../../core/time";
+import { act, failed, type Verdict } from "../../core/verdict";
+import type { Libvirt } from "../client";
+import type { Domain } from "../domain";
+import {
+    applyChanges,
+    changesFor,
+    entriesIn,
+    reservationEntry,
+    subnetIndex,
+    supersedes,
+    type Entry,
+    type Reservation,
+} from "../networks/entries";
+import { isV6 } from "../networks/ip";
+import type { Xml } from "../xml";
+import type { Networks } from "./addresses";
+import type { DomainWant } from "./inputs";
+import { macOf, nicsOf } from "./reading";
+
+export type Held = Reservation & { network: string };
+
+/** For a network or another guest whose own change the engine could not order before this one. */
+const GRACE = 3 * SECOND;
+
+export function declaredReservations({ interfaces = [] }: DomainWant, defined: Xml): Held[] {
+    const macs = nicsOf(defined).map(macOf);
+    return interfaces.flatMap(({ network = "", addresses = [], hostname }, at) =>
+        addresses.map((address) => ({ network, address, mac: isV6(address) ? undefined : macs[at], hostname })),
+    );
+}
+
+const entriesFor = (held: Held[], name: string) => held.filter(({ network }) => network === name).map(reservationEntry);
+
+/** Nothing once the networks hold the wanted reservations, and none that this guest held before. */
+export function judgeReservations(
+    wanted: Held[],
+    networks: Networks,
+    { memo }: Attempt<Domain>,
+): Verdict<Libvirt> | undefined {
+    const earlier = memo.reservations ?? [];
+    for (const name of new Set([...earlier, ...wanted].map(({ network }) => network))) {
+        const [network, entries] = [networks.get(name), entriesFor(wanted, name)];
+        if (!network && entries.length > 0) return failed(`there is no network "${name}"`, { grace: GRACE });
+        if (!network) continue;
+        const isOurs = (entry: Entry) =>
+            entriesFor(earlier, name).some(({ xml }) => xml === entry.xml) ||
+            entries.some((one) => supersedes(one, entry));
+        const others = entriesIn(network.defined).filter((entry) => entry.kind === "reservation" && !isOurs(entry));
+        for (const { address } of entries) {
+            if (subnetIndex(network.defined, address) < 0)
+                return failed(`${address} is in no subnet of network "${name}"`);
+            const rival = others.find((other) => other.address === address);
+            if (rival)
+                return failed(`network "${name}" reserves ${address} for ${rival.holder} already`, { grace: GRACE });
+        }
+        const changes = changesFor(network, entries, isOurs);
+        if (changes.length === 0) continue;
+        return act(`change its reservations in network "${name}"`, (libvirt) => {
+            const isNew = (one: Held) => !earlier.some((other) => JSON.stringify(other) === JSON.stringify(one));
+            memo.reservations = [...earlier, ...wanted.filter(isNew)];
+            return applyChanges(libvirt, network, changes);
+        });
+    }
+    return undefined;
+}

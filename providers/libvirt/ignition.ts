@@ -1,0 +1,45 @@
+import { z } from "zod";
+import type { Definition, Named } from "../core/definition";
+import { ConfirmedError } from "../core/errors";
+import { parsedWith, secret } from "../core/fields";
+import { cleanText, LARGEST_TEXT } from "../core/text";
+import { valuesAt } from "../core/values";
+import { generated, generatedInputs, type Generated } from "./first-boot/generated";
+
+function versionOf(text: string): unknown {
+    try {
+        return valuesAt(JSON.parse(text), "ignition.version")[0];
+    } catch {
+        // The parser's message would quote the text, which is secret.
+        return undefined;
+    }
+}
+
+function checkContent(given: string): string {
+    const text = cleanText(given);
+    if (text.startsWith("#!") || typeof versionOf(text) === "string") return text;
+    if (/^variant:/m.test(text)) throw new ConfirmedError("is Butane. Translate it with ignition.fromButane");
+    throw new ConfirmedError(
+        'must be Ignition JSON with an ignition.version, or a Combustion script that begins with "#!". ' +
+            "Give the text itself, not a path",
+    );
+}
+
+export const ignitionInputs = z.strictObject({
+    ...generatedInputs,
+    content: secret(parsedWith(z.string().max(LARGEST_TEXT, "is over 16 MiB"), checkContent)),
+});
+
+type Ignition = Generated<Named<typeof ignitionInputs>>;
+
+export const ignition: Definition<Ignition> = {
+    token: "libvirt:Ignition",
+    noun: "Ignition config",
+    inputs: ignitionInputs,
+    ...generated<Ignition>({
+        bytes: ({ content }) => Buffer.from(content),
+        changeWarning:
+            "a guest that has booted ignores a new config. To apply it, rebuild the guest's disk with the " +
+            "replacementTrigger option",
+    }),
+};
