@@ -16,7 +16,10 @@ export interface ClusterNodeArgs
     replaceWith?: Resource[];
 }
 
-/** The inputs of {@link Cluster}. Other than `secrets`, each is changed in place. */
+/**
+ * The inputs of {@link Cluster}. Other than `secrets`, each is changed in place. A `schematic` that is a plain object,
+ * whose fields may be outputs, is registered with the factory; an id or a resource is taken as registered.
+ */
 export interface ClusterArgs
     extends
         NodePolicy,

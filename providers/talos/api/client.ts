@@ -24,6 +24,12 @@ export interface InMaintenance {
     inMaintenanceAt: string;
 }
 
+/** Another address at which a node may be while in maintenance. */
+export interface Elsewhere {
+    address: string;
+    isTheMachine(api: NodeApi): Promise<boolean>;
+}
+
 /** Each visit has a connection of its own, because nodes reboot and change their certificates between visits. */
 export class TalosClient {
     private readonly open = new Set<Connection>();
@@ -79,7 +85,7 @@ export class TalosClient {
     async probe<T>(
         target: Target,
         read: (api: NodeApi) => Promise<T>,
-        maintenanceAddresses = [target.node],
+        elsewhere?: Elsewhere,
     ): Promise<T | InMaintenance> {
         let failure: PassingError;
         let answered = false;
@@ -91,9 +97,14 @@ export class TalosClient {
         }
         const dialled = target.endpoint ?? target.node;
         const isUnverified = failure instanceof UnverifiedError;
-        for (const address of maintenanceAddresses.filter((one) => one !== dialled || isUnverified)) {
+        const addresses = elsewhere ? [target.node, elsewhere.address] : [target.node];
+        for (const address of addresses.filter((one) => one !== dialled || isUnverified)) {
             try {
-                const found = () => Promise.resolve({ inMaintenanceAt: address });
+                const found = async (api: NodeApi) => {
+                    if (address === target.node || (await elsewhere?.isTheMachine(api)))
+                        return { inMaintenanceAt: address };
+                    throw new PassingError(`another machine is in maintenance at ${address}`);
+                };
                 return await this.visitInMaintenance(address, { secrets: target.secrets }, found);
             } catch (error) {
                 // The address that a node had in maintenance may be anyone's by now.

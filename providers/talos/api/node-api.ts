@@ -14,6 +14,9 @@ const CONTAINERD = { driver: 1, namespace: 1 };
 /** These calls download an image before they answer. */
 const LONGEST_PULL = 30 * MINUTE;
 
+/** What boards report whose maker did not set one. */
+const PLACEHOLDER_UUID = /^([0-]*|[f-]*|03000200-0400-0500-0006-000700080009)$/i;
+
 export type ApplyMode = keyof typeof APPLY_MODES;
 
 export interface MachineStatus {
@@ -50,6 +53,12 @@ export class NodeApi {
     /** Drawn on the first boot from the disk, and kept until a reset. */
     async identity(): Promise<string | undefined> {
         return (await this.spec<{ nodeId: string }>("cluster", "Identities.cluster", "local"))?.nodeId;
+    }
+
+    /** The machine's own UUID, which outlives a reset. Nothing where the firmware has none. */
+    async hardwareId(): Promise<string | undefined> {
+        const spec = await this.spec<{ uuid?: string }>("hardware", "SystemInformations.hardware", "systeminformation");
+        return PLACEHOLDER_UUID.test(spec?.uuid ?? "") ? undefined : spec?.uuid;
     }
 
     async bootId(): Promise<string> {

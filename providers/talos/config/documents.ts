@@ -4,7 +4,7 @@ import { ConfirmedError } from "../../core/errors";
 import { isBag, type Bag } from "../../core/values";
 import { parseYaml, yamlLibrary } from "../../core/yaml";
 import { fieldsAt, type Form, type Path } from "./fields";
-import { readScalar } from "./scalars";
+import { MAY_NOT_BE_TEXT, readScalar } from "./scalars";
 
 const origins = new WeakMap<object, () => string>();
 
@@ -116,7 +116,11 @@ export function refuseRepeats(documents: Bag[]): Bag[] {
     return documents;
 }
 
+/** The library quotes a text that a tag of another schema would claim. */
+const QUOTED: YAML.ScalarTag = { tag: "!other", default: true, test: MAY_NOT_BE_TEXT, resolve: String };
+
 export function writeDocuments(documents: object[]): string {
-    const options = { indent: 4, lineWidth: 0, compat: "yaml-1.1", aliasDuplicateObjects: false } as const;
+    // With any indent but 2, the library garbles a text of several lines that begins with a space.
+    const options = { indent: 2, lineWidth: 0, compat: [QUOTED], aliasDuplicateObjects: false };
     return documents.map((document) => yamlLibrary().stringify(document, options)).join("---\n");
 }

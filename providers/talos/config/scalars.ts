@@ -9,6 +9,9 @@ const NO = /^(n|N|no|No|NO|off|Off|OFF)$/;
 const INTEGER = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|0|[1-9]\d*)$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 
+/** What Talos may take for a number, a time, a boolean or a merge key, beyond what any reader of YAML 1.2 would. */
+export const MAY_NOT_BE_TEXT = /^([-+._]*\d[\w.+: -]*|y|n|yes|no|on|off|<<)$/i;
+
 function numberIn(source: string): number | bigint | undefined {
     const digits = /^[-+.\d]/.test(source) && source.length <= 64 ? source.replaceAll("_", "") : "";
     const [, sign, whole] = INTEGER.exec(digits) ?? [];

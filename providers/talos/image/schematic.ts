@@ -47,7 +47,9 @@ function sorted(value: unknown): unknown {
 export function schematicText({ overlay, customization = {} }: SchematicSpec): string {
     const options = isEmpty(overlay?.options) ? undefined : sorted(overlay?.options);
     const schematic = { overlay: overlay && { ...overlay, options }, customization: withoutEmpty(customization) };
-    return yamlLibrary().stringify(schematic, { indent: 4, lineWidth: 0, compat: "yaml-1.1" });
+    const text = yamlLibrary().stringify(schematic, { indent: 4, lineWidth: 0, compat: "yaml-1.1" });
+    // Before a text that begins with a space, the library announces an indent of 2 whatever it uses.
+    return text.replace(/^( {4}embeddedMachineConfiguration: \|)2/m, (_, start: string) => `${start}4`);
 }
 
 export function idOfSchematic(spec: SchematicSpec): string {

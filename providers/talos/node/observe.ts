@@ -1,4 +1,5 @@
 import { PassingError } from "../../core/errors";
+import type { Elsewhere } from "../api/client";
 import type { NodeApi } from "../api/node-api";
 import type { TalosClient } from "../system";
 import { etcdStateOf, membershipOf } from "./etcd";
@@ -7,17 +8,18 @@ import { ailmentOf, runsKubernetes } from "./health";
 import type { MachineAttempt, Reading, Want } from "./shape";
 import { FIRST_APPLY } from "./steps";
 
-/** The address that a node had in maintenance may be another machine's by now, so it is looked at only when due. */
-function maintenanceAddresses({ node, maintenanceAddress }: Want, attempt: MachineAttempt): string[] {
-    if (!maintenanceAddress || maintenanceAddress === node) return [node];
-    if (attempt.operation === "delete") return [node, maintenanceAddress];
-    const isNew = attempt.operation === "create" || attempt.resumed;
-    return isNew && !attempt.done.has(FIRST_APPLY) ? [maintenanceAddress, node] : [node];
+/** The address that a node had in maintenance may be another machine's by now. */
+function elsewhere({ node, maintenanceAddress: address }: Want, attempt: MachineAttempt): Elsewhere | undefined {
+    if (!address || address === node) return undefined;
+    const { memo, notes, operation, resumed, done } = attempt;
+    const isExpectedThere = notes.isResetting || ((operation === "create" || resumed) && !done.has(FIRST_APPLY));
+    if (memo.hardwareId) return { address, isTheMachine: async (api) => (await api.hardwareId()) === memo.hardwareId };
+    return isExpectedThere ? { address, isTheMachine: () => Promise.resolve(true) } : undefined;
 }
 
 export async function observe(client: TalosClient, want: Want, attempt: MachineAttempt): Promise<Reading | undefined> {
     if (attempt.operation !== "get") goalOf(want).secrets.forEach((secret) => attempt.conceal(secret));
-    const found = await client.probe(want, (api) => read(api, want, attempt), maintenanceAddresses(want, attempt));
+    const found = await client.probe(want, (api) => read(api, want, attempt), elsewhere(want, attempt));
     if ("inMaintenanceAt" in found) {
         attempt.notes.inMaintenanceAt = found.inMaintenanceAt;
         return undefined;
@@ -38,6 +40,7 @@ async function read(api: NodeApi, want: Want, { operation, memo }: MachineAttemp
     ]);
     if (active === undefined) throw new PassingError("it has not yet loaded its config");
     const seen: Reading = { ...status, identity, bootId, version, schematic, active, saved, etcd: undefined };
+    if (want.maintenanceAddress) seen.hardwareId = await api.hardwareId();
     if (!(factsOf(seen, want).isControlPlane ?? goalOf(want).isControlPlane)) return seen;
     seen.etcd = await etcdStateOf(api);
     if (operation === "delete" && seen.etcd === "healthy") seen.membership = await membershipOf(api);
@@ -49,6 +52,7 @@ function remember(seen: Reading, want: Want, { memo, before }: MachineAttempt): 
     const { installer, schematic } = goalOf(want);
     const hasMoved = before !== undefined && before.inputs.node !== want.node;
     memo.identity = hasMoved ? (memo.identity ?? seen.identity) : (seen.identity ?? memo.identity);
+    memo.hardwareId = seen.hardwareId;
     if (!ailmentOf(seen)) memo.healthy = true;
     if (memo.awaitedKubernetes && runsKubernetes(seen, memo.awaitedKubernetes)) delete memo.awaitedKubernetes;
     if (installer && !schematic) memo.customInstaller ??= factsOf(seen, want).installer ?? installer;

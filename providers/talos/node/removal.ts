@@ -28,6 +28,7 @@ export function judgeRemoval(want: Want, seen: Reading, attempt: MachineAttempt)
         const members = left ? await api.peer(left.witness).etcdMembers() : [];
         if (members.some(({ id }) => id === left?.id))
             throw new PassingError(`${left?.witness} still lists it in etcd`);
+        notes.isResetting = true;
         // A graceful reset drains the node, which takes a cluster that outlives it.
         await api.resetToMaintenance(seen.etcd ? left !== undefined : seen.stage === "running");
         notes.endingBoot = seen.bootId;

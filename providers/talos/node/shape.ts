@@ -38,6 +38,8 @@ export interface Reading extends MachineStatus {
     schematic: string | undefined;
     active: string;
     saved: string | undefined;
+    /** Of a node that has a `maintenanceAddress`. */
+    hardwareId?: string;
     /** Of a control plane. */
     etcd: EtcdState | undefined;
     /** Of a control plane that is being removed. */
@@ -54,6 +56,8 @@ export interface MachineShape extends Shape {
     memo: {
         /** That of the node which was last seen at the declared address. */
         identity: string;
+        /** What the machine is known by at its `maintenanceAddress`. */
+        hardwareId: string;
         /** The node has been healthy, so it must be again after each change. */
         healthy: true;
         /** The installer that was last asked for, where its name does not say what is in it. */
@@ -66,6 +70,7 @@ export interface MachineShape extends Shape {
     notes: {
         inMaintenanceAt: string;
         restartsKubelet: true;
+        isResetting: true;
         /** The boot that one of our writes is about to end. */
         endingBoot: string;
         /** The boot in which an upgrade was asked for. */

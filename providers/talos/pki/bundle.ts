@@ -57,7 +57,8 @@ export interface Access {
 function fromText(source: string): { value: unknown; lineOf: (path: PropertyKey[]) => string } {
     const file = parseYaml(source, "the secrets bundle", { schema: "failsafe" });
     const [document, ...more] = file.documents;
-    if (!document || more.length > 0 || !isBag(document.toJS())) {
+    if (!document) throw new ConfirmedError("the secrets bundle is empty");
+    if (more.length > 0 || !isBag(document.toJS())) {
         throw new ConfirmedError("the secrets bundle must be the text of one secrets.yaml, not its path");
     }
     const lineOf = (path: PropertyKey[]): string => {

@@ -22,6 +22,9 @@ export interface NodeOptions extends Partial<Image> {
 
 export class SimulatedNode {
     readonly listener: Listener;
+    readonly hardwareId = randomUUID();
+    /** Its address for as long as no config gives it another. */
+    private readonly leased: string;
     image: Image;
     isInstalled: boolean;
     stage = "off";
@@ -59,6 +62,7 @@ export class SimulatedNode {
         readonly options: NodeOptions,
     ) {
         this.image = { version: options.version ?? "v1.12.6", schematic: options.schematic };
+        this.leased = host;
         this.isInstalled = options.bootsFrom === "disk";
         this.listener = new Listener(
             site.wire,
@@ -201,12 +205,12 @@ export class SimulatedNode {
             this.bootId = randomUUID();
             if (this.nextImage && !(this.rollsBack && this.identity)) this.image = this.nextImage;
             this.nextImage = undefined;
-            if (!this.saved) return this.enterMaintenance();
-            const { address } = this.saved;
-            if (address?.startsWith(this.site.prefix) && address !== this.host) {
+            const address = this.saved?.address?.startsWith(this.site.prefix) ? this.saved.address : this.leased;
+            if (address !== this.host) {
                 this.listener.silence();
                 await this.listener.listen((this.host = address));
             }
+            if (!this.saved) return this.enterMaintenance();
             this.identity ??= randomBytes(16).toString("hex");
             this.data ??= randomUUID();
             this.activate();

@@ -51,6 +51,7 @@ export function resourcesOf(node: SimulatedNode, namespace: string, type: string
         ...extensions.map(([name, version], at) =>
             plain("runtime", "ExtensionStatuses.runtime", String(at), { metadata: { name, version } }),
         ),
+        plain("hardware", "SystemInformations.hardware", "systeminformation", { uuid: node.hardwareId }),
         active && configResource(node, "v1alpha1", active),
         active && saved && node.minor >= 10 && configResource(node, "persistent", saved),
         identity && plain("cluster", "Identities.cluster", "local", { nodeId: identity }),

@@ -1,0 +1,232 @@
+import assert from "node:assert/strict";
+import { machineConfig } from "../../../providers/talos/machine-config";
+import { sampleBundle } from "../../../providers/talos/pki/generate";
+import { Driver } from "../../support/driver";
+import { until } from "../../support/processes";
+import { argsFor, bundle, configureByHand, label, secretTexts, startSite } from "../../support/talos/fixtures";
+import { documentsOf } from "../../support/talos/talosctl";
+import { parseConfig } from "../../support/talos/simulator/config";
+
+const NEEDS_REBOOT = { patches: [{ machine: { env: { A: "b" } } }] };
+
+async function configured(talosVersion = "v1.12.6") {
+    const [node] = (await startSite(1, { version: talosVersion })).nodes;
+    const resource = new Driver(machineConfig);
+    const up = (config = {}, overrides = {}) => resource.up(argsFor(node, { talosVersion, ...config }, overrides));
+    await up();
+    node.writes.length = 0;
+    return { node, resource, up };
+}
+
+describe("talos.MachineConfig", () => {
+    describe("the first config", () => {
+        it("waits for a node that is off, and does not take an answer from the ISO for an install", async () => {
+            const [node] = (await startSite(1, { delay: 150 })).nodes;
+            node.powerOff();
+            node.powerOn();
+            await new Driver(machineConfig).up(argsFor(node));
+            assert.ok(node.isInstalled && node.identity);
+            assert.deepEqual(node.writes, ["first config"]);
+        });
+
+        async function moved() {
+            const site = await startSite();
+            const [node] = site.nodes;
+            const [leased, host] = [node.host, `${site.prefix}99`];
+            const network = { interfaces: [{ interface: "eth0", addresses: [`${host}/24`] }] };
+            const overrides = { node: host, maintenanceAddress: leased, onDelete: "reset" };
+            const args = argsFor(node, { patches: [{ machine: { network } }] }, overrides);
+            const resource = new Driver(machineConfig);
+            await resource.up(args);
+            assert.equal(node.host, host);
+            return { site, node, leased, args, resource };
+        }
+
+        it("follows a node to the address that its config gives it, and back after a reset", async () => {
+            const { node, leased, resource } = await moved();
+            const { state } = resource;
+            await resource.destroy();
+            assert.deepEqual([node.host, node.stage], [leased, "maintenance"]);
+            // As when the destroy was killed before state learnt of it.
+            resource.state = state;
+            await resource.destroy();
+        });
+
+        it("does not take the next machine at the maintenance address for its own", async () => {
+            const { site, node, leased, args, resource } = await moved();
+            const tenant = await site.addNode();
+            await tenant.listener.listen((tenant.host = leased));
+            resource.options.timeouts = { update: 1000, delete: 1000 };
+            await resource.up(args);
+            node.powerOff();
+            await assert.rejects(resource.up({ ...args, force: true }), /another machine is in maintenance/);
+            await assert.rejects(resource.destroy(), /another machine is in maintenance/);
+            assert.deepEqual(tenant.writes, []);
+        });
+
+        it("reaches a configured node through an endpoint, and one in maintenance directly", async () => {
+            const [controlPlane, worker] = (await startSite(2)).nodes;
+            await configureByHand(controlPlane, { machineType: "controlplane" });
+            const resource = new Driver(machineConfig);
+            await resource.up(argsFor(worker, {}, { endpoint: controlPlane.address }));
+            worker.listener.silence();
+            await resource.up(argsFor(worker, label("a"), { endpoint: controlPlane.address }));
+            assert.deepEqual([worker.writes, controlPlane.writes], [["first config", "config NO_REBOOT"], []]);
+        });
+
+        it("never gives a node's config to its endpoint", async () => {
+            const site = await startSite();
+            const args = argsFor(site.nodes[0], {}, { node: site.nowhere, endpoint: site.nodes[0].address });
+            await assert.rejects(new Driver(machineConfig, { timeouts: { create: 1000 } }).up(args), /cannot reach/);
+            assert.deepEqual(site.nodes[0].writes, []);
+        });
+
+        it("sends nothing to another cluster's node", async () => {
+            const [node] = (await startSite()).nodes;
+            await configureByHand(node, { machineType: "controlplane", secrets: sampleBundle("stranger") });
+            await assert.rejects(new Driver(machineConfig).up(argsFor(node)), /belongs to another cluster/);
+            assert.ok(!node.site.wire.requests.some(({ isRead }) => !isRead));
+        });
+
+        it("sends nothing to an unverified node that does not say that it is in maintenance", async () => {
+            const [node] = (await startSite()).nodes;
+            node.stage = "installing";
+            const resource = new Driver(machineConfig, { timeouts: { create: 1000 } });
+            await assert.rejects(resource.up(argsFor(node)), /is installing, and not proved to be ours/);
+            assert.ok(!node.site.wire.requests.some(({ isRead }) => !isRead));
+        });
+
+        it("checks the fingerprint", async () => {
+            const [node, other] = (await startSite(2)).nodes;
+            const resource = new Driver(machineConfig);
+            await assert.rejects(
+                resource.up(argsFor(node, {}, { certFingerprint: other.fingerprint })),
+                /Nothing was sent/,
+            );
+            assert.deepEqual([node.writes, resource.state], [[], undefined]);
+            await resource.up(argsFor(node, {}, { certFingerprint: node.fingerprint }));
+        });
+
+        it("refuses in preview a config that was made from other secrets", async () => {
+            const [node] = (await startSite()).nodes;
+            const args = argsFor(node, { secrets: sampleBundle("other") });
+            await assert.rejects(
+                new Driver(machineConfig).preview(args),
+                /secrets: the config was made from other secrets/,
+            );
+        });
+
+        it("takes over a configured node of the cluster without a write", async () => {
+            const [node] = (await startSite()).nodes;
+            await configureByHand(node);
+            await new Driver(machineConfig).up(argsFor(node));
+            assert.deepEqual(node.writes, []);
+        });
+    });
+
+    describe("later configs", () => {
+        it("waits for the reboot that auto chooses", async () => {
+            const { node, up } = await configured();
+            const { bootId } = node;
+            await up(NEEDS_REBOOT);
+            assert.deepEqual([node.writes, node.active.machine.env], [["config REBOOT"], { A: "b" }]);
+            assert.notEqual(node.bootId, bootId);
+        });
+
+        for (const [version, writes] of [
+            ["v1.12.6", ["config REBOOT"]],
+            ["v1.14.0", ["config STAGED", "reboot"]],
+        ] as const) {
+            it(`reboots ${version} on request`, async () => {
+                const { node, up } = await configured(version);
+                const { bootId } = node;
+                await up(label("a"), { applyMode: "reboot" });
+                assert.deepEqual(node.writes, writes);
+                assert.notEqual(node.bootId, bootId);
+            });
+        }
+
+        for (const version of ["v1.9.6", "v1.12.6"]) {
+            it(`stages a config on ${version}, with no drift before or after the reboot`, async () => {
+                const { node, resource, up } = await configured(version);
+                await up(label("a"), { applyMode: "staged" });
+                assert.deepEqual([node.active.machine.nodeLabels, resource.outputs.rebootRequired], [undefined, true]);
+                await resource.refresh();
+                assert.equal(await up(label("a"), { applyMode: "staged" }), "same");
+                node.reboot();
+                await until("the reboot", () => node.started?.machine.nodeLabels);
+                await resource.refresh();
+                assert.equal(await up(label("a"), { applyMode: "staged" }), "same");
+                assert.deepEqual([node.writes, resource.outputs.rebootRequired], [["config STAGED"], false]);
+            });
+
+            it(`withdraws a staged config, and makes a tried one last, on ${version}`, async () => {
+                const { node, up } = await configured(version);
+                await up(label("a"), { applyMode: "staged" });
+                await up();
+                assert.equal(node.saved.machine.nodeLabels, undefined);
+                await up(label("b"), { applyMode: "try", tryTimeout: "1h" });
+                assert.deepEqual(
+                    [node.active.machine.nodeLabels, node.saved.machine.nodeLabels],
+                    [{ changed: "b" }, undefined],
+                );
+                await up(label("b"));
+                assert.deepEqual(node.saved.machine.nodeLabels, { changed: "b" });
+            });
+        }
+
+        it("keeps keys out of the node's refusals", async () => {
+            const { up } = await configured();
+            await assert.rejects(up(NEEDS_REBOOT, { applyMode: "no-reboot" }), ({ message }) => {
+                assert.match(message, /can't be applied in immediate mode/);
+                return !secretTexts().some((secret) => message.includes(secret)) && !message.includes("machine:");
+            });
+            await assert.rejects(up({ patches: ["machine: { env: { REFUSE: x } }"] }), /bad token \[secret\]/);
+        });
+
+        it("sees no drift in a config that another tool wrote anew", async () => {
+            const { node, resource, up } = await configured();
+            const documents = documentsOf(node.saved.text).reverse();
+            node.setActive((node.saved = parseConfig(documents.map((one) => JSON.stringify(one)).join("\n---\n"))));
+            await resource.refresh();
+            assert.equal(await up(), "same");
+        });
+
+        it("writes nothing for a changed address of the same node, and refuses one of another member", async () => {
+            const { node, up } = await configured();
+            assert.equal(await up({}, { node: node.host }), "update");
+            const other = await node.site.addNode();
+            await configureByHand(other, label("other"));
+            await assert.rejects(up({}, { node: other.address }), /another node of the cluster/);
+            assert.deepEqual([node.writes, other.writes], [[], []]);
+        });
+
+        it("refuses to change a node's role", async () => {
+            const { up } = await configured();
+            await assert.rejects(
+                up({ machineType: "controlplane" }),
+                /it is a worker, but the config is for a control plane/,
+            );
+        });
+    });
+
+    it("leaves the node alone on delete, even one that is off", async () => {
+        const { node, resource } = await configured();
+        node.powerOff();
+        await resource.destroy();
+        assert.ok(node.saved && node.writes.length === 0);
+    });
+
+    it("configures a rebuilt node again when it is replaced", async () => {
+        const { node, resource } = await configured();
+        node.rebuild();
+        await resource.up(argsFor(node), { replace: true });
+        assert.deepEqual(node.writes, ["first config"]);
+    });
+
+    it("reads a node with get", async () => {
+        const { node, resource } = await configured();
+        const { version, kubernetesVersion } = await resource.get(node.address, { secrets: bundle });
+        assert.deepEqual([version, kubernetesVersion], ["v1.12.6", "v1.35.2"]);
+    });
+});
