@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { which } from "../processes";
 import { systemPackages } from "../tools/packages";
 import { Daemon } from "./daemon";
+import { installSsh } from "./remote-ssh";
 import { tinyGuest } from "./tiny-guest";
 
 const programs = (packages: Record<string, string>) =>
@@ -26,6 +27,7 @@ export async function installTools(): Promise<void> {
     await installDaemon();
     await systemPackages(programs({ "xz-utils": "xz", bzip2: "bzip2", zstd: "zstd", "libxml2-utils": "xmllint" }));
     await systemPackages({ genisoimage: () => which("isoinfo"), ovmf: () => existsSync("/usr/share/OVMF") });
+    await installSsh();
     await tinyGuest();
 }
 
