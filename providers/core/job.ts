@@ -235,7 +235,8 @@ export class Job implements Attempt<Shape> {
         const server = this.server ?? state?.entry.server;
         return {
             declared,
-            outputs: definition.naming ? { ...outputs, name: want.name } : { ...outputs },
+            // `get` has no name when the id holds none.
+            outputs: definition.naming && want.name !== undefined ? { ...outputs, name: want.name } : { ...outputs },
             entry: { address, logicalName, timeouts, server, uid: this.uid, memo: this.memo, ...marks },
         };
     }
