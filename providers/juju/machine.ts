@@ -67,9 +67,9 @@ function madeEarlier(want: Want, status: Status, annotations: Record<string, str
     const claimed = Object.entries(annotations).flatMap(([key, id]) => (key.startsWith(CLAIM) ? [id] : []));
     const others = new Set([...claim.split(" "), ...claimed]);
     const isContainer = /^(lxd|kvm)\b/.test(want.placement ?? "");
-    return [...status.machines.keys()].find(
-        (id) => !others.has(id) && id.includes("/") === isContainer && unitsOn(status, id).length === 0,
-    );
+    const isEmpty = (id: string) =>
+        unitsOn(status, id).length + Object.keys(status.machines.get(id)?.containers ?? {}).length === 0;
+    return [...status.machines.keys()].find((id) => !others.has(id) && id.includes("/") === isContainer && isEmpty(id));
 }
 
 async function request(model: ModelSession, want: Want): Promise<string> {

@@ -265,7 +265,7 @@ export const model: Definition<ModelShape> = {
         }),
     describe,
     sample({
-        name,
+        name = "model",
         owner = "admin",
         cloud = "localhost",
         region = "localhost",

@@ -111,10 +111,7 @@ export const secret: Definition<SecretShape> = {
         observeIn(client, want, attempt, async (model) => {
             const withValue = attempt.operation !== "get" && attempt.operation !== "delete";
             if (withValue) Object.values(encoded(want)).forEach((text) => attempt.conceal(text));
-            const seen = await findSecret(model, want.uri ?? attempt.before?.outputs.uri ?? want.name, withValue);
-            // `get` knows only the URI.
-            want.name ??= seen?.label ?? "";
-            return seen;
+            return findSecret(model, want.uri ?? attempt.before?.outputs.uri ?? want.name, withValue);
         }),
     judge(want, seen, attempt) {
         const content = { data: encoded(want) };
@@ -142,10 +139,10 @@ export const secret: Definition<SecretShape> = {
         ),
     // A changed value is never copied into state. A refresh marks the secret for repair instead.
     drift: (want, { description = "" }) => (description === want.description ? {} : { description }),
-    describe: ({ name }, seen) => ({ name, uri: seen.uri, revision: seen["latest-revision"] }),
+    describe: (_want, seen) => ({ name: seen.label ?? "", uri: seen.uri, revision: seen["latest-revision"] }),
     sample: ({ model, name, uri }) => ({
         uri: uri ?? `secret:${stableHex(`${model}:${name}`, 20)}`,
-        label: name,
+        label: name ?? "secret",
         "latest-revision": 1,
     }),
 };

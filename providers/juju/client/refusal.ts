@@ -20,8 +20,9 @@ const PASSING_CODES = [
     "not yet available; try again later",
 ];
 
-/** These come without a code. Each means that the controller has moved on since our last reading. */
-const OVERTAKEN = /is dying|is terminating|access or greater|duplicate ssh key|state changing too quickly/;
+/** These come without a code. Each means that the controller is ahead of our last reading, or behind it. */
+const OVERTAKEN =
+    /is dying|is terminating|access or greater|duplicate ssh key|state changing too quickly|did not appear in cache/;
 
 /** The error for a failed frame or item. Juju 4.0 leaves out many codes, so the text counts too. */
 export function errorFrom({ message, code = "", info }: WireError): Error {

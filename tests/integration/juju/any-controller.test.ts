@@ -302,6 +302,7 @@ describe("Juju, on any controller", function () {
         const ours = new Driver(modelDefinition, { name });
         await ours.up({ connection });
         assert.equal((await ours.get(`${owner}/${name}`, { connection })).uuid, theirs);
+        assert.equal((await ours.get(theirs, { connection })).name, name);
         await ours.destroy();
         assert.deepEqual(
             (await operator.models()).filter((one) => one.name === name).map(({ uuid }) => uuid),

@@ -1,9 +1,9 @@
-import { buildController } from "../juju/real/controller";
+import { installRealController } from "../juju/real/controller";
 import { mocha } from "./test";
 
 /** The Juju tests that need no agents, on Juju's own API server. Arguments go to mocha. */
 export async function main(args: string[]): Promise<number> {
-    await buildController();
+    await installRealController();
     const files = ["lifecycle", "any-controller"].map((name) => `tests/integration/juju/${name}.test.ts`);
     return mocha([...files, ...args], { JUJU_TEST_CONTROLLER: "real" });
 }

@@ -18,7 +18,7 @@ import type { Connection } from "../operator";
 const JUJU = "github.com/juju/juju@v0.0.0-20260624121659-3cabf69373cf";
 const SOURCE = path.join(__dirname, "controller_test.go");
 
-export async function buildController(): Promise<string> {
+async function buildController(): Promise<string> {
     const folder = await cached(`juju-controller-${stableHex(JUJU + readFileSync(SOURCE, "utf8"), 8)}`, async (cwd) => {
         if (!which("go") || !which("gcc")) throw new SetupError("Install Go and gcc to build Juju's API server.");
         const { Dir } = JSON.parse(await run("go", ["mod", "download", "-json", JUJU], { cwd }));
@@ -32,6 +32,8 @@ export async function buildController(): Promise<string> {
     });
     return path.join(folder, "controller");
 }
+
+export const installRealController = async () => [await buildController(), await condaPackages("mongodb=5.0")];
 
 const BASES = ["24.04", "22.04"].map((channel) => ({ name: "ubuntu", channel, architecture: "amd64" }));
 
@@ -100,7 +102,7 @@ async function startCharmhub(): Promise<string> {
 }
 
 export async function startRealController(): Promise<Connection> {
-    const [program, mongo] = [await buildController(), await condaPackages("mongodb=4.2")];
+    const [program, mongo] = await installRealController();
     const folder = scratchFolder("juju");
     const report = path.join(folder, "connection.json");
     const env = {

@@ -1,0 +1,4 @@
+import { faultSuite } from "../support/faults/suite";
+import { subjects } from "../support/juju/subjects";
+
+faultSuite(subjects);
