@@ -113,12 +113,12 @@ function explained(error: unknown, live: Live | undefined, { elapsed }: ObjectAt
 function warnOfSurvivors(previous: Declared, sent: Declared, stored: Live, attempt: ObjectAttempt): void {
     function walk(before: unknown, now: unknown, records: unknown[], path: string, manager?: string): void {
         if (records.length === 0) return;
-        if (now === undefined) {
+        const fields = isBag(before) ? Object.entries(before) : [];
+        for (const [key, value] of fields) {
+            walk(value, member(now, key), below(records, `f:${key}`), `${path}.${key}`, manager);
+        }
+        if (fields.length === 0 && now === undefined) {
             attempt.warn(`${path} is no longer declared, but stays: the field manager "${manager}" has set it too`);
-        } else if (isBag(before)) {
-            for (const [key, value] of Object.entries(before)) {
-                walk(value, member(now, key), below(records, `f:${key}`), `${path}.${key}`, manager);
-            }
         }
     }
     for (const { manager, fieldsV1 } of stored.metadata.managedFields ?? []) {

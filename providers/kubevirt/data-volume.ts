@@ -199,7 +199,7 @@ export const dataVolume: Definition<DataVolume> = {
 
     sample(want) {
         const [storage = "10Gi"] = SIZE_PATHS.flatMap((path) => valuesAt(want.spec, path)) as (string | number)[];
-        const phase = want.spec.source?.upload && !want.upload ? "UploadReady" : "Succeeded";
+        const phase = valuesAt(want, "spec.source.upload").length > 0 && !want.upload ? "UploadReady" : "Succeeded";
         const declared = declaredOf(want);
         return {
             object: sampleOf(declared, { phase }),

@@ -25,6 +25,7 @@ import {
     type Live,
     type Ref,
 } from "./object";
+import { editsTemplate, recordOrigins, type Origins } from "./own-volumes";
 
 export const inputs = z.strictObject({
     manifest: z.looseObject({
@@ -42,6 +43,7 @@ export const inputs = z.strictObject({
 interface Manifest extends ObjectShape {
     want: Named<typeof inputs>;
     outputs: ObjectShape["outputs"] & { status: Bag };
+    memo: ObjectShape["memo"] & { volumes: Origins };
 }
 
 type Want = Manifest["want"];
@@ -103,6 +105,8 @@ export const manifest: Definition<Manifest> = {
             if (groupOf(was) === groupOf(is)) return was === is ? "none" : "update";
             return holdsData(before) ? "discard" : "replace";
         },
+        "manifest.spec.dataVolumeTemplates": (_before, after, { memo }) =>
+            memo.volumes && editsTemplate(memo.volumes, after.manifest.spec) ? "discard" : "none",
         "manifest.kind": (before, after) => moveEffect(before.manifest.kind, after.manifest.kind, holdsData(before)),
         "manifest.metadata.name": (before, after) =>
             moveEffect(before.name, after.manifest.metadata?.name, holdsData(before)),
@@ -150,7 +154,8 @@ export const manifest: Definition<Manifest> = {
     judge({ manifest, onConflict, waitFor, failOn }, seen, attempt) {
         const declared = inItsScope(toApply(manifest, attempt), seen?.object);
         const previous = attempt.before && inItsScope(toApply(attempt.before.inputs.manifest), seen?.object);
-        const applying = judgeApplied({ declared, previous, onConflict }, seen?.object, attempt);
+        const onApplied = () => isKind(declared, VIRTUAL_MACHINE) && recordOrigins(attempt.memo, declared.spec, !!seen);
+        const applying = judgeApplied({ declared, previous, onConflict, onApplied }, seen?.object, attempt);
         if (applying) return applying;
         return judgeExpectations(
             seen?.object as Live,

@@ -18,6 +18,12 @@ export function originsIn(spec: unknown): Origins {
     return Object.fromEntries(templatesIn(spec).map((template) => [template.metadata?.name ?? "", print(template)]));
 }
 
+/** Notes the templates of a spec that was applied. A volume that exists keeps its first one. */
+export function recordOrigins(memo: { volumes?: Origins }, spec: unknown, vmExisted: boolean): void {
+    const volumes = { ...originsIn(spec), ...(vmExisted && memo.volumes) };
+    memo.volumes = Object.keys(volumes).length > 0 ? volumes : undefined;
+}
+
 export function editsTemplate(origins: Origins, spec: unknown): boolean {
     return Object.entries(originsIn(spec)).some(
         ([name, print]) => Object.hasOwn(origins, name) && origins[name] !== print,

@@ -17,7 +17,7 @@ import {
     runStrategyOf,
     type Guest,
 } from "./guest";
-import { conditionOf } from "./object";
+import { conditionOf, quote } from "./object";
 import type { VirtualMachine } from "./virtual-machine";
 
 type Want = VirtualMachine["want"];
@@ -84,9 +84,10 @@ function judgeRestart(want: Want, guest: Guest, attempt: Attempt<VirtualMachine>
     const isAllowed = want.restart === "auto" || isStuckOnOldSpec(guest);
     const mayRestart = isAllowed && runStrategyOf(object.spec) !== "Once" && (operation !== "create" || resumed);
     if (!mayRestart) {
-        const why = conditionOf(object, "RestartRequired")?.message;
-        if (operation !== "refresh")
-            attempt.warn(`the guest runs with its old settings until it is restarted${why ? `: ${why}` : ""}`);
+        if (needsRestart(guest) && operation !== "refresh") {
+            const why = quote(conditionOf(object, "RestartRequired"));
+            attempt.warn(`the guest runs with its old settings until it is restarted${why && `: ${why}`}`);
+        }
         return undefined;
     }
     // A refresh asks for no restart, but keeps open one that a failed update still owes.

@@ -26,7 +26,7 @@ import {
 import { labelIntents, markOn } from "./marks";
 import { withPlainQuantities } from "./meaning";
 import { DATA_VOLUME, INSTANCE, qualifiedName, refTo, VIRTUAL_MACHINE, type Declared } from "./object";
-import { editsTemplate, findLeftover, originsIn, templateMismatch, type Origins } from "./own-volumes";
+import { editsTemplate, findLeftover, originsIn, recordOrigins, templateMismatch, type Origins } from "./own-volumes";
 import { awaitedInterface, judgeGuest } from "./run-strategy";
 
 const cloudInit = z
@@ -189,10 +189,7 @@ export const virtualMachine: Definition<VirtualMachine> = {
             declared: declaredOf(want, attempt),
             previous: before && declaredOf(before.inputs),
             onConflict: want.onConflict,
-            onApplied() {
-                const volumes = { ...originsIn(want.spec), ...(live && memo.volumes) };
-                memo.volumes = Object.keys(volumes).length > 0 ? volumes : undefined;
-            },
+            onApplied: () => recordOrigins(memo, want.spec, live !== undefined),
         };
         return judgeApplied(application, live, attempt) ?? judgeGuest(want, seen as Guest, attempt);
     },

@@ -21,17 +21,17 @@ export interface Connection {
 /** An object's metadata, in the shape that `@pulumi/kubernetes` takes. */
 export interface ObjectMeta {
     /** Default: the logical name with a random suffix. Changing it recreates the object. */
-    name?: Input<string>;
+    name?: Input<string | undefined>;
     /** Default: the connection's, at creation. Changing it recreates the object. */
-    namespace?: Input<string>;
+    namespace?: Input<string | undefined>;
     /** Changed in place. Labels that others add are left alone. */
-    labels?: Input<Record<string, Input<string>>>;
+    labels?: Input<Record<string, Input<string>> | undefined>;
     /** Changed in place. Annotations that others add are left alone. */
-    annotations?: Input<Record<string, Input<string>>>;
+    annotations?: Input<Record<string, Input<string>> | undefined>;
     /** Each holds up the object's deletion until a controller removes it. Changed in place. */
-    finalizers?: Input<Input<string>[]>;
+    finalizers?: Input<Input<string>[] | undefined>;
     /** Objects with which this one is deleted. Changed in place. */
-    ownerReferences?: Input<Input<OwnerReference>[]>;
+    ownerReferences?: Input<Input<OwnerReference>[] | undefined>;
 }
 
 /** An object that owns another. */
@@ -45,9 +45,9 @@ export interface OwnerReference {
     /** The owner's uid. */
     uid: Input<string>;
     /** Whether this is the one owner that manages the object. Default false. */
-    controller?: Input<boolean>;
+    controller?: Input<boolean | undefined>;
     /** Whether a foreground deletion of the owner waits for this object. Default false. */
-    blockOwnerDeletion?: Input<boolean>;
+    blockOwnerDeletion?: Input<boolean | undefined>;
 }
 
 /** What every Kubernetes resource takes. Changing these never recreates the object. */

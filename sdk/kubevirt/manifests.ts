@@ -81,10 +81,13 @@ interface Entry {
 
 function collect(subject: string, text: string | undefined, paths: string[]): Entry[] {
     if (text === undefined && paths.length === 0) throw new ConfirmedError(`${subject}: give yaml or files`);
-    const objects = [
-        ...readObjects(text ?? "", `${subject}: yaml`),
-        ...paths.flatMap((path) => readObjects(readTextFile(path, "the manifest file"), `${subject}: ${path}`)),
-    ];
+    const readFile = (path: string) => {
+        const found = readObjects(readTextFile(path, "the manifest file"), `${subject}: ${path}`);
+        // Taken at its word, a file that a failed export has emptied would delete all that it held.
+        if (found.length === 0) throw new ConfirmedError(`${subject}: ${path} holds no object. Take it out of files`);
+        return found;
+    };
+    const objects = [...readObjects(text ?? "", `${subject}: yaml`), ...paths.flatMap(readFile)];
     const keys = new Set<string>();
     return objects.map((object, index) => {
         const [kind, name] = ["kind", "metadata.name"].map((path) => {

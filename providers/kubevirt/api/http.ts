@@ -2,6 +2,7 @@
 import http from "node:http";
 import https from "node:https";
 import { pipeline, Readable } from "node:stream";
+import { checkServerIdentity } from "node:tls";
 import type * as HttpProxy from "http-proxy-agent";
 import type * as HttpsProxy from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
@@ -48,6 +49,9 @@ export function agentFor(server: URL, proxyUrl: string | undefined): http.Agent 
 }
 
 export async function exchange(url: URL, { body, trustHint, ...options }: Exchange): Promise<Reply> {
+    // Behind a proxy agent, Node would check the certificate of an IP address against "localhost".
+    const host = options.servername || url.hostname.replace(/^\[|\]$/g, "");
+    options.checkServerIdentity = (_, certificate) => checkServerIdentity(host, certificate);
     try {
         return await new Promise<Reply>((resolve, reject) => {
             const request = (url.protocol === "https:" ? https : http).request(url, options, (response) => {

@@ -59,9 +59,13 @@ export class Session {
         const url = new URL(cluster.server.replace(/\/+$/, "") + path);
         url.search = new URLSearchParams(request.query).toString();
         const used = (this.credentials ??= fetchCredentials(this.target));
+        const forget = () => {
+            if (this.credentials === used) this.credentials = undefined;
+        };
+        used.catch(forget);
         const { headers, cert, key, expiresAt } = await used;
         const renew = () => {
-            if (this.credentials === used) this.credentials = undefined;
+            forget();
             return this.send(method, path, request, false);
         };
         if (mayRenew && expiresAt <= Date.now()) return renew();

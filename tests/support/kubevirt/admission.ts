@@ -7,6 +7,8 @@ export interface Behaviour {
     minor: number;
     /** `reallocate` stands for a webhook that draws a new MAC on each write that declares none. */
     macs?: "kubemacpool" | "reallocate";
+    /** The same, for single VMs. */
+    macsByName?: Record<string, Behaviour["macs"]>;
 }
 
 const UNITS = ["", "Ki", "Mi", "Gi", "Ti"];
@@ -39,7 +41,7 @@ function throughGo(value, key = "") {
 
 export const newMac = () => `02:${randomBytes(5).toString("hex").match(/../g).join(":")}`;
 
-function mutateMachine(vm, old, { minor, macs }: Behaviour): void {
+function mutateMachine(vm, old, { minor, macsByName, macs = macsByName?.[vm.metadata.name] }: Behaviour): void {
     const spec = (vm.spec = throughGo(vm.spec));
     if (spec.running !== undefined && spec.runStrategy)
         throw new Error("Running and RunStrategy are mutually exclusive");

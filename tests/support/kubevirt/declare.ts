@@ -1,5 +1,7 @@
+import assert from "node:assert/strict";
 import type { Definition } from "../../../providers/core/definition";
 import { Driver, uniqueName, type DriverOptions } from "../driver";
+import { until } from "../processes";
 import { sharedCluster } from "./cluster";
 
 /** A resource on the file's cluster, which stack config points at. `name` is free for its object. */
@@ -10,8 +12,15 @@ export async function declare(definition: Definition, options: DriverOptions = {
     return { cluster, name, resource: new Driver(definition, { name, config, ...options }) };
 }
 
-/** Each pause counts as five seconds more, so that a grace period passes in a few readings. */
-export function hastyClock() {
+/** Each pause is skipped, and counts as this long, so that a grace period passes in a few readings. */
+export function hastyClock(pause = 5000) {
     let skipped = 0;
-    return { now: () => performance.now() + skipped, sleep: async () => void (skipped += 5000) };
+    return { now: () => performance.now() + skipped, sleep: async () => void (skipped += pause) };
+}
+
+/** Lets an operation run out of time, again and again until the stand-ins have come far enough for this message. */
+export async function assertTimesOut(resource: Driver, operation: () => Promise<unknown>, message: RegExp) {
+    resource.options.clock = hastyClock(120_000);
+    await until(`a timeout with ${message}`, () => assert.rejects(operation, message).then(() => true));
+    resource.options.clock = undefined;
 }

@@ -21,7 +21,7 @@ export async function startProxy(cluster: Cluster) {
     const proxy = {
         wire,
         /** A reply from this takes the place of the server's. */
-        intercept: (_method: string, _url: string): Reply | undefined => undefined,
+        intercept: (_method: string, _url: string): Reply | undefined | Promise<undefined> => undefined,
     };
     const { url, close } = await server.serve(async (request, response) => {
         const { method, url, headers } = request;
@@ -40,7 +40,7 @@ export async function startProxy(cluster: Cluster) {
             const name = `${method} ${url.replace(/\?.*/, "")}`;
             const readKey = method === "GET" ? url : undefined;
             const reply =
-                proxy.intercept(method, url) ??
+                (await proxy.intercept(method, url)) ??
                 (await wire.carry<Reply>({
                     name,
                     readKey,

@@ -94,10 +94,10 @@ export class Virt extends Controller {
         if (obstacle) setTimeout(() => this.enqueue(name, namespace), 100).unref();
         if (instance && mustStop) return server.call("DELETE", instanceAt);
         const mayStart = shouldRun && !["Provisioning", "CrashLoopBackOff"].includes(obstacle?.printableStatus);
+        if (instance?.status?.phase === "Running" && !vm.status?.ready) this.readyAt.set(name, performance.now());
         await this.setStatus(`${vmAt}/status`, vm, statusOf(vm, instance, obstacle));
         if (!instance) return mayStart && server.call("POST", route("vmi", "", namespace), instanceFor(vm));
 
-        if (instance.status?.phase === "Running" && !vm.status?.ready) this.readyAt.set(name, performance.now());
         return this.setStatus(instanceAt, instance, this.nextInstanceStatus(instance, obstacle));
     }
 

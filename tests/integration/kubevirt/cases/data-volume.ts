@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { rmSync, utimesSync } from "node:fs";
 import { UNKNOWN } from "../../../../providers/core/unknown";
 import { dataVolume } from "../../../../providers/kubevirt/data-volume";
-import { declare, hastyClock } from "../../../support/kubevirt/declare";
+import { assertTimesOut, declare, hastyClock } from "../../../support/kubevirt/declare";
 import { volumeSpec } from "../../../support/kubevirt/objects";
 import { until } from "../../../support/processes";
 
@@ -84,11 +84,12 @@ describe("DataVolume", () => {
     });
 
     it("is not deleted until its claim is", async () => {
-        const { cluster, name, resource } = await declare(dataVolume, { timeouts: { delete: 2000 } });
+        const { cluster, name, resource } = await declare(dataVolume);
         await resource.up({ metadata: { name }, spec: volumeSpec() });
         await cluster.merge("pvc", name, { metadata: { finalizers: ["backup.test/hold"] } });
-        await assert.rejects(
-            resource.destroy(),
+        await assertTimesOut(
+            resource,
+            () => resource.destroy(),
             /its PersistentVolumeClaim .* is held by the finalizers backup.test\/hold/,
         );
         await cluster.merge("pvc", name, { metadata: { finalizers: null } });

@@ -5,7 +5,7 @@ import { manifest } from "../../../../providers/kubevirt/manifest";
 import { Driver } from "../../../support/driver";
 import { base64 } from "../../../support/kubevirt/api-server";
 import { customResource } from "../../../support/kubevirt/crds";
-import { declare, hastyClock } from "../../../support/kubevirt/declare";
+import { assertTimesOut, declare, hastyClock } from "../../../support/kubevirt/declare";
 import { condition, configMap, machineSpec, route } from "../../../support/kubevirt/objects";
 import { until } from "../../../support/processes";
 
@@ -38,6 +38,14 @@ describe("Manifest", () => {
         assert.deepEqual([live.data, live.metadata.labels], [{ a: "1", theirs: "3" }, undefined]);
         assert.equal((await resource.get(resource.state.id)).uid, live.metadata.uid);
         assert.equal(await resource.get("v1:ConfigMap:default/nothing"), undefined);
+    });
+
+    it("warns of nothing when its last label goes and another's stays", async () => {
+        const { cluster, name, resource } = await declare(manifest);
+        await resource.up({ manifest: { ...configMap(), metadata: { name, labels: { ours: "1" } } } });
+        await cluster.merge("cm", name, { metadata: { labels: { theirs: "2" } } });
+        await resource.up({ manifest: configMap(name) });
+        assert.deepEqual([(await cluster.get("cm", name)).metadata.labels, resource.printed], [{ theirs: "2" }, []]);
     });
 
     it("takes an edit that only looks like the same number", async () => {
@@ -144,7 +152,7 @@ describe("Manifest", () => {
     });
 
     it("waits for fields and conditions of the current generation, fails on others, and then finishes the same object", async () => {
-        const { cluster, name, resource } = await declare(manifest, { timeouts: { create: 1500 } });
+        const { cluster, name, resource } = await declare(manifest);
         const args = {
             manifest: deployment(name),
             waitFor: {
@@ -154,8 +162,9 @@ describe("Manifest", () => {
             failOn: { conditions: { ReplicaFailure: "True" } },
         };
         const report = (status) => cluster.server.call("PATCH", `${route("deployment", name)}/status`, { status });
-        await assert.rejects(
-            resource.up(args),
+        await assertTimesOut(
+            resource,
+            () => resource.up(args),
             /timed out.*status.replicas is not set, not 1;.*the condition Available is not set, not True/,
         );
         const { uid } = resource.outputs;
@@ -253,10 +262,10 @@ describe("Manifest", () => {
     });
 
     it("names the finalizers that hold up a delete", async () => {
-        const { cluster, name, resource } = await declare(manifest, { timeouts: { delete: 1500 } });
+        const { cluster, name, resource } = await declare(manifest);
         await resource.up({ manifest: configMap(name) });
         await cluster.merge("cm", name, { metadata: { finalizers: ["backup.test/hold"] } });
-        await assert.rejects(resource.destroy(), /held by the finalizers backup.test\/hold/);
+        await assertTimesOut(resource, () => resource.destroy(), /held by the finalizers backup.test\/hold/);
         await cluster.merge("cm", name, { metadata: { finalizers: null } });
         await resource.destroy();
         assert.equal(await cluster.get("cm", name), undefined);

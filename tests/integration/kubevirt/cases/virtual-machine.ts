@@ -5,7 +5,7 @@ import { manifest } from "../../../../providers/kubevirt/manifest";
 import { virtualMachine } from "../../../../providers/kubevirt/virtual-machine";
 import { Driver } from "../../../support/driver";
 import { sharedCluster } from "../../../support/kubevirt/cluster";
-import { declare } from "../../../support/kubevirt/declare";
+import { assertTimesOut, declare } from "../../../support/kubevirt/declare";
 import { machineSpec, volumeSpec } from "../../../support/kubevirt/objects";
 import { until } from "../../../support/processes";
 
@@ -59,12 +59,11 @@ describe("VirtualMachine", () => {
     });
 
     it("takes neither a link-local address nor one of the guest's own bridges", async () => {
-        const { cluster, name, resource } = await declare(virtualMachine, { timeouts: { create: 3000 } });
+        const { cluster, name, resource } = await declare(virtualMachine);
         const args = { metadata: { name }, spec: machineSpec(), waitForAddress: "default" };
         await assert.rejects(resource.preview({ ...args, waitForAddress: "eth0" }), /has no interface "eth0"/);
         cluster.virt.withoutLease.add(name);
-        await assert.rejects(resource.up(args), /timed out/);
-        await until("readiness", async () => (await resource.refresh(), resource.outputs.ready));
+        await assertTimesOut(resource, () => resource.up(args), /timed out.*ready, but has no usable address/);
         assert.equal(resource.outputs.address, undefined);
         cluster.virt.withoutLease.delete(name);
         cluster.virt.retryAll();
@@ -198,6 +197,13 @@ describe("VirtualMachine", () => {
         cluster.virt.lag = 100;
         await resource.destroy();
         assert.deepEqual([await cluster.get("dv", name), await cluster.get("pvc", name)], [undefined, undefined]);
+    });
+
+    it("refuses that edit as a Manifest too", async () => {
+        const { name, resource } = await declare(manifest);
+        const sized = (size: string) => ({ manifest: asObject(name, withOwnVolume(name, volumeSpec(size))) });
+        await resource.up(sized("1Gi"));
+        await assert.rejects(resource.preview(sized("2Gi")), /manifest.spec.dataVolumeTemplates: .*discard its data/);
     });
 
     it("tells why its own volume cannot be filled", async () => {
