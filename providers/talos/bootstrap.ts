@@ -29,6 +29,11 @@ interface BootstrapShape extends Shape {
 type Part =
     { is: "in maintenance" | "a worker" | "without etcd" } | { is: "in etcd"; members: string[]; awaited?: string };
 
+interface Answer {
+    peer: string;
+    part: Part;
+}
+
 export const bootstrap: Definition<BootstrapShape> = {
     token: "talos:Bootstrap",
     noun: "etcd on",
@@ -66,14 +71,16 @@ async function observe(client: TalosClient, want: Want, attempt: Attempt<Bootstr
     if (own.is === "in maintenance" && isWriting) throw new PassingError("it is in maintenance, and has no config yet");
     if (own.is === "in etcd" && (own.awaited || !want.waitForPeers || !isWriting)) return own;
 
-    const peers = await askPeers(client, want);
+    const peers = await askPeers(client, want, want.peers);
     if (own.is === "in etcd") {
         const late = peers.find(({ part }) => part.is !== "in etcd" || part.awaited);
         return { members: own.members, awaited: late && `the peer ${late.peer} has not yet joined` };
     }
-    for (const { peer, part } of peers) {
+    const hasEtcd = ({ part }: Answer) => part.is === "in etcd";
+    const answers = peers.some(hasEtcd) ? peers : await askPeers(client, want, formerPeers(want, attempt));
+    for (const { peer, part } of answers) {
         if (part.is !== "in etcd") continue;
-        if (attempt.operation === "create" && !attempt.resumed) {
+        if (attempt.operation === "create" && !attempt.resumed && !want.waitForPeers) {
             throw new ConfirmedError(
                 `its peer ${peer} has etcd already, so a bootstrap would found a second cluster. Nothing was changed. ` +
                     `The node joins by itself: run the command again once it has, or name ${peer} as the node`,
@@ -84,7 +91,13 @@ async function observe(client: TalosClient, want: Want, attempt: Attempt<Bootstr
     return undefined;
 }
 
-function askPeers(client: TalosClient, want: Want): Promise<{ peer: string; part: Part }[]> {
+/** When every control plane is swapped for a new one at once, only the old ones know of the cluster. */
+function formerPeers({ peers }: Want, { before }: Attempt<BootstrapShape>): string[] {
+    const former = before ? [before.inputs.node, ...before.inputs.peers] : [];
+    return [...new Set(former)].filter((peer) => peer !== undefined && !peers.includes(peer));
+}
+
+function askPeers(client: TalosClient, want: Want, peers: string[]): Promise<Answer[]> {
     const ask = async (peer: string) => {
         try {
             return { peer, part: await partOf(client, want, peer) };
@@ -93,7 +106,7 @@ function askPeers(client: TalosClient, want: Want): Promise<{ peer: string; part
             throw new Failure(`its peer ${peer} cannot be asked whether it has etcd: ${messageOf(error)}`);
         }
     };
-    return Promise.all(want.peers.filter((peer) => peer !== want.node).map(ask));
+    return Promise.all(peers.filter((peer) => peer !== want.node).map(ask));
 }
 
 async function partOf(client: TalosClient, want: Want, node: string): Promise<Part> {

@@ -10,7 +10,10 @@ export interface BootstrapArgs extends NodeArgs {
      * Default: none. A change writes nothing.
      */
     peers?: Input<Input<string>[] | undefined>;
-    /** Whether to wait until every peer has joined etcd too. Default false. A change writes nothing. */
+    /**
+     * Whether to wait until the node and every peer have joined etcd. A peer that has etcd already is then no error.
+     * Default false. A change writes nothing.
+     */
     waitForPeers?: Input<boolean | undefined>;
 }
 

@@ -65,7 +65,11 @@ export class Cluster extends pulumi.ComponentResource {
         const secrets = (this.secrets = secretsOf(name, args, child));
         const { clusterName = name, clusterEndpoint = apiServerOn(first.node) } = args;
         const schematic = isBag(args.schematic)
-            ? new Schematic(name, { ...(args.schematic as SchematicArgs), factoryUrl: args.factoryUrl }, child)
+            ? new Schematic(
+                  name,
+                  { ...(args.schematic as SchematicArgs), factoryUrl: args.factoryUrl },
+                  { ...child, dependsOn: outside },
+              )
             : args.schematic;
         const shared: Shared = { ...pick(args, CONFIG), clusterName, clusterEndpoint, secrets, schematic };
 
@@ -90,7 +94,13 @@ export class Cluster extends pulumi.ComponentResource {
 
         const target = { node: first.node, endpoint: first.endpoint, secrets };
         const dependsOn = chain(controlPlanes, "controlplane", 1, outside);
-        const etcd = new Bootstrap(name, { ...target, peers: addresses, waitForPeers: true }, { ...child, dependsOn });
+        // If the rebuilt control planes were all that there was, etcd must be founded again.
+        const replaceWith = controlPlanes.flatMap(([, node]) => node.replaceWith ?? []);
+        const etcd = new Bootstrap(
+            name,
+            { ...target, peers: addresses, waitForPeers: true },
+            { ...child, dependsOn, replaceWith },
+        );
         const workers = chain(Object.entries(args.workers ?? {}), "worker", args.workersAtOnce ?? 1, [etcd]);
         const admin = new Kubeconfig(name, { ...target, clusterEndpoint }, { ...child, dependsOn: [etcd, ...workers] });
 

@@ -108,6 +108,17 @@ describe("talos.Bootstrap", () => {
         assert.equal(site.clusters.length, 1);
     });
 
+    it("founds no second cluster when its only control plane is swapped for one that has not yet joined", async () => {
+        const site = await cluster(1);
+        const resource = new Driver(bootstrap, { timeouts: { update: 1500 } });
+        await resource.up(at(site.nodes[0]));
+        site.reconcile = () => undefined;
+        const successor = await site.addNode();
+        await configureByHand(successor, CONTROL_PLANE);
+        await assert.rejects(resource.up(at(successor)), /has not yet joined the etcd of its peer/);
+        assert.equal(site.clusters.length, 1);
+    });
+
     it("stays in state when its node is rebuilt while a peer has etcd, and goes when all are", async () => {
         const [node, peer] = (await cluster(2)).nodes;
         const resource = new Driver(bootstrap);

@@ -48,6 +48,21 @@ describe("examples/talos-node under the engine", function () {
         await stack.fail("preview", /Talos v1\.12\.6 runs Kubernetes 1\.30 to 1\.35, not v1\.29\.2/);
     });
 
+    it("configures and bootstraps a rebuilt node again through replaceWith", async () => {
+        const site = await Site.start(1);
+        const [node] = site.nodes;
+        const program = (build) => `const guest = new talos.Schematic("guest", {
+                factoryUrl: "${site.factoryUrl}", customization: { extraKernelArgs: ["${build}"] } });
+            new talos.Cluster("home", { talosVersion: "v1.6.6", clusterEndpoint: "${site.clusterEndpoint}", onDelete: "reset",
+                controlPlanes: { cp1: { node: "${node.address}", replaceWith: [guest] } } });`;
+        const stack = await Stack.create({ program: program("first") });
+        await stack.up();
+        node.rebuild();
+        stack.setProgram(program("second"));
+        await stack.up();
+        assert.deepEqual(node.writes, ["first config", "bootstrap", "first config", "bootstrap"]);
+    });
+
     it("refuses a bad patch in the first preview, when the secrets and the address are not yet known", async () => {
         const program = `const other = new talos.Secrets("other", { talosVersion: "v1.12.6" });
             new talos.Cluster("home", {

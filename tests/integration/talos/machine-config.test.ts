@@ -6,6 +6,7 @@ import { until } from "../../support/processes";
 import { argsFor, bundle, configureByHand, label, secretTexts, startSite } from "../../support/talos/fixtures";
 import { documentsOf } from "../../support/talos/talosctl";
 import { parseConfig } from "../../support/talos/simulator/config";
+import { certify } from "../../support/talos/simulator/listener";
 
 const NEEDS_REBOOT = { patches: [{ machine: { env: { A: "b" } } }] };
 
@@ -56,8 +57,9 @@ describe("talos.MachineConfig", () => {
             const { site, node, leased, args, resource } = await moved();
             const tenant = await site.addNode();
             await tenant.listener.listen((tenant.host = leased));
-            resource.options.timeouts = { update: 1000, delete: 1000 };
+            resource.options.timeouts = { delete: 1000 };
             await resource.up(args);
+            resource.options.timeouts.update = 1000;
             node.powerOff();
             await assert.rejects(resource.up({ ...args, force: true }), /another machine is in maintenance/);
             await assert.rejects(resource.destroy(), /another machine is in maintenance/);
@@ -94,6 +96,14 @@ describe("talos.MachineConfig", () => {
             const resource = new Driver(machineConfig, { timeouts: { create: 1000 } });
             await assert.rejects(resource.up(argsFor(node)), /is installing, and not proved to be ours/);
             assert.ok(!node.site.wire.requests.some(({ isRead }) => !isRead));
+        });
+
+        it("names the cure when a node's certificate is for another address", async () => {
+            const [node] = (await startSite()).nodes;
+            await configureByHand(node);
+            node.listener.serve(certify(bundle.certs.os, {}, `${node.site.prefix}99`), bundle.certs.os);
+            const resource = new Driver(machineConfig, { timeouts: { create: 1000 } });
+            await assert.rejects(resource.up(argsFor(node)), /Add it to machine\.certSANs/);
         });
 
         it("checks the fingerprint", async () => {
