@@ -82,8 +82,11 @@ export interface Definition<S extends Shape = Shape> {
     drift(want: S["want"], seen: S["seen"], attempt: Attempt<S>): Partial<Record<keyof S["want"], unknown>>;
     describe(want: S["want"], seen: S["seen"], attempt: Attempt<S>): S["outputs"];
     /** A believable reading of the finished object, the same each time. Mocks are `describe(sample)`. */
-    sample(want: S["want"]): S["seen"] | Promise<S["seen"]>;
+    sample(want: S["want"], earlier: Earlier): S["seen"] | Promise<S["seen"]>;
 }
+
+/** The outputs of a resource that has been mocked already. */
+export type Earlier = (token: string, id: string) => Record<string, unknown> | undefined;
 
 /** The parsed inputs of a resource that has `naming`. */
 export type Named<Inputs extends z.ZodType> = z.output<Inputs> & { name: string };

@@ -1,5 +1,5 @@
 /** What a resource would come to, with no server: the real input checks, then `describe(sample)`. */
-import type { Definition } from "./definition";
+import type { Definition, Earlier } from "./definition";
 import { Deployment } from "./deployment";
 import { ConfirmedError, redact } from "./errors";
 import { listProblems, problemsOf, secretsIn } from "./inputs";
@@ -18,6 +18,7 @@ export async function sampleOf(
     definition: Definition,
     inputs: Bag,
     knownId?: string,
+    earlier: Earlier = () => undefined,
 ): Promise<{ id: string; outputs: Bag } | undefined> {
     const { declared, placement } = decodeInputs(inputs);
     const problems = knownId ? [] : await problemsOf(definition, declared);
@@ -31,6 +32,6 @@ export async function sampleOf(
     const name = naming && drawName(naming, placement.logicalName, stableHex(placement.address));
     const want = knownId ? wantAt(definition, declared, knownId) : wantOf(definition, declared, name);
     const job = new Job(definition, new Deployment(), knownId ? "get" : "create", want, placement);
-    job.seen = await definition.sample(want);
+    job.seen = await definition.sample(want, earlier);
     return { id: knownId ?? definition.id?.(want, job.seen) ?? job.key, outputs: asJson(job.record(declared).outputs) };
 }

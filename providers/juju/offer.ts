@@ -146,8 +146,10 @@ export const offer: Definition<OfferShape> = {
         application: seen["application-name"],
         endpoints: endpointsOf(seen),
     }),
-    sample({ model, name, application = name, endpoints = [] }) {
-        const path = model.includes("/") ? model : `admin/${isUuid(model) ? `model-${model.slice(0, 8)}` : model}`;
+    sample({ model, name, application = name, endpoints = [] }, earlier) {
+        const mocked = earlier("juju:Model", model) as { name: string; owner: string } | undefined;
+        const modelName = mocked?.name ?? (isUuid(model) ? `model-${model.slice(0, 8)}` : model);
+        const path = model.includes("/") ? model : `${mocked?.owner ?? "admin"}/${modelName}`;
         return sampleOffer(`${path}.${name}`, application, endpoints);
     },
 };

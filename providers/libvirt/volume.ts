@@ -158,9 +158,9 @@ export const volume: Definition<Volume> = {
 
     describe: (want, seen, attempt) => ({ name: want.name, path: seen.path, ...shapeOf(seen, attempt) }),
 
-    sample(want) {
+    sample(want, earlier) {
         const format = want.format ?? /\.(iso|raw)\b/.exec(want.source ?? "")?.[1] ?? "qcow2";
-        return { ...sampleVolume(want, format, want.size ?? 10 * GiB), users: [] };
+        return { ...sampleVolume(want, format, want.size ?? 10 * GiB, earlier), users: [] };
     },
 };
 

@@ -1,11 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Earlier } from "../../providers/core/definition";
 import { parseArguments } from "../../providers/core/inputs";
 import { sampleOf } from "../../providers/core/sample";
 import { decodeInputs, pulumiType } from "../../providers/core/state";
 import { UNKNOWN } from "../../providers/core/unknown";
 import { asJson, isBag, mapValues, type Bag } from "../../providers/core/values";
 import { catalogOf, definitionOf } from "../core/catalogs";
-import { rejectionsDuring, untilQuiet } from "./settling";
+import { rejectionsDuring, untilQuiet, type Activity } from "./settling";
 
 /** A resource that the program under test has declared. */
 export interface DeclaredResource {
@@ -72,15 +73,20 @@ export async function setMocks(options: MockOptions = {}): Promise<Mocked> {
 class Mocks implements pulumi.runtime.Mocks, Mocked {
     private readonly declared: DeclaredResource[] = [];
     private readonly failures: Error[] = [];
+    private readonly activity: Activity = { begun: 0, ended: 0, failed: false };
 
     constructor(private readonly options: MockOptions) {}
 
     async newResource(args: pulumi.runtime.MockResourceArgs): Promise<pulumi.runtime.MockResourceResult> {
+        this.activity.begun++;
         try {
             return await this.answer(args);
         } catch (error) {
+            this.activity.failed = true;
             this.failures.push(error as Error);
             throw error;
+        } finally {
+            this.activity.ended++;
         }
     }
 
@@ -97,7 +103,7 @@ class Mocks implements pulumi.runtime.Mocks, Mocked {
     }
 
     async resources(type?: string): Promise<DeclaredResource[]> {
-        await untilQuiet(() => this.declared.length);
+        await untilQuiet(this.activity);
         if (this.failures[0]) throw this.failures[0];
         return this.declared.filter((resource) => type === undefined || resource.type === type);
     }
@@ -113,10 +119,7 @@ class Mocks implements pulumi.runtime.Mocks, Mocked {
     }
 
     async failureOf(program: () => unknown): Promise<Error> {
-        const rejections = await rejectionsDuring(async () => {
-            await program();
-            await untilQuiet(() => this.declared.length);
-        });
+        const rejections = await rejectionsDuring(program, this.activity);
         const [failure] = [...this.failures.splice(0), ...rejections];
         if (!failure) throw new Error("the program did not fail");
         return failure;
@@ -129,7 +132,7 @@ class Mocks implements pulumi.runtime.Mocks, Mocked {
         const overrides = this.overridesFor([type, name, `${type}::${name}`]);
         const inputs = decodeInputs(plain(given) as Bag).declared;
 
-        const made = ours ? await sampleOf(ours, plain(given) as Bag, args.id || undefined) : undefined;
+        const made = ours ? await sampleOf(ours, plain(given) as Bag, args.id || undefined, this.earlier) : undefined;
         const other = ours ? undefined : await this.options.others?.newResource?.(args);
         const id = ours ? made?.id : (other?.id ?? (args.custom ? args.id || `${name}-id` : undefined));
         const outputs = { ...made?.outputs, ...((other?.state as Bag | undefined) ?? inputs), ...overrides };
@@ -140,6 +143,9 @@ class Mocks implements pulumi.runtime.Mocks, Mocked {
         const isSecret = (key: string) => secretOutputs[key] === "secret" || pulumi.runtime.isRpcSecret(given[key]);
         return { id, state: mapValues(outputs, (value, key) => (isSecret(key) ? pulumi.secret(plain(value)) : value)) };
     }
+
+    private readonly earlier: Earlier = (token, id) =>
+        this.declared.find((resource) => resource.type === token && resource.id === id)?.outputs;
 
     /** The later key wins. Throws if a failure was asked for. */
     private overridesFor(keys: string[]): Bag {

@@ -1,27 +1,50 @@
+/** Knowing when a mocked program is done. Pulumi has no public way, so this file alone reaches into its runtime. */
 import * as pulumi from "@pulumi/pulumi";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
+
+export interface Activity {
+    /** The calls that the mocks have begun, and have ended. */
+    begun: number;
+    ended: number;
+    failed: boolean;
+}
 
 /** Waits until the program declares nothing more: an `apply` on one resource may declare the next. */
-export async function untilQuiet(count: () => number): Promise<void> {
+export async function untilQuiet(activity: Activity): Promise<void> {
     const runtime = pulumi.runtime as unknown as { waitForRPCs(): Promise<void> };
-    for (let before = -1; before !== count(); await setImmediate()) {
-        before = count();
-        await runtime.waitForRPCs();
+    let isQuiet = false;
+    // After a failure Pulumi may wait for ever, for the outputs of a component that it hit.
+    const stalledByFailure = async () => {
+        for (let calm = 0; calm < 10 && !isQuiet;) {
+            const { begun } = activity;
+            await setTimeout(1);
+            calm = activity.failed && begun === activity.ended ? calm + 1 : 0;
+        }
+    };
+    for (let before = -1; before !== activity.begun; await setImmediate()) {
+        before = activity.begun;
+        await Promise.race([runtime.waitForRPCs(), stalledByFailure()]);
     }
+    isQuiet = true;
 }
 
 /** Pulumi rejects many promises of its own for each failed resource, which nobody outside it can handle. */
-export async function rejectionsDuring(work: () => Promise<void>): Promise<Error[]> {
+export async function rejectionsDuring(work: () => unknown, activity: Activity): Promise<Error[]> {
     const errors: Error[] = [];
-    const collect = (error: unknown) => errors.push(error as Error);
+    const collect = (error: unknown) => {
+        activity.failed = true;
+        errors.push(error as Error);
+    };
     const listeners = process.listeners("unhandledRejection");
     process.removeAllListeners("unhandledRejection").on("unhandledRejection", collect);
     try {
-        await work().catch(collect);
-        await setImmediate();
+        await Promise.resolve().then(work).catch(collect);
+        await untilQuiet(activity);
     } finally {
         process.off("unhandledRejection", collect);
         listeners.forEach((listener) => process.on("unhandledRejection", listener));
+        // Others it leaves pending, and would fail the process for them at its exit.
+        (require("@pulumi/pulumi/runtime/debuggable") as { leakedPromises(): unknown }).leakedPromises();
     }
     return errors;
 }

@@ -139,6 +139,11 @@ export function generated<S extends Generated<Stored["want"]>>(content: Content<
         // What it holds instead may be secret, and is no valid input. The verdict alone marks it for repair.
         drift: () => ({}),
         describe: ({ name }, { path }) => ({ name, path }),
-        sample: (want) => ({ ...sampleVolume(want, "raw", 0), users: [], isCurrent: true, drives: [] }),
+        sample: (want, earlier) => ({
+            ...sampleVolume(want, "raw", 0, earlier),
+            users: [],
+            isCurrent: true,
+            drives: [],
+        }),
     } satisfies Partial<Definition<Base>>;
 }

@@ -1,4 +1,5 @@
 /** Reading volumes. Only an active, freshly refreshed pool can show that one is absent. */
+import type { Earlier } from "../../core/definition";
 import { ConfirmedError, PassingError } from "../../core/errors";
 import type { Libvirt } from "../client";
 import { Code, hasCode, unless } from "../rpc/errors";
@@ -90,8 +91,14 @@ export function driverFormat(format: string): string {
 }
 
 /** A reading for mocks. */
-export function sampleVolume({ pool, name }: Required<VolumeName>, format: string, capacity: number): VolumeReading {
-    const path = `/var/lib/libvirt/images/${pool}/${name}`;
+export function sampleVolume(
+    { pool, name }: Required<VolumeName>,
+    format: string,
+    capacity: number,
+    earlier?: Earlier,
+): VolumeReading {
+    const directory = earlier?.("libvirt:Pool", pool)?.path as string | undefined;
+    const path = `${directory || `/var/lib/libvirt/images/${pool}`}/${name}`;
     const handle = { pool, name, key: path };
     return {
         handle,

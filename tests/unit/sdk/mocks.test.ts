@@ -17,7 +17,7 @@ describe("testing.setMocks", () => {
         };
         const first = await run();
         assert.match(first.id, /^lab-[0-9a-f]{7}\/disk-[0-9a-f]{7}$/);
-        assert.ok(first.path.endsWith(first.id) && first.id.startsWith(first.pool));
+        assert.equal(first.path, first.id.replace(first.pool, "/srv/lab"));
         assert.equal(first.capacity, 20 * 2 ** 30);
         assert.deepEqual(await run(), first);
     });
