@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Definition, Shape } from "../core/definition";
+import { ConfirmedError } from "../core/errors";
 import { allowDataLoss, field, parsedWith } from "../core/fields";
 import { stableHex } from "../core/stable";
 import { act, settled } from "../core/verdict";
@@ -70,6 +71,8 @@ export const secrets: Definition<SecretsShape> = {
     drift: () => ({}),
 
     describe(want, bundle, { before }) {
+        // `get` has no required arguments.
+        if (!want.talosVersion) throw new ConfirmedError("give talosVersion, which the bundle does not hold");
         const contract = want.contract ?? before?.outputs.contract;
         const kubernetesVersion = want.kubernetesVersion ?? before?.outputs.kubernetesVersion;
         const versions = contract && kubernetesVersion ? { contract, kubernetesVersion } : resolveVersions(want);

@@ -53,6 +53,8 @@ export class TalosClient {
         { node, endpoint = node, secrets }: Omit<Target, "secrets"> & { secrets: Access | Credentials },
         work: (api: NodeApi) => Promise<T>,
     ): Promise<T> {
+        // `get` has no required arguments.
+        if (!secrets) throw new ConfirmedError("it can be read only with its cluster's secrets. Give them as secrets");
         return this.connected(endpoint, this.contexts.for(JSON.stringify(secrets)).mutual, (connection) => {
             if (!connection.socket.authorized) throw distrust(connection);
             return work(new NodeApi(connection, endpoint === node ? undefined : splitAddress(node).host));

@@ -53,6 +53,12 @@ describe("talos.Secrets", () => {
         );
     });
 
+    it("is read with get from its bundle", async () => {
+        const get = (args: object) => new Driver(secrets).get("any", { bundle: writeDocuments([bundle]), ...args });
+        assert.equal((await get({ talosVersion: "v1.6.6" })).kubernetesVersion, "v1.29.2");
+        await assert.rejects(get({}), /give talosVersion/);
+    });
+
     it("refuses in preview an unsupported pair and a damaged bundle", async () => {
         const preview = (args: object) => new Driver(secrets).preview({ talosVersion: "v1.6.6", ...args });
         await assert.rejects(preview({ kubernetesVersion: "1.30.0" }), /runs Kubernetes 1\.24 to 1\.29/);

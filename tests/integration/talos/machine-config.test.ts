@@ -21,7 +21,15 @@ async function configured(talosVersion = "v1.12.6") {
 
 describe("talos.MachineConfig", () => {
     describe("the first config", () => {
-        it("waits for a node that is off, and does not take an answer from the ISO for an install", async () => {
+        it("does not take an answer from the ISO for an install", async () => {
+            const [node] = (await startSite()).nodes;
+            // It takes up its config, and gets no further.
+            node.sequence = (first) => void first();
+            const resource = new Driver(machineConfig, { timeouts: { create: 2000 } });
+            await assert.rejects(resource.up(argsFor(node)), /has not yet installed Talos on its disk.*kept in state/);
+        });
+
+        it("waits for a node that is off", async () => {
             const [node] = (await startSite(1, { delay: 150 })).nodes;
             node.powerOff();
             node.powerOn();
@@ -238,5 +246,6 @@ describe("talos.MachineConfig", () => {
         const { node, resource } = await configured();
         const { version, kubernetesVersion } = await resource.get(node.address, { secrets: bundle });
         assert.deepEqual([version, kubernetesVersion], ["v1.12.6", "v1.35.2"]);
+        await assert.rejects(resource.get(node.address), /it can be read only with its cluster's secrets/);
     });
 });
