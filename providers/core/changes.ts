@@ -72,3 +72,9 @@ export async function plan(definition: Definition, state: State, declared: Bag, 
     }
     return result;
 }
+
+/** The inputs that take the object along. The engine asks by making unknown what it is about to delete. */
+export function takenAlongBy(definition: Definition, state: State, declared: Bag): string[] {
+    const inputs = definition.goesWith?.(wantOf(definition, state.declared, state.outputs.name)) ?? [];
+    return inputs.filter((input) => declared[input] === UNKNOWN);
+}

@@ -35,6 +35,11 @@ export interface Definition<S extends Shape = Shape> {
     changes?: Record<string, Comparison<S>>;
     /** The inputs that name other resources, by path; `*` stands for every item. The first lends its connection. */
     references?: Record<string, Reference>;
+    /**
+     * The inputs whose resources cannot be deleted while this object uses them. When one of those must go before its
+     * replacement is made, this object is replaced with it. Any other change of them is judged as usual.
+     */
+    goesWith?(want: S["want"]): string[];
     /** What plain names find this resource by, where its name is not enough. Parts of `args` may be outputs. */
     knownAs?(args: Record<string, unknown>): string | undefined;
     /** Every output. One that shares its key with an input only fills that input in when it was left out. */

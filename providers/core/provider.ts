@@ -1,5 +1,5 @@
 import type { dynamic } from "@pulumi/pulumi";
-import { plan } from "./changes";
+import { plan, takenAlongBy } from "./changes";
 import { converge, UnfinishedError } from "./converge";
 import type { Definition } from "./definition";
 import type { Deployment } from "./deployment";
@@ -61,7 +61,9 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                 const { changes, replaces, refusals } = await plan(definition, state, declared, placement);
                 // The engine also calls diff to describe a refresh and to find what dies with a replaced resource.
                 // Only a change that the program asks for is refused.
-                if (refusals.length > 0 && deployment.checked.has(placement.address)) {
+                const isDeclared = deployment.checked.has(placement.address);
+                if (!isDeclared) replaces.push(...takenAlongBy(definition, state, declared));
+                if (refusals.length > 0 && isDeclared) {
                     const message = listProblems(`${definition.noun} "${id}"`, refusals);
                     throw new ConfirmedError(redact(message, secretsIn(definition.inputs, declared)));
                 }

@@ -242,3 +242,17 @@ describe("absence", () => {
         assert.deepEqual([...server.things.keys()], [name]);
     });
 });
+
+describe("an object that goes with what it uses", () => {
+    it("is replaced when the engine is about to delete that, but not for any unknown in a preview", async () => {
+        const { thing } = setUp({ goesWith: () => ["colour"] });
+        await thing.up({ colour: "red" });
+        assert.equal(await thing.preview({ colour: UNKNOWN }), "update");
+
+        const provider = createProvider(thing.definition, new Deployment());
+        const diff = (colour: string) =>
+            provider.diff(thing.state.id, thing.outputs, { colour, __confirmed: thing.outputs.__confirmed });
+        assert.deepEqual((await diff(UNKNOWN)).replaces, ["colour"]);
+        assert.deepEqual((await diff("blue")).replaces, []);
+    });
+});
