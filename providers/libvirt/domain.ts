@@ -49,7 +49,6 @@ export interface Domain extends Shape {
         /** Of the definitions that this operation writes. */
         uuid: string;
         stamp: string;
-        isAdoption: boolean;
         restarting: boolean;
         started: boolean;
         /** The live changes that libvirt cannot make. */
@@ -75,6 +74,11 @@ export const domain: Definition<Domain> = {
         ...volumeReferences("ignition"),
         ...volumeReferences("combustion"),
         "interfaces.*.network": { to: ["libvirt:Network"] },
+    },
+    goesWith({ restart, running, firmware, tpm, disks = [] }) {
+        // A replacement loses the NVRAM and the TPM, which a disk that stays may need.
+        const losesState = (firmware === "efi" || tpm) && disks.length > 1;
+        return (restart === "auto" || running === false) && !losesState ? ["disks"] : [];
     },
     outputs: {
         name: "plain",

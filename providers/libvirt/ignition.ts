@@ -1,23 +1,26 @@
 import { z } from "zod";
 import type { Definition, Named } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError, messageOf } from "../core/errors";
 import { parsedWith, secret } from "../core/fields";
 import { cleanText, LARGEST_TEXT } from "../core/text";
 import { valuesAt } from "../core/values";
 import { generated, generatedInputs, type Generated } from "./first-boot/generated";
 
-function versionOf(text: string): unknown {
+function parseJson(text: string): unknown {
     try {
-        return valuesAt(JSON.parse(text), "ignition.version")[0];
-    } catch {
-        // The parser's message would quote the text, which is secret.
-        return undefined;
+        return JSON.parse(text);
+    } catch (error) {
+        // The parser's own message may quote the text, which is secret.
+        const [, offset] = /at position (\d+)/.exec(messageOf(error)) ?? [];
+        const line = offset && text.slice(0, Number(offset)).split("\n").length;
+        throw new ConfirmedError(`is not valid JSON${line ? `, at line ${line}` : ""}`);
     }
 }
 
 function checkContent(given: string): string {
     const text = cleanText(given);
-    if (text.startsWith("#!") || typeof versionOf(text) === "string") return text;
+    if (text.startsWith("#!")) return text;
+    if (/^\s*{/.test(text) && valuesAt(parseJson(text), "ignition.version").length > 0) return text;
     if (/^variant:/m.test(text)) throw new ConfirmedError("is Butane. Translate it with ignition.fromButane");
     throw new ConfirmedError(
         'must be Ignition JSON with an ignition.version, or a Combustion script that begins with "#!". ' +

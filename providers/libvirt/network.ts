@@ -4,6 +4,7 @@ import { stableHex, stableUuid } from "../core/stable";
 import { SECOND } from "../core/time";
 import { listSome } from "../core/values";
 import { act, failed, settled, type Verdict } from "../core/verdict";
+import { isBeingAdopted } from "./adoption";
 import type { Libvirt } from "./client";
 import { guestsOn } from "./guests/running";
 import { intents } from "./intents";
@@ -25,7 +26,7 @@ interface Network extends Shape {
     client: Libvirt;
     /** Digests of the entries that this resource has declared, as opposed to those of guests and other tools. */
     memo: { entries: string[] };
-    notes: { isNew: boolean };
+    notes: { uuid: string };
 }
 
 /** For guests whose own deletes the engine could not order before this one. */
@@ -64,13 +65,11 @@ export const network: Definition<Network> = {
     judge(want, seen, attempt) {
         const { memo, notes } = attempt;
         if (!seen) {
-            notes.isNew = true;
-            const xml = serialize(networkXml(want, randomUUID()));
+            const xml = serialize(networkXml(want, (notes.uuid ??= randomUUID())));
             return act("define it", (libvirt) => libvirt.call(networks.define, xml).catch(asNameTaken));
         }
         const changes = networkChanges(want, seen, (entry) => !!memo.entries?.includes(digest(entry)));
-        const isAdoption = attempt.operation === "create" && !attempt.resumed && !notes.isNew;
-        const obstacle = isAdoption && obstacleToAdoption(want, seen, changes);
+        const obstacle = isBeingAdopted(seen.handle, attempt) && obstacleToAdoption(want, seen, changes);
         if (obstacle) return failed(`${obstacle}. Adopt it as it is, then change it`);
 
         if (!seen.persistent || Object.keys(layoutDrift(want, seen.defined)).length > 0) {

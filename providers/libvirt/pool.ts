@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Attempt, Definition, Named, Shape } from "../core/definition";
-import { ConfirmedError, NameTakenError } from "../core/errors";
+import { ConfirmedError } from "../core/errors";
 import { adopt, field } from "../core/fields";
 import { stableUuid } from "../core/stable";
 import { SECOND } from "../core/time";
@@ -12,7 +12,7 @@ import { act, failed, settled } from "../core/verdict";
 import type { Libvirt } from "./client";
 import { intents } from "./intents";
 import { naming } from "./naming";
-import { Code, hasCode, LibvirtError } from "./rpc/errors";
+import { asNameTaken, LibvirtError } from "./rpc/errors";
 import type { PoolHandle } from "./rpc/handles";
 import { EVERYTHING } from "./rpc/host";
 import * as pools from "./rpc/pools";
@@ -142,14 +142,8 @@ async function contentsOf(libvirt: Libvirt, handle: PoolHandle): Promise<string[
 }
 
 async function define(libvirt: Libvirt, want: Pool["want"]): Promise<void> {
-    try {
-        // With a UUID of its own, a definition can never overwrite another.
-        await libvirt.call(pools.define, { xml: poolXml(want, randomUUID()), flags: 0 });
-    } catch (error) {
-        throw hasCode(error, Code.failed) && /already exists/.test(error.message)
-            ? new NameTakenError(error.message)
-            : error;
-    }
+    // With a UUID of its own, a definition can never overwrite another.
+    await libvirt.call(pools.define, { xml: poolXml(want, randomUUID()), flags: 0 }).catch(asNameTaken);
 }
 
 async function starts(libvirt: Libvirt, handle: PoolHandle): Promise<boolean> {

@@ -20,7 +20,15 @@ const CLOUD_CONFIG = /^\s*#cloud-config(?!-)/i;
 const KNOWN_START = /^\s*(#(cloud-|!|include|part-handler|ps1)|## *template:|content-type:|mime-version:|from |$)/i;
 
 const asYaml = (data: Bag) => yamlLibrary().stringify(data, { ...DIALECT, sortMapEntries: true, lineWidth: 0 });
-const asText = (data: Data, header = "") => (isBag(data) ? header + asYaml(data) : cleanText(data));
+const asText = (data: Data) => (isBag(data) ? asYaml(data) : cleanText(data));
+
+/** cloud-init looks only at the first line, and would silently ignore a config under a comment or a `---`. */
+function userDataText(data: Data): string {
+    const text = asText(data);
+    const preamble = text.slice(0, `${text}\nend`.search(/^(?!#|---|[ \t]*$)/m));
+    const lacksHeader = isBag(data) || (!KNOWN_START.test(text) && /^#cloud-config[ \t]*$/m.test(preamble));
+    return lacksHeader ? `#cloud-config\n${text}` : text;
+}
 
 /** Throws unless the text is one YAML map, or blank. */
 export function checkYaml(text: string): void {
@@ -32,12 +40,12 @@ export function checkYaml(text: string): void {
 
 export function checkUserData(text: string): void {
     if (text.includes("\0")) throw new ConfirmedError("holds NUL characters. Save it as UTF-8, not UTF-16");
-    if (CLOUD_CONFIG.test(cleanText(text))) checkYaml(text);
+    if (CLOUD_CONFIG.test(userDataText(text))) checkYaml(text);
 }
 
 /** Only a warning: other programs, such as Talos, read the same disk and want no such line. */
 export function userDataWarning({ userData }: Seed): string | undefined {
-    return typeof userData === "string" && !KNOWN_START.test(cleanText(userData))
+    return typeof userData === "string" && !KNOWN_START.test(userDataText(userData))
         ? 'userData does not begin with "#cloud-config", "#!" or another line that cloud-init knows, so it would ignore it'
         : undefined;
 }
@@ -48,12 +56,11 @@ function metaDataText(metaData: Data, instanceId: string): string {
 }
 
 export function seedFiles(seed: Seed, instanceId: string): Record<string, string> {
-    const header = "#cloud-config\n";
     return {
-        "user-data": asText(seed.userData ?? "", header),
+        "user-data": userDataText(seed.userData ?? ""),
         "meta-data": metaDataText(seed.metaData ?? {}, instanceId),
         ...(seed.networkConfig && { "network-config": asText(seed.networkConfig) }),
-        ...(seed.vendorData && { "vendor-data": asText(seed.vendorData, header) }),
+        ...(seed.vendorData && { "vendor-data": userDataText(seed.vendorData) }),
     };
 }
 

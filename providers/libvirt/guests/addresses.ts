@@ -1,4 +1,5 @@
 /** The addresses that a guest has in this boot. */
+import { BusyError } from "../../core/errors";
 import type { Libvirt } from "../client";
 import { isUsable, isV6 } from "../networks/ip";
 import { readLeasedNetwork, type LeasedNetwork } from "../networks/reading";
@@ -65,7 +66,12 @@ export function leasedAddresses(live: Xml, nic: Xml, networks: Networks): string
     return [false, true].flatMap((v6) => fresh.find(({ address }) => isV6(address) === v6)?.address ?? []);
 }
 
-export type Reported = Record<keyof typeof domains.AddressSource, Addresses>;
+export interface Reported {
+    agent: Addresses;
+    arp: Addresses;
+    /** In words, each source that could not be read. */
+    failures: string[];
+}
 
 /** What the guest's agent and the host's ARP table say. Unlike leases, these must be read for each guest by itself. */
 export async function readReported(
@@ -73,12 +79,15 @@ export async function readReported(
     { handle, live }: DomainReading,
     wanted: Source,
 ): Promise<Reported> {
-    const ask = async (source: keyof Reported): Promise<Addresses> => {
+    const failures: string[] = [];
+    const ask = async (source: keyof typeof domains.AddressSource): Promise<Addresses> => {
         if (wanted !== "any" && wanted !== source) return new Map();
         const args = { domain: handle, source: domains.AddressSource[source], flags: 0 };
         const nics = await libvirt.call(domains.addresses, args).catch((error: unknown) => {
-            if (error instanceof LibvirtError) return [];
-            throw error;
+            // An agent that is slow to answer must not make the domain unreadable.
+            if (!(error instanceof LibvirtError || error instanceof BusyError)) throw error;
+            failures.push(`reading addresses by ${source} failed: ${error.message}`);
+            return [];
         });
         const all = (mac?: string) =>
             nics.filter((one) => one.mac === mac).flatMap((one) => one.addresses.map(({ address }) => address));
@@ -87,7 +96,7 @@ export async function readReported(
     const hasAgent = live
         ?.all("devices/channel/target")
         .some((target) => target.text("@name") === AGENT_CHANNEL && target.text("@state") === "connected");
-    return { agent: hasAgent ? await ask("agent") : new Map<string, string[]>(), arp: await ask("arp") };
+    return { agent: hasAgent ? await ask("agent") : new Map<string, string[]>(), arp: await ask("arp"), failures };
 }
 
 /** The usable addresses of each interface, IPv4 first. */

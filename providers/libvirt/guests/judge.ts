@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Attempt } from "../../core/definition";
 import { listSome } from "../../core/values";
 import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
+import { isBeingAdopted } from "../adoption";
 import type { Libvirt } from "../client";
 import type { Domain } from "../domain";
 import * as domains from "../rpc/domains";
@@ -65,9 +66,9 @@ function changesBootDisk(defined: Xml, live: Xml): boolean {
 }
 
 export function judgeDomain(want: DomainWant, seen: Seen | undefined, attempt: Attempt<Domain>): Verdict<Libvirt> {
-    const { memo, notes, operation } = attempt;
-    const isAdoption = !!seen && !notes.stamp && operation === "create" && !attempt.resumed;
-    if (isAdoption) memo.adopted = notes.isAdoption = true;
+    const { memo, notes } = attempt;
+    const isAdoption = !!seen && isBeingAdopted(seen.handle, attempt);
+    if (isAdoption) memo.adopted = true;
     const plan = (notes.plan = planOf(want, seen, attempt));
     if (!plan) return failed(notes.missing ?? "its volumes could not be read");
     if (!seen) {
@@ -82,7 +83,7 @@ export function judgeDomain(want: DomainWant, seen: Seen | undefined, attempt: A
 
     noteBoot(seen, attempt);
     const running = shouldRun(want, attempt);
-    const mayRestart = want.restart === "auto" && !notes.isAdoption && !notes.started;
+    const mayRestart = want.restart === "auto" && !isAdoption && !notes.started;
     if (seen.live && running !== false && want.restart !== "auto" && changesBootDisk(plan.edited, seen.live)) {
         return failed('its boot disk cannot change while it runs. Set restart: "auto", or stop it with running: false');
     }
@@ -132,7 +133,8 @@ function judgeAddresses(want: DomainWant, seen: Seen, { notes }: Attempt<Domain>
         const reserved = want.interfaces?.[at]?.addresses ?? [];
         if (found.length === 0) {
             const advice = "Does the guest boot and ask for one? Outside a libvirt network, it needs qemu-guest-agent";
-            return pending(`it runs, but interface ${mac} has no address yet. ${advice}`);
+            const failures = notes.reported?.addresses.failures.map((failure) => ` (${failure})`).join("") ?? "";
+            return pending(`it runs, but interface ${mac} has no address yet${failures}. ${advice}`);
         }
         if (notes.started && reserved.length > 0 && !reserved.some((address) => found.includes(address)))
             return pending(`interface ${mac} has ${found.join(", ")}, not the reserved ${reserved.join(", ")}`);
@@ -141,14 +143,14 @@ function judgeAddresses(want: DomainWant, seen: Seen, { notes }: Attempt<Domain>
 }
 
 export function judgeDomainRemoval(want: DomainWant, seen: Seen, attempt: Attempt<Domain>): Verdict<Libvirt> {
+    // First, since a domain without a definition is gone as soon as it stops.
+    const releasing = judgeReservations([], seen.networks, attempt);
+    if (releasing) return releasing;
     if (seen.live || seen.state === "unknown") return stop(want, seen, attempt);
     const { managedSave, snapshots, checkpoints, nvram, keepNvram } = domains.Undefine;
     // A file that the user named may be a volume.
     const flags = managedSave | snapshots | checkpoints | (want.nvram ? keepNvram : nvram);
-    return (
-        judgeReservations([], seen.networks, attempt) ??
-        act("remove it", (libvirt) =>
-            unless(Code.noDomain, libvirt.call(domains.undefine, { domain: seen.handle, flags })),
-        )
+    return act("remove it", (libvirt) =>
+        unless(Code.noDomain, libvirt.call(domains.undefine, { domain: seen.handle, flags })),
     );
 }

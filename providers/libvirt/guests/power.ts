@@ -1,5 +1,6 @@
 /** Starting, stopping and restarting. */
 import type { Attempt } from "../../core/definition";
+import { ConfirmedError } from "../../core/errors";
 import { stableHex } from "../../core/stable";
 import { parseDuration, SECOND } from "../../core/time";
 import { act, failed, pending, type Verdict } from "../../core/verdict";
@@ -7,7 +8,7 @@ import type { Libvirt } from "../client";
 import type { Domain } from "../domain";
 import { isV6 } from "../networks/ip";
 import * as domains from "../rpc/domains";
-import { Code, unless } from "../rpc/errors";
+import { Code, LibvirtError, unless } from "../rpc/errors";
 import type { Xml } from "../xml";
 import { differences, remove, serialize, without } from "../xml-tree";
 import { leasedAddresses, noteStaleLeases } from "./addresses";
@@ -63,8 +64,16 @@ export function judgeStart(
     return act("start it", async (libvirt) => {
         await noteStaleLeases(libvirt, seen, seen.networks);
         attempt.notes.started = true;
-        await libvirt.call(domains.start, { domain: handle, flags: 0 });
+        await libvirt.call(domains.start, { domain: handle, flags: 0 }).catch(explainStart);
     });
+}
+
+function explainStart(error: unknown): never {
+    if (!(error instanceof LibvirtError) || !/virJSONValue/.test(error.message)) throw error;
+    throw new ConfirmedError(
+        `${error.message}. Outside a UTF-8 locale, libvirt cuts a name after 20 bytes, even within a letter. ` +
+            "Change the name, or give the daemon a UTF-8 locale",
+    );
 }
 
 function digestOf(defined: Xml): string {
@@ -86,8 +95,9 @@ export function noteBoot({ live, defined }: DomainReading, { memo }: Attempt<Dom
 
 /** What the running guest lacks of its definition, other than disks and interfaces. */
 export function changesSinceBoot({ declared }: Plan, defined: Xml, live: Xml, { memo }: Attempt<Domain>): string[] {
-    // A running guest's document spells out the CPU that its mode stands for.
-    const fixed = without(declared, ...CHANGED_LIVE, "cpu");
+    // A running guest's document spells out the CPU and the firmware that libvirt chose.
+    const fixed = without(declared, ...CHANGED_LIVE, "cpu", "os/firmware");
+    fixed.find("os")?.node.removeAttribute("firmware");
     const overridden = differences(fixed, defined);
     const found = differences(fixed, live).filter((path) => !overridden.includes(path));
     return found.length === 0 && memo.boot && memo.boot.digest !== digestOf(defined) ? ["definition"] : found;

@@ -155,7 +155,7 @@ export const domainSubject: Subject = {
         };
         return {
             ...(await ways()),
-            args: { ...BARE, interfaces: at(first), restart: "auto", connection: host.connection },
+            args: { ...BARE, machine: "pc", interfaces: at(first), restart: "auto", connection: host.connection },
             instances: () => listed(host, "list", name),
             async verify({ memory, interfaces: [{ addresses }] }, outputs) {
                 const facts = await host.virsh("dominfo", outputs.name);

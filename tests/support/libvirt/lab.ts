@@ -3,7 +3,7 @@ import { which } from "../processes";
 import { systemPackages } from "../tools/packages";
 import { Daemon } from "./daemon";
 import { installSsh } from "./remote-ssh";
-import { tinyGuest } from "./tiny-guest";
+import { equippedGuest } from "./equipped-guest";
 
 const programs = (packages: Record<string, string>) =>
     Object.fromEntries(Object.entries(packages).map(([name, program]) => [name, () => which(program)]));
@@ -26,9 +26,10 @@ export function installDaemon(): Promise<void> {
 export async function installTools(): Promise<void> {
     await installDaemon();
     await systemPackages(programs({ "xz-utils": "xz", bzip2: "bzip2", zstd: "zstd", "libxml2-utils": "xmllint" }));
-    await systemPackages({ genisoimage: () => which("isoinfo"), ovmf: () => existsSync("/usr/share/OVMF") });
+    await systemPackages(programs({ genisoimage: "isoinfo", "swtpm-tools": "swtpm_setup" }));
+    await systemPackages({ ovmf: () => existsSync("/usr/share/OVMF") });
     await installSsh();
-    await tinyGuest();
+    await equippedGuest();
 }
 
 export async function startLab(): Promise<object> {

@@ -7,7 +7,7 @@ import { cached } from "../tools/cache";
 import { isRoot, systemPackages } from "../tools/packages";
 import type { Daemon } from "./daemon";
 
-const MODULES = "virtio_pci virtio_net virtio_blk virtio_scsi sr_mod isofs qemu_fw_cfg button evdev";
+const MODULES = "virtio_pci virtio_net virtio_blk virtio_scsi sr_mod isofs qemu_fw_cfg button evdev virtio_console";
 const CMDLINE = "console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests mitigations=off";
 const SHELL_PORT = "2323";
 
@@ -78,10 +78,16 @@ async function build(folder: string): Promise<void> {
     for (const empty of ["proc", "sys", "dev", "mnt"]) mkdirSync(at("root", empty));
     await packInitrd(at("root"), at("initrd"));
 
-    writeFileSync(at("syslinux.cfg"), `DEFAULT tiny\nLABEL tiny\nLINUX kernel\nINITRD initrd\nAPPEND ${CMDLINE}\n`);
-    const makeDisk = `mformat -C -i raw -t 64 -h 64 -s 32 :: && mcopy -i raw kernel initrd syslinux.cfg :: &&
+    await makeDisk(folder);
+}
+
+/** Makes `tiny.qcow2` of a folder's `kernel` and `initrd`, and clears away what they were made from. */
+export async function makeDisk(folder: string): Promise<void> {
+    const menu = `DEFAULT tiny\nLABEL tiny\nLINUX kernel\nINITRD initrd\nAPPEND ${CMDLINE}\n`;
+    writeFileSync(path.join(folder, "syslinux.cfg"), menu);
+    const script = `mformat -C -i raw -t 64 -h 64 -s 32 :: && mcopy -i raw kernel initrd syslinux.cfg :: &&
         syslinux --install raw && qemu-img convert -O qcow2 raw tiny.qcow2 && rm -r raw root unpacked`;
-    await run("sh", ["-c", makeDisk], { cwd: folder });
+    await run("sh", ["-c", script], { cwd: folder });
 }
 
 /** At boot it prints its cloud-init data on the serial console, takes a lease, and serves a shell for `inGuest`. */
