@@ -24,6 +24,11 @@ export async function bench(): Promise<void> {
     const logins = () => sshd.count(/Accepted publickey/);
     const folders = [await host.addPool("provider"), await host.addPool("engine"), await host.addPool("virsh")];
 
+    // Here the provider is compiled from source on first use. The whole `up` below includes loading it.
+    const first = new Driver(volume);
+    await first.up({ pool: "provider", size: "1GiB", format: "raw", connection });
+    await first.destroy();
+
     const deployment = new Deployment();
     const waiting = [...names];
     async function worker() {
