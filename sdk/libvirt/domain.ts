@@ -79,7 +79,7 @@ export interface DomainArgs extends CommonArgs {
     video?: Input<"vga" | "virtio" | "qxl" | "bochs" | "cirrus" | "none">;
     /** Feed the guest random numbers from the host. Default `true`. */
     rng?: Input<boolean>;
-    /** Add the channel that qemu-guest-agent uses. Default `true`. */
+    /** Add the channel that qemu-guest-agent uses. Default: `true`, but `false` on `qemu:///session`. */
     guestAgent?: Input<boolean>;
     /** PCI and USB devices to pass through. Default: none. */
     hostDevices?: Input<Input<DomainHostDevice>[]>;

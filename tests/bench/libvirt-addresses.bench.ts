@@ -1,4 +1,5 @@
 /** How soon a lease is reported, and how many reads that takes while many guests wait. */
+import assert from "node:assert/strict";
 import { copyFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -52,16 +53,21 @@ async function manyWaiting(stage: GuestStage): Promise<void> {
     const { wire, args } = await startProxy(stage.host);
     const deployment = new Deployment(() => undefined);
     const macs = Array.from({ length: WAITING }, (_, at) => `52:54:00:00:01:${10 + at}`);
+    // Its boot ROM would ask for a lease.
+    const xml = [{ action: "append", path: "//interface", value: '<rom enabled="no"/>' }];
+    let finished = 0;
     const creates = macs.map((mac) =>
         stage
             .domain({ deployment })
-            .up({ ...BARE, ...args, machine: "pc", interfaces: [{ network: "many", mac }], waitForAddress: true }),
+            .up({ ...BARE, ...args, machine: "pc", xml, interfaces: [{ network: "many", mac }], waitForAddress: true }),
     );
+    for (const create of creates) void create.then(() => finished++);
     await until("all to run", async () => (await stage.host.list("list", "--name")).length === WAITING, 100_000);
     await sleep(WINDOW);
 
     wire.arm();
     await sleep(WINDOW);
+    assert.equal(finished, 0, "all are still waiting");
     const count = (name: string) => wire.requests.filter((request) => request.name === name).length;
     const [leases, polls] = [count("networks.leases"), count("domains.lookUp")];
     report(

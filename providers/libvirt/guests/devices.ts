@@ -63,7 +63,8 @@ export function otherDevicesXml(context: Context): Child {
     return [
         sharesXml(want),
         consolesXml(want.consoles ?? usual(context, [{}])),
-        (want.guestAgent ?? usual(context, true)) &&
+        // Under a home folder, the path of its socket is often longer than a socket's can be.
+        (want.guestAgent ?? usual(context, !context.sources.isSession)) &&
             element("channel", { type: "unix" }, element("target", { type: "virtio", name: AGENT_CHANNEL })),
         want.tpm && element("tpm", {}, element("backend", { type: "emulator", version: "2.0" })),
         graphicsXml(context),

@@ -15,7 +15,7 @@ import { isSameDevice } from "./inherit";
 import { waitsForAddress, type DomainWant } from "./inputs";
 import { changesSinceBoot, judgeStart, noteBoot, outdatedLeases, stop } from "./power";
 import { disksOf, macOf, nicsOf, sourceOf } from "./reading";
-import { declaredReservations, judgeReservations } from "./reservations";
+import { declaredReservations, judgeReservations, remember, reservationsFound } from "./reservations";
 
 type Seen = Domain["seen"];
 
@@ -132,7 +132,8 @@ function judgeAddresses(want: DomainWant, seen: Seen, { notes }: Attempt<Domain>
         if (!waitsForAddress(want, at) || !found) continue;
         const reserved = want.interfaces?.[at]?.addresses ?? [];
         if (found.length === 0) {
-            const advice = "Does the guest boot and ask for one? Outside a libvirt network, it needs qemu-guest-agent";
+            const advice =
+                "Does the guest boot and ask for one? Outside a libvirt network, it needs qemu-guest-agent and guestAgent";
             const failures = notes.reported?.addresses.failures.map((failure) => ` (${failure})`).join("") ?? "";
             return pending(`it runs, but interface ${mac} has no address yet${failures}. ${advice}`);
         }
@@ -143,6 +144,7 @@ function judgeAddresses(want: DomainWant, seen: Seen, { notes }: Attempt<Domain>
 }
 
 export function judgeDomainRemoval(want: DomainWant, seen: Seen, attempt: Attempt<Domain>): Verdict<Libvirt> {
+    if (!attempt.memo.adopted) remember(reservationsFound(want, seen.defined, seen.networks), attempt.memo);
     // First, since a domain without a definition is gone as soon as it stops.
     const releasing = judgeReservations([], seen.networks, attempt);
     if (releasing) return releasing;

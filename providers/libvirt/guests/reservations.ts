@@ -9,6 +9,7 @@ import {
     changesFor,
     entriesIn,
     reservationEntry,
+    reservationsIn,
     subnetIndex,
     supersedes,
     type Entry,
@@ -33,6 +34,23 @@ export function declaredReservations({ interfaces = [] }: DomainWant, defined: X
 }
 
 const entriesFor = (held: Held[], name: string) => held.filter(({ network }) => network === name).map(reservationEntry);
+
+/** Those for MACs that this resource drew. State does not know of one that a killed update made. */
+export function reservationsFound({ interfaces = [] }: DomainWant, defined: Xml, networks: Networks): Held[] {
+    const drawn = nicsOf(defined)
+        .map(macOf)
+        .filter((mac) => !interfaces.some((nic) => nic.mac === mac));
+    return [...networks].flatMap(([network, reading]) =>
+        (reading ? reservationsIn(reading.defined) : [])
+            .filter(({ mac = "" }) => drawn.includes(mac))
+            .map((reservation) => ({ network, ...reservation })),
+    );
+}
+
+export function remember(held: Held[], memo: Attempt<Domain>["memo"]): void {
+    const all = [...(memo.reservations ?? []), ...held];
+    memo.reservations = [...new Map(all.map((one) => [one.network + reservationEntry(one).xml, one])).values()];
+}
 
 /** Nothing once the networks hold the wanted reservations, and none that this guest held before. */
 export function judgeReservations(
@@ -59,8 +77,7 @@ export function judgeReservations(
         const changes = changesFor(network, entries, isOurs);
         if (changes.length === 0) continue;
         return act(`change its reservations in network "${name}"`, (libvirt) => {
-            const isNew = (one: Held) => !earlier.some((other) => JSON.stringify(other) === JSON.stringify(one));
-            memo.reservations = [...earlier, ...wanted.filter(isNew)];
+            remember(wanted, memo);
             return applyChanges(libvirt, network, changes);
         });
     }

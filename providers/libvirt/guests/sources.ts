@@ -12,6 +12,8 @@ import type { DomainWant } from "./inputs";
 
 export interface Sources {
     hostArchitecture: string;
+    /** Whether the daemon is a user's own. */
+    isSession: boolean;
     /** In the order of `disks`; nothing for one that is no volume. */
     disks: (VolumeReading | undefined)[];
     cloudInit: VolumeReading | undefined;
@@ -43,6 +45,7 @@ export async function findSources(libvirt: Libvirt, want: DomainWant): Promise<S
     const find = async (volume: VolumeName | undefined) => volume && findVolume(libvirt, volume);
     return {
         hostArchitecture: await libvirt.shared(architectureOf)(),
+        isSession: libvirt.uri.path === "/session",
         disks: await Promise.all((want.disks ?? []).map(({ volume }) => find(volume))),
         cloudInit: await find(want.cloudInit),
         ignition: await find(want.ignition),
@@ -55,6 +58,7 @@ export function sampleSources(want: DomainWant): Sources {
         volume && sampleVolume({ pool: "default", ...volume }, "qcow2", 0);
     return {
         hostArchitecture: "x86_64",
+        isSession: false,
         disks: (want.disks ?? []).map(({ volume }) => sample(volume)),
         cloudInit: sample(want.cloudInit),
         ignition: sample(want.ignition),

@@ -165,6 +165,17 @@ describe("libvirt.Network", () => {
         assert.match(await stage.host.virsh("net-dumpxml", name), new RegExp(`ip='${v4}.5'`));
     });
 
+    it("loses the reservation of a deleted guest, even one that state never learnt of", async () => {
+        const [guest, name] = [stage.domain(), uniqueName("lan")];
+        const v4 = await addNetwork(stage.host, name);
+        await guest.up({ ...BARE, running: false, interfaces: [{ network: name }] });
+        const { state } = guest;
+        await guest.up({ ...BARE, running: false, interfaces: [{ network: name, addresses: [`${v4}.5`] }] });
+        guest.state = state;
+        await guest.destroy();
+        assert.doesNotMatch(await stage.host.virsh(`net-dumpxml ${name}; net-dumpxml --inactive ${name}`), /<host/);
+    });
+
     it("adopts a network made by virsh only as it is, and keeps what no input covers", async () => {
         const [net, name, v4] = [stage.network(), uniqueName("old"), newSubnet()];
         const dhcp = `<dhcp><range start="${v4}.50" end="${v4}.60"/><host mac="52:54:00:00:00:09" ip="${v4}.9"/><bootp file="pxe"/></dhcp>`;
