@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { virtualMachine } from "../../providers/kubevirt/virtual-machine";
 import { Stack } from "../support/engine";
@@ -29,5 +30,6 @@ export async function bench(): Promise<void> {
         env: { PULUMI_SKIP_CHECKPOINTS: "true" },
     });
     const { megabytes, seconds } = await cost(stack, "up");
+    assert.ok(megabytes > 0, "the provider was never sampled");
     report("provider memory, 500 objects", megabytes, "MB", { atMost: 300 }, `${seconds.toFixed(1)} s`);
 }
