@@ -29,6 +29,8 @@ export interface Specimen {
     vanish?(outputs): Promise<unknown>;
     /** Makes such an object as someone else would. `args` are overrides that name it, and `snapshot` shows any change. */
     foreign?(): Promise<{ args: Record<string, unknown>; snapshot(): Promise<unknown> }>;
+    /** Overrides that name the object which was made, where its name cannot be declared. */
+    adoption?(): Promise<Record<string, unknown>>;
     /** Overrides that lead to a loopback address where nothing listens. */
     unreachable?(): Promise<Record<string, unknown>>;
     /** Overrides that lead to another working server. */

@@ -70,9 +70,10 @@ class Trial {
     }
 
     /** The documented limit: a kill between confirmation and Pulumi's checkpoint leaves an object that needs `adopt`. */
-    adoptConfirmed(): void {
+    async adoptConfirmed(): Promise<void> {
         const { naming, locate } = this.resource.definition;
-        if (naming) this.args = withValue(this.args, namePath(naming), locate(this.confirmedKey)["name"]);
+        if (this.specimen.adoption) this.args = { ...this.args, ...(await this.specimen.adoption()) };
+        else if (naming) this.args = withValue(this.args, namePath(naming), locate(this.confirmedKey)["name"]);
         this.args = { ...this.args, adopt: true };
     }
 
@@ -138,7 +139,7 @@ export async function runCase(
                 throw new Lie(`the ${operation} reported success, but: ${cause.message}`, { cause });
             });
         }
-        if (killedOnceConfirmed) trial.adoptConfirmed();
+        if (killedOnceConfirmed) await trial.adoptConfirmed();
         // State knows nothing of a create that was killed, so only `up` can find it.
         const needsUp = operation === "create" && fault === "kill";
         if (needsUp || (!thenDestroy && operation !== "delete")) {
