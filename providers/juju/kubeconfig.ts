@@ -28,6 +28,7 @@ function select({ kubeconfig, context: wanted }: KubeconfigSource) {
     const isText = /\n|^\s*\{/.test(kubeconfig);
     const [document] = readYaml(isText ? kubeconfig : readTextFile(kubeconfig, "the kubeconfig"), "the kubeconfig");
     const config = parseArguments("the kubeconfig", file, document ?? {});
+    if (!config.contexts?.length) throw new ConfirmedError("the kubeconfig has no contexts");
     const entry = (kind: "context" | "cluster" | "user", name: unknown) => {
         const all = config[`${kind}s`] ?? [];
         const found = all.find((one) => one.name === String(name))?.[kind];
@@ -36,7 +37,7 @@ function select({ kubeconfig, context: wanted }: KubeconfigSource) {
             `the kubeconfig has no ${kind} "${String(name)}". It has: ${all.map((one) => one.name).join(", ") || "none"}`,
         );
     };
-    const context = entry("context", wanted ?? (config["current-context"] || config.contexts?.[0]?.name));
+    const context = entry("context", wanted ?? (config["current-context"] || config.contexts[0]?.name));
     /** Given inline as `<key>-data`, or as a file. */
     const content = (from: Record<string, string | undefined>, key: string) => {
         const [inline, named] = [from[`${key}-data`], from[key]];

@@ -107,10 +107,12 @@ async function observe(client: Controller, want: Want, attempt: Attempt<ModelSha
         const known = { ...entry, info, user, isJuju4 };
         if (!isAlive(info.life) || attempt.operation === "delete")
             return { ...known, config: {}, constraints: {}, annotations: {} };
+        const usesAnnotations = Object.keys(want.annotations).length > 0 || attempt.memo.annotations !== undefined;
         const [config, { constraints }, annotations] = await Promise.all([
             readConfig(model),
             model.call<{ constraints: Constraints }>("ModelConfig.GetModelConstraints"),
-            model.annotations(),
+            // Even a superuser is refused these in a model that has not been shared with them.
+            usesAnnotations ? model.annotations() : {},
         ]);
         const { memo, done } = attempt;
         // Juju sets some keys in every model, so those still count as the model's own once they have been reset.
@@ -147,7 +149,8 @@ async function create(client: Controller, want: Want, address: string): Promise<
         "cloud-tag": cloud && `cloud-${cloud}`,
         region: want.region,
         credential: credential && credentialTag(credential),
-        config: { ...want.config, [INTENT]: address },
+        // Whoever makes a model for another may not write to it, and so could never clear the intent.
+        config: { ...want.config, [INTENT]: owner === user ? address : undefined },
     });
 }
 

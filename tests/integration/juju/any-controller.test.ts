@@ -310,6 +310,14 @@ describe("Juju, on any controller", function () {
         );
     });
 
+    it("makes a model for another owner, though that gives no access to it", async () => {
+        const [owner, resource] = [uniqueName("bo"), new Driver(modelDefinition)];
+        await operator.addUser(owner);
+        await resource.up({ connection, owner, config: { "ftp-proxy": "ftp://one" } });
+        assert.equal((await resource.get(`${owner}/${resource.name}`, { connection })).uuid, resource.state.id);
+        await resource.destroy();
+    });
+
     it("names a wrong password without showing it", async () => {
         const up = new Driver(modelDefinition).up({ connection: { ...connection, password: "not-the-password" } });
         await assert.rejects(

@@ -102,6 +102,7 @@ export const workloads: Kinds = {
                 operator.call(model, "MachineManager.DestroyMachineWithParams", {
                     "machine-tags": [`machine-${machineId}`],
                 }),
+            adoption: async () => ({ machineId: Object.keys((await operator.status(model)).machines)[0] }),
             async byHand() {
                 const { machines } = await operator.call(model, "MachineManager.AddMachines", {
                     params: [{ jobs: ["JobHostUnits"], base: { name: "ubuntu", channel: "24.04" } }],

@@ -48,7 +48,9 @@ func (s *controller) TestServe(c *gc.C) {
 	info := s.APIInfo(c)
 	address, err := network.ParseMachineHostPort(info.Addrs[0])
 	c.Assert(err, gc.IsNil)
-	c.Assert(s.State.SetAPIHostPorts([]network.SpaceHostPorts{network.NewSpaceHostPorts(address.Port(), "127.0.0.1")}), gc.IsNil)
+	// The worker is given no address of machine scope.
+	loopback := network.SpaceAddresses{network.NewSpaceAddress("127.0.0.1", network.WithScope(network.ScopeCloudLocal))}
+	c.Assert(s.State.SetAPIHostPorts([]network.SpaceHostPorts{network.SpaceAddressesWithPort(loopback, address.Port())}), gc.IsNil)
 	c.Assert(s.State.UpdateModelConfigDefaultValues(map[string]any{"charmhub-url": charmhubURL}, nil, nil), gc.IsNil)
 
 	machine, err := s.State.AddMachine(state.UbuntuBase("22.04"), state.JobManageModel)

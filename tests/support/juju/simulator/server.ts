@@ -124,6 +124,9 @@ function session(sim: Simulator, path: string) {
             throw new JujuError(`unknown method ${method} in version ${version}`, "not implemented");
         }
         if (model && user !== "admin" && !READS.test(method) && model.users.get(user) === "read") throw denied();
+        // These facades do not let a superuser into a model that has not been shared with them.
+        if (model && !model.users.has(user) && /^(Annotations\.|ModelConfig\.(Set|ModelSet|ModelUnset))/.test(method))
+            throw denied();
         return (await METHODS[method](params, { sim, user, model } satisfies Call)) ?? {};
     };
 }
