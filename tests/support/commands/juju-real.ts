@@ -5,5 +5,5 @@ import { mocha } from "./test";
 export async function main(args: string[]): Promise<number> {
     await installRealController();
     const files = ["lifecycle", "any-controller"].map((name) => `tests/integration/juju/${name}.test.ts`);
-    return mocha([...files, ...args], { JUJU_TEST_CONTROLLER: "real" });
+    return mocha([...files, "--timeout=600000", ...args], { JUJU_TEST_CONTROLLER: "real" });
 }
