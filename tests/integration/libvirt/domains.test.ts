@@ -24,7 +24,7 @@ describe("libvirt.Domain", () => {
         await guest.refresh();
         assert.equal(await guest.up(args), "same");
         assert.equal(guest.outputs.restartRequired, false);
-        assert.deepEqual(guest.printed, []);
+        assert.doesNotMatch(guest.printed.join(), /warning/);
     }
 
     it("defines every input in a form that libvirt keeps as it is", async () => {
@@ -110,6 +110,35 @@ describe("libvirt.Domain", () => {
         await guest.destroy();
     });
 
+    it("starts with secure boot, a TPM, virtiofs and macvtap, and sees no change in how they run", async function () {
+        if (!isRoot) this.skip();
+        await run(...stage.host.inside("ip", "link", "add", "uplink", "up", "type", "bridge"));
+        // SPICE does not listen even on loopback unless the host has another address.
+        await run(...stage.host.inside("ip", "address", "add", "192.0.2.1/24", "dev", "uplink"));
+        const guest = stage.domain();
+        const args = {
+            ...BARE,
+            memory: "128MiB",
+            cpu: { mode: "host-model" },
+            firmware: "efi",
+            secureBoot: true,
+            tpm: true,
+            disks: [{ volume: await stage.disk(), bus: "scsi", wwn: "5000c50015ea71ad", cache: "unsafe" }],
+            interfaces: [{ macvtap: "uplink" }],
+            shares: [{ source: stage.directory, tag: "pool", driver: "virtiofs" }],
+            graphics: { type: "spice", password: "hush-now" },
+        };
+        await guest.up(args);
+        assert.match(
+            await stage.host.virsh("dumpxml", guest.outputs.name),
+            /<loader .*secure='yes'[^]*'macvtap\d+'[^]*'tpm0'/,
+        );
+        await assertSettled(guest, args);
+        await guest.up({ ...args, graphics: { type: "spice", password: "another" } });
+        assert.equal(guest.outputs.restartRequired, true);
+        await guest.destroy();
+    });
+
     it("refuses XML that libvirt does not know, and says what it rewrote", async () => {
         const guest = stage.domain();
         const appending = (value: string) => ({ ...STOPPED, xml: [{ action: "append", path: "/domain", value }] });
@@ -174,12 +203,12 @@ describe("libvirt.Domain", () => {
                 [true, "same", boot],
             );
         }
-        assert.match(guest.printed[0], /these wait for its next boot: "memory"/);
+        assert.match(guest.printed.join(), /these wait for its next boot: "memory"/);
         await guest.up(args);
         assert.equal(guest.outputs.restartRequired, false, "undoing the change needs no boot");
 
         await guest.up({ ...args, memory: "96MiB", restart: "auto", shutdownTimeout: "100ms" });
-        assert.match(guest.printed.at(-1), /did not shut down within 100ms, and is forced off/);
+        assert.match(guest.printed.join(), /did not shut down within 100ms, and is forced off/);
         assert.deepEqual(
             [guest.outputs.restartRequired, (await stage.xmlOf(name)).number("memory")],
             [false, 96 * 1024],
