@@ -43,12 +43,19 @@ export function parseYaml(source: string, what: string, options: YamlOptions = {
     const documents = [...new Composer({ merge: true, ...options }).compose(tokens(), true, text.length)];
     for (const document of documents) {
         const [error] = document.errors;
-        if (error) throw refuse(error.pos[0], error.message.replace(/(?::| token)? ".*$|: .*$/s, ""));
+        if (error)
+            throw refuse(error.pos[0], pasteMistakeIn(text) ?? error.message.replace(/(?::| token)? ".*$|: .*$/s, ""));
         checkAliases(document, refuse);
     }
     const isBlank = ({ contents }: YAML.Document.Parsed) =>
         !contents || (isScalar(contents) && contents.source === "" && contents.type === "PLAIN");
     return { documents: documents.filter((document) => !isBlank(document)), position };
+}
+
+/** What copying from a web page or a chat leaves behind, and the parser would only call bad indentation. */
+function pasteMistakeIn(text: string): string | undefined {
+    if (/^```/m.test(text)) return "it holds a Markdown code fence. Remove the lines that begin with ```";
+    return /^ *\u00A0|[:-]\u00A0/m.test(text) ? "it holds no-break spaces. Replace them with plain ones" : undefined;
 }
 
 /** The documents as plain values. */

@@ -1,7 +1,6 @@
-import { Mutex } from "async-mutex";
 import { z } from "zod";
 import type { Attempt, Definition, Named } from "../core/definition";
-import { Keyed } from "../core/shared-read";
+import { inTurn } from "../core/turns";
 import { stableAddress, stableHex } from "../core/stable";
 import { MINUTE } from "../core/time";
 import { failed, pending, settled } from "../core/verdict";
@@ -53,8 +52,6 @@ interface MachineShape extends InModel {
 const CLAIM = mark("machine-");
 const claimKey = ({ name }: Want) => CLAIM + name;
 
-const turns = new Keyed(() => new Mutex());
-
 function unitsOn({ applications }: Status, id: string): string[] {
     const units = [...applications.values()].flatMap((application) => Object.entries(application.units ?? {}));
     return units.filter(([, unit]) => unit.machine === id).map(([name]) => name);
@@ -94,7 +91,7 @@ async function request(model: ModelSession, want: Want): Promise<string> {
 }
 
 function add(model: ModelSession, want: Want, { notes }: Attempt<MachineShape>): Promise<void> {
-    return turns.for(model.uuid).runExclusive(async () => {
+    return inTurn(`machines of ${model.uuid}`, async () => {
         const [status, annotations] = await Promise.all([model.status(), model.annotations()]);
         let id = madeEarlier(want, status, annotations);
         if (id === undefined) {

@@ -5,9 +5,8 @@
  * the application's other relations into the offering model. So each offer is consumed once, under one name, and two
  * first consumptions never overlap.
  */
-import { Mutex } from "async-mutex";
 import { ConfirmedError, NameTakenError, PassingError } from "../core/errors";
-import { Keyed } from "../core/shared-read";
+import { inTurn } from "../core/turns";
 import { stableHex } from "../core/stable";
 import { act, failed, pending, type Verdict } from "../core/verdict";
 import type { Controller } from "./client/controller";
@@ -93,12 +92,9 @@ export function judgeConsumption(
     return act(step, (client) => advance(client, modelUuid, url, name), { maxRuns: saas && Infinity });
 }
 
-// Not a lock of the core: that lasts until the operation ends, and would make applications wait for each other.
-const turns = new Keyed(() => new Mutex());
-
 function advance(client: Controller, modelUuid: string, url: string, name: string | undefined): Promise<void> {
     // By the offer's name alone, since two offers of one name also compete for the name of the SAAS.
-    return turns.for(`${modelUuid} ${parseOfferUrl(url).name}`).runExclusive(async () => {
+    return inTurn(`${modelUuid} ${parseOfferUrl(url).name}`, async () => {
         const model = await client.model(modelUuid);
         const { saas, isStale, status } = await readConsumption(client, model, url, name);
         if (!saas) await consume(client, model, url, chooseName(status, url, name));

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { z } from "zod";
 import { ConfirmedError } from "../core/errors";
+import { field } from "../core/fields";
 import type { StackConfig, System } from "../core/system";
 import { expandHome } from "../core/text";
 import type * as ClientModule from "./api/client";
@@ -10,8 +11,10 @@ import { DATA_VOLUME, VIRTUAL_MACHINE } from "./object";
 
 const given = z.string().min(1, "must not be empty").optional();
 
-/** The SDK makes `kubeconfig` a secret. It is not one here, so that a message can name a path. */
-export const connection = z.strictObject({ kubeconfig: given, context: given, namespace: given }).optional();
+/** A path is no secret, so that a message can name it. */
+const kubeconfigField = field(given, { secret: (value) => typeof value === "string" && isText(value) });
+
+export const connection = z.strictObject({ kubeconfig: kubeconfigField, context: given, namespace: given }).optional();
 
 export interface Settings {
     /** The kubeconfig itself. */

@@ -5,7 +5,7 @@ import { ConfirmedError, PassingError } from "../core/errors";
 import { formatSize } from "../core/size";
 import { MINUTE } from "../core/time";
 import type { Client } from "./api/client";
-import { agentFor, exchange } from "./api/http";
+import { agentFor, exchange } from "../core/http";
 import { cdiSettings } from "./cdi-config";
 import { readImage, statImage, type ImageRecord } from "./image";
 import type { Volume } from "./volume-status";

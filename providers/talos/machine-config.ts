@@ -11,7 +11,7 @@ import { observe } from "./node/observe";
 import { judgeRemoval } from "./node/removal";
 import { machineConfigInputs, type MachineAttempt, type MachineShape, type Reading, type Want } from "./node/shape";
 import { applyConfig, firstApply, upgrade } from "./node/steps";
-import { ruleOf } from "./rule";
+import { ruleOf } from "../core/rule";
 import { talos, type TalosClient } from "./system";
 import { kubernetesConflict } from "./versions";
 

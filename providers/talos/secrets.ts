@@ -8,7 +8,7 @@ import { act, settled } from "../core/verdict";
 import { writeDocuments } from "./config/documents";
 import { readBundle } from "./pki/bundle";
 import { generateBundle, sampleBundle } from "./pki/generate";
-import { ruleOf } from "./rule";
+import { ruleOf } from "../core/rule";
 import { talos, type TalosClient } from "./system";
 import { contract, kubernetesVersion, resolveVersions, talosVersion } from "./versions";
 

@@ -1,6 +1,4 @@
-import * as pulumi from "@pulumi/pulumi";
 import type { Input } from "@pulumi/pulumi";
-import { mapAt } from "../core/inputs";
 
 /**
  * How to reach a cluster. What is left out comes from the stack config that `@pulumi/kubernetes` reads, then from
@@ -8,7 +6,7 @@ import { mapAt } from "../core/inputs";
  */
 export interface Connection {
     /**
-     * A kubeconfig's text, its path, or several paths joined as in `KUBECONFIG`. It is kept secret. When it is given,
+     * A kubeconfig's text, its path, or several paths joined as in `KUBECONFIG`. Text is kept secret. When it is given,
      * the `kubernetes:` stack config is not read.
      */
     kubeconfig?: Input<string>;
@@ -75,9 +73,4 @@ export interface ObjectArgs {
  */
 export function untyped(fields: Record<string, unknown>): Record<never, never> {
     return fields;
-}
-
-/** @internal */
-export function withSecretKubeconfig<Args extends ObjectArgs>(args: Args): Args {
-    return mapAt({ ...args }, ["connection", "kubeconfig"], pulumi.secret) as Args;
 }

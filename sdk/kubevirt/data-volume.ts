@@ -1,7 +1,7 @@
-import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
+import type { Input, Output } from "@pulumi/pulumi";
 import { dataVolume } from "../../providers/kubevirt/data-volume";
 import { ConfirmedResource } from "../core/resource";
-import { withSecretKubeconfig, type ObjectArgs, type ObjectMeta } from "./common";
+import type { ObjectArgs, ObjectMeta } from "./common";
 import type { DataVolumeSpec } from "./spec/data-volume";
 
 /** A local image, and the way to CDI's upload proxy. */
@@ -43,10 +43,6 @@ export class DataVolume extends ConfirmedResource<DataVolumeArgs> {
     declare readonly phase: Output<string>;
     /** What its claim holds, such as `20Gi`, once that is bound. */
     declare readonly capacity: Output<string | undefined>;
-
-    constructor(name: string, args: DataVolumeArgs, opts?: CustomResourceOptions) {
-        super(name, withSecretKubeconfig(args), opts);
-    }
 
     /** @internal */
     protected override reference(): unknown {

@@ -7,7 +7,7 @@ import { manifest } from "../../providers/kubevirt/manifest";
 import { call } from "../core/functions";
 import { mapAt, whenResolved } from "../core/inputs";
 import { ConfirmedResource } from "../core/resource";
-import { withSecretKubeconfig, type ObjectArgs, type ObjectMeta } from "./common";
+import type { ObjectArgs, ObjectMeta } from "./common";
 
 /** A Kubernetes object of any kind. */
 export interface KubernetesObject {
@@ -60,7 +60,7 @@ export class Manifest extends ConfirmedResource<ManifestArgs> {
         const object = whenResolved(args?.manifest, (given) =>
             withSecretData(typeof given === "string" ? parse(name, given) : given),
         );
-        super(name, withSecretKubeconfig({ ...args, manifest: object as KubernetesObject }), opts);
+        super(name, { ...args, manifest: object as KubernetesObject }, opts);
     }
 
     /** @internal */

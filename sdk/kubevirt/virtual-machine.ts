@@ -1,7 +1,7 @@
-import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
+import type { Input, Output } from "@pulumi/pulumi";
 import { virtualMachine } from "../../providers/kubevirt/virtual-machine";
 import { ConfirmedResource } from "../core/resource";
-import { withSecretKubeconfig, type ObjectArgs, type ObjectMeta } from "./common";
+import type { ObjectArgs, ObjectMeta } from "./common";
 import type { VirtualMachineSpec } from "./spec/virtual-machine";
 
 /** The arguments of a {@link VirtualMachine}. */
@@ -47,10 +47,6 @@ export class VirtualMachine extends ConfirmedResource<VirtualMachineArgs> {
     declare readonly node: Output<string | undefined>;
     /** Whether the guest runs with settings that differ from the spec until it is restarted. */
     declare readonly restartRequired: Output<boolean>;
-
-    constructor(name: string, args: VirtualMachineArgs, opts?: CustomResourceOptions) {
-        super(name, withSecretKubeconfig(args), opts);
-    }
 
     /** @internal */
     protected override reference(): unknown {

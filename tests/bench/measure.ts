@@ -57,6 +57,7 @@ export async function cost(stack: Stack, command: Command, ...flags: string[]): 
     const elapsed = (performance.now() - startedAt) / 1000;
     void watching.then(clearInterval);
     assert.equal(code, 0, output);
+    assert.ok(megabytes > 0, "the provider's process was not found");
     return { seconds: elapsed, megabytes };
 }
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BusyError, ConfirmedError, PassingError } from "../../core/errors";
 import { SECOND } from "../../core/time";
 import { authorityOf, fetchCredentials, type Credentials } from "./credentials";
-import { agentFor, exchange, type Reply } from "./http";
+import { agentFor, exchange, type Reply } from "../../core/http";
 import type { Target } from "./kubeconfig";
 import { parseJson, Refusal } from "./refusal";
 

@@ -1,6 +1,7 @@
-import type { Agent, IncomingMessage } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, ConfirmedError, messageOf } from "../../core/errors";
+import { agentFor } from "../../core/http";
 import { formatSize } from "../../core/size";
 import { formatDuration, SECOND, within } from "../../core/time";
 
@@ -11,14 +12,6 @@ const LONGEST_SILENCE = 60 * SECOND;
 
 /** A URL without what may be secret in it. */
 export const shown = (url: URL): string => `${url.origin}${url.pathname}`;
-
-function agentFor(url: URL): Agent | false {
-    const proxy = (require("proxy-from-env") as typeof import("proxy-from-env")).getProxyForUrl(url.href);
-    if (!proxy) return false;
-    return url.protocol === "https:"
-        ? new (require("https-proxy-agent") as typeof import("https-proxy-agent")).HttpsProxyAgent(proxy)
-        : new (require("http-proxy-agent") as typeof import("http-proxy-agent")).HttpProxyAgent(proxy);
-}
 
 function unlessSilent<T>(work: Promise<T>): Promise<T> {
     return within(LONGEST_SILENCE, work, () => new Error(`nothing came for ${formatDuration(LONGEST_SILENCE)}`));

@@ -1,6 +1,7 @@
 /** An Image Factory's HTTP API. */
 import { z } from "zod";
-import { ConfirmedError, messageOf, PassingError } from "../../core/errors";
+import { ConfirmedError, PassingError } from "../../core/errors";
+import type * as Http from "../../core/http";
 import type { System } from "../../core/system";
 import { SECOND } from "../../core/time";
 import { PUBLIC_FACTORY } from "./schematic";
@@ -9,6 +10,8 @@ const LONGEST_REQUEST = 30 * SECOND;
 
 const text = z.string().default("");
 const extension = z.object({ name: z.string(), ref: text, digest: text, author: text, description: text });
+
+type Request = Pick<Http.Exchange, "method" | "headers" | "body">;
 
 export class Factory {
     constructor(private readonly url: string) {}
@@ -34,7 +37,7 @@ export class Factory {
         return this.json(z.array(extension), `/version/${talosVersion}/extensions/official`);
     }
 
-    private async json<T>(schema: z.ZodType<T>, path: string, request: RequestInit = {}): Promise<T> {
+    private async json<T>(schema: z.ZodType<T>, path: string, request: Request = {}): Promise<T> {
         const { body } = await this.send(path, request);
         try {
             return schema.parse(JSON.parse(body));
@@ -43,15 +46,16 @@ export class Factory {
         }
     }
 
-    private async send(path: string, request: RequestInit, expected: number[] = []) {
-        const { status, body } = await fetch(this.url + path, {
+    private async send(path: string, request: Request, expected: number[] = []) {
+        const url = new URL(this.url + path);
+        const { agentFor, exchange } = require("../../core/http") as typeof Http;
+        const trustHint = "Name its CA's file in NODE_EXTRA_CA_CERTS";
+        const { status, text: body } = await exchange(url, {
             ...request,
-            signal: AbortSignal.timeout(LONGEST_REQUEST),
-        })
-            .then(async (response) => ({ status: response.status, body: await response.text() }))
-            .catch((error: Error) => {
-                throw new PassingError(`cannot reach ${this.url}: ${messageOf(error.cause ?? error)}`);
-            });
+            agent: agentFor(url),
+            timeout: LONGEST_REQUEST,
+            trustHint,
+        });
         if (status < 300 || expected.includes(status)) return { status, body };
         const Failure = status >= 500 || status === 429 ? PassingError : ConfirmedError;
         throw new Failure(`${this.url}${path} answered HTTP ${status}: ${body.trim().slice(0, 200)}`);

@@ -62,7 +62,8 @@ describe("a volume from a source", () => {
 
     it("goes through the proxy in the environment", async () => {
         const asked = [];
-        const origin = await serve((_, response) => response.end("direct"));
+        // Only the proxy is dialled; loopback itself is never proxied.
+        const origin = "http://images.invalid";
         const saved = { ...process.env };
         const http_proxy = await serve((request, response) => (asked.push(request.url), response.end("proxied")));
         Object.assign(process.env, { http_proxy, no_proxy: "none", NO_PROXY: "none" });

@@ -79,6 +79,11 @@ describe("YAML", () => {
     it("refuses a template that was not filled in", () =>
         assert.throws(() => readYaml("a: {{ b }}", "it"), /line 1.*template/));
 
+    it("names what pasting left behind", () => {
+        assert.throws(() => readYaml("```yaml\na: 1\n```", "it"), /Markdown code fence/);
+        assert.throws(() => readYaml("a:\n  b:\u00A01\n  c: 2", "it"), /no-break spaces/);
+    });
+
     it("refuses alias bombs, circles and deep nesting", () => {
         const bomb = Array.from({ length: 30 }, (_, at) => `k${at + 1}: &a${at + 1} [*a${at}, *a${at}, *a${at}]`);
         assert.throws(() => readYaml(`k0: &a0 x\n${bomb.join("\n")}`, "it"), /expands to more than/);

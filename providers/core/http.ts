@@ -7,9 +7,9 @@ import type * as HttpProxy from "http-proxy-agent";
 import type * as HttpsProxy from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
 import type * as SocksProxy from "socks-proxy-agent";
-import { codeOf, ConfirmedError, messageOf, PassingError } from "../../core/errors";
-import { formatSize, MiB } from "../../core/size";
-import { formatDuration } from "../../core/time";
+import { codeOf, ConfirmedError, messageOf, PassingError } from "./errors";
+import { formatSize, MiB } from "./size";
+import { formatDuration } from "./time";
 
 export interface Reply {
     status: number;
@@ -31,16 +31,17 @@ const MISCONFIGURED = /^(ERR_SSL|ERR_OSSL|ERR_INVALID|EPROTO$)/;
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
-/** Idle connections are kept, and do not keep Node alive. As in kubectl, `HTTPS_PROXY` is not for loopback. */
-export function agentFor(server: URL, proxyUrl: string | undefined): http.Agent {
+/** Idle connections are kept, and do not keep Node alive. As in Go's tools, `HTTPS_PROXY` is not for loopback. */
+export function agentFor(server: URL, proxyUrl?: string): http.Agent {
     const options = { keepAlive: true };
     const secure = server.protocol === "https:";
     const proxy = proxyUrl || (LOOPBACK.test(server.hostname) ? "" : getProxyForUrl(server.href));
     if (!proxy) return secure ? new https.Agent(options) : new http.Agent(options);
-    if (!URL.canParse(proxy)) throw new ConfirmedError("the kubeconfig's proxy-url, or HTTPS_PROXY, is not a URL");
+    if (!URL.canParse(proxy))
+        throw new ConfirmedError("the proxy (HTTPS_PROXY, HTTP_PROXY or a kubeconfig's proxy-url) is not a URL");
     if (proxy.startsWith("socks")) {
         const { SocksProxyAgent } = require("socks-proxy-agent") as typeof SocksProxy;
-        // As in kubectl, the proxy resolves the server's name.
+        // As in Go's tools, the proxy resolves the server's name.
         return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), options);
     }
     return secure

@@ -1,5 +1,5 @@
-import type { Rule } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
+import type { Rule } from "./definition";
+import { ConfirmedError } from "./errors";
 
 /** A rule from a check that throws what is wrong. */
 export function ruleOf<Want>(property: string, check: (want: Want) => void): Rule<Want> {
