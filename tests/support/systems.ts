@@ -1,8 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
-import path from "node:path";
-
-/** Each folder here that holds a lab. */
-export const SYSTEMS = readdirSync(__dirname).filter((name) => existsSync(path.join(__dirname, name, "lab.ts")));
+export const SYSTEMS = ["libvirt", "talos", "juju", "kubevirt"];
 
 /** What each `tests/support/<system>/lab.ts` exports. */
 export interface Lab {
