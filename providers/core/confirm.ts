@@ -176,9 +176,8 @@ class Confirmation<Client> {
     private async rest(reading: string): Promise<void> {
         if (this.now >= this.reportAt) {
             this.reportAt = this.now + REPORT_EVERY;
-            this.wait.report(
-                `waiting for it to ${this.wait.goal} (${formatDuration(this.now - this.startedAt)}): ${reading}`,
-            );
+            // Short, because a terminal shows only the start of the line.
+            this.wait.report(`waiting (${formatDuration(this.now - this.startedAt)}): ${reading}`);
         }
         await this.wait.clock.sleep(this.pause * (0.75 + Math.random() / 2));
         this.pause = Math.min(LONGEST_PAUSE, this.pause * 2);

@@ -75,9 +75,12 @@ export async function problemsOf(definition: Definition, declared: Bag): Promise
     return found.filter((problem) => problem !== undefined);
 }
 
+export function inWords({ property, reason }: Problem): string {
+    return property ? `${property}: ${reason}` : reason;
+}
+
 export function listProblems(subject: string, problems: Problem[]): string {
-    const lines = problems.map(({ property, reason }) => (property ? `${property}: ${reason}` : reason));
-    return `${subject}: ${lines.join("; ")}`;
+    return `${subject}: ${problems.map(inWords).join("; ")}`;
 }
 
 /** Parses the arguments of a function, or throws an error that names each bad property. */

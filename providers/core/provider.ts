@@ -4,7 +4,7 @@ import { converge, UnfinishedError } from "./converge";
 import type { Definition } from "./definition";
 import type { Deployment } from "./deployment";
 import { ConfirmedError, messageOf, redact } from "./errors";
-import { listProblems, problemsOf, secretsIn } from "./inputs";
+import { inWords, listProblems, problemsOf, secretsIn } from "./inputs";
 import { Job } from "./job";
 import { drawName, isExclusive, wantAt, wantOf } from "./naming";
 import { lookUp, refresh } from "./refresh";
@@ -47,9 +47,10 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                 deployment.checked.add(placement.address);
                 const problems = await problemsOf(definition, declared);
                 const secrets = problems.length > 0 ? secretsIn(definition.inputs, declared) : [];
-                const failures = problems.map(({ property, reason }) => ({
-                    property,
-                    reason: redact(reason, secrets),
+                // Given a property, the engine prints its whole value, and a secret one in the clear.
+                const failures = problems.map((problem) => ({
+                    property: "",
+                    reason: redact(inWords(problem), secrets),
                 }));
                 return { inputs: news, failures };
             }),

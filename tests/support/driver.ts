@@ -117,8 +117,7 @@ export class Driver {
 
     private async plan(provider, args: object, replace = false) {
         const { inputs, failures } = await provider.check({}, this.inputs(args));
-        if (failures.length > 0)
-            throw new Error(failures.map(({ property, reason }) => `${property}: ${reason}`).join("\n"));
+        if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
         if (!this.state) return { step: "create" as const, inputs };
         const diff = await provider.diff(this.state.id, copy(this.state.outputs), inputs);
         const step = replace || diff.replaces.length > 0 ? "replace" : diff.changes ? "update" : "same";

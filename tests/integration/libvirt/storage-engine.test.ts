@@ -23,7 +23,7 @@ describe("libvirt storage under the engine", function () {
     });
 
     for (const flags of [[], ["--parallel=1"]]) {
-        it(`leaves nothing of the founding report, whose pool is a plain name declared last ${flags}`, async () => {
+        it(`leaves nothing of a program whose pool is a plain name declared last ${flags}`, async () => {
             const directory = host.newPath();
             const program = `
                 const base = new libvirt.Volume("almalinux-8", {
@@ -103,6 +103,12 @@ describe("libvirt storage under the engine", function () {
         await stack.fail("preview", /size: a volume cannot shrink.*format: .*allowDataLoss/);
         await stack.destroy();
         assert.deepEqual(stage.files(), ["theirs"]);
+    });
+
+    it("names a bad input that is secret, without printing it", async () => {
+        const program = `new libvirt.Volume("a", { pool: "p", source: "ftp://me:hunter2@images.example/a" });`;
+        const { output } = await (await Stack.create({ program, config })).fail("preview", /source.* must be a path/);
+        assert.doesNotMatch(output, /hunter2/);
     });
 });
 

@@ -83,7 +83,7 @@ describe("the waiter", () => {
             /after 1m waiting for it to be ready. Last reading: still booting.*customTimeouts.create/,
         );
         assert.equal(lines.length, 2);
-        assert.match(lines[0], /waiting for it to be ready \(10s\): still booting/);
+        assert.match(lines[0], /^waiting \(10s\): still booting/);
         const pauses = readAt.slice(20).map((time, at) => time - readAt[19 + at]);
         assert.ok(Math.min(...pauses) > 200 && Math.max(...pauses) < 400 && new Set(pauses).size > 10);
     });
