@@ -24,9 +24,13 @@ const PASSING_CODES = [
 const OVERTAKEN =
     /is dying|is terminating|access or greater|duplicate ssh key|state changing too quickly|did not appear in cache/;
 
+/** A machine that has not started yet, and a charm that has not been downloaded yet and so has no id. */
+const TOO_SOON = /please retry when started|empty id not valid/;
+
 /** The error for a failed frame or item. Juju 4.0 leaves out many codes, so the text counts too. */
 export function errorFrom({ message, code = "", info }: WireError): Error {
-    if (PASSING_CODES.includes(code) || OVERTAKEN.test(message)) return new PassingError(message);
+    if (PASSING_CODES.includes(code) || OVERTAKEN.test(message) || TOO_SOON.test(message))
+        return new PassingError(message);
     if (code === "already exists" || /already exists/.test(message)) return new NameTakenError(message);
     return new Refusal(message, code, info);
 }

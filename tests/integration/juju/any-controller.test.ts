@@ -15,6 +15,9 @@ import { checkFrames, isReal, sharedController, type Controller } from "../../su
 import { assertComplete, integrateAll, pair, setStage, type Stage } from "../../support/juju/report";
 import { until } from "../../support/processes";
 
+/** Beside the real API server no machine starts, and no charm is downloaded. */
+const itWithAgents = isReal ? it.skip : it;
+
 describe("Juju, on any controller", function () {
     checkFrames();
     let controller: Controller, connection, operator, stage: Stage, model: string;
@@ -194,7 +197,7 @@ describe("Juju, on any controller", function () {
             assert.deepEqual([revisions, (await live("web"))["charm-channel"]], [[7, 7, 8, 13], "2/edge"]);
         });
 
-        it("changes its base, constraints, exposure, storage and count in place", async () => {
+        itWithAgents("changes its base, constraints, exposure, storage and count in place", async () => {
             const up = await changer({
                 charm: "server",
                 base: "ubuntu@22.04",
@@ -245,7 +248,7 @@ describe("Juju, on any controller", function () {
             assert.notEqual(after.image.fingerprint, before.image.fingerprint);
         });
 
-        it("moves from a machine to a container", async () => {
+        itWithAgents("moves from a machine to a container", async () => {
             const machines = [new Driver(machine), new Driver(machine)];
             await Promise.all(
                 machines.map((one, at) =>
