@@ -24,7 +24,7 @@ function showProgress({ resOutputsEvent, diagnosticEvent }: EngineEvent): void {
     const step = resOutputsEvent?.metadata;
     if (step?.type.startsWith("pulumi-nodejs")) console.log(`${step.op} ${step.type.split("/")[1]}: confirmed`);
     // Long waits and uploads report here.
-    if (diagnosticEvent && diagnosticEvent.severity !== "debug") console.log(diagnosticEvent.message.trim());
+    if (diagnosticEvent) console.log(diagnosticEvent.message.trim());
 }
 
 async function main(): Promise<number> {

@@ -4,7 +4,8 @@ import { ask, askOutput } from "../core/functions";
 import type { ConnectionArgs, ModelReference } from "./common";
 
 /** The arguments of a `getX` function as plain values, with a model by its UUID or name. */
-export type Plain<Args> = Unwrap<Omit<Args, "model">> & ("model" extends keyof Args ? { model: string } : unknown);
+export type Plain<Args> = Unwrap<Omit<Args, "model">> &
+    ("model" extends keyof Args ? Record<"model", string> : unknown);
 
 /** Which model to read. */
 export interface GetModelArgs extends ConnectionArgs {
@@ -91,7 +92,17 @@ export interface OfferInfo {
     /** The offered application; empty unless the user is an admin of the offer. */
     application: string;
     /** The offered endpoints. */
-    endpoints: { name: string; role: string; interface: string }[];
+    endpoints: OfferedEndpoint[];
+}
+
+/** One endpoint of an offer. */
+export interface OfferedEndpoint {
+    /** As the charm spells it. */
+    name: string;
+    /** `provider` or `requirer`. */
+    role: string;
+    /** The interface that the other side must have. */
+    interface: string;
 }
 
 /** Reads an offer. */

@@ -38,7 +38,7 @@ describe("the packed package", function () {
 
     it("needs exactly the packages that it depends on", () => {
         const required = filesEnding(".js").flatMap((file) => [
-            ...readFileSync(file, "utf8").matchAll(/(?:require|import)\("((?:@[\w-]+\/)?[\w-]+)["/]/g),
+            ...readFileSync(file, "utf8").matchAll(/(?:require|import)\("((?:@[\w-]+\/)?\w[\w.-]*)["/]/g),
         ]);
         const names = new Set(
             required.map(([, name]) => name).filter((name) => !["module", "@pulumi/pulumi"].includes(name)),

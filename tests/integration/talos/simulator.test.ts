@@ -6,10 +6,13 @@ import { until } from "../../support/processes";
 import { bundle, configFor, configureByHand, startSite } from "../../support/talos/fixtures";
 import { documentsOf, fileOf, talosctl } from "../../support/talos/talosctl";
 
+/** talosctl does not retry, so a node must not drop the connection before its reply has been read. */
+const UNHURRIED = { delay: 400 };
+
 describe("the real talosctl against a simulated node", () => {
     it("configures it, reads it, bootstraps it and gets its kubeconfig, with our talosconfig", async () => {
         const secrets = await generateBundle("v1.6");
-        const site = await startSite();
+        const site = await startSite(1, UNHURRIED);
         const [node] = site.nodes;
         const config = configFor(site, { secrets, machineType: "controlplane", talosVersion: "v1.12.4" });
         const addresses = { endpoints: [node.address], nodes: [node.address] };
@@ -32,7 +35,7 @@ describe("the real talosctl against a simulated node", () => {
     });
 
     it("loses the data in an old upgrade without preserve, and the disk in a reset that names no partition", async () => {
-        const [node] = (await startSite(1, { version: "v1.6.6" })).nodes;
+        const [node] = (await startSite(1, { ...UNHURRIED, version: "v1.6.6" })).nodes;
         await configureByHand(node, { talosVersion: "v1.6.6" });
         const talosconfig = generateTalosconfig({ clusterName: "test", secrets: bundle, endpoints: [node.address] });
         const flags = ["--talosconfig", await fileOf(talosconfig), "-n", node.host, "--wait=false"];
@@ -58,7 +61,7 @@ describe("the checkup of Talos", () => {
     }
 
     it("says what the endpoints of the talosconfig run, or what is wrong", async () => {
-        const site = await startSite();
+        const site = await startSite(1, UNHURRIED);
         const [node] = site.nodes;
         const talosconfig = generateTalosconfig({ clusterName: "test", secrets: bundle, endpoints: [node.address] });
         await assert.rejects(examine(talosconfig), /not proved to be a node of this cluster/);
