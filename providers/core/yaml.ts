@@ -3,13 +3,9 @@ import type * as YAML from "yaml";
 import { ConfirmedError } from "./errors";
 import { formatSize } from "./size";
 import { cleanText, LARGEST_TEXT } from "./text";
-import { lazy } from "./values";
+import { checkLength, DEEPEST, TreeCheck, yamlLibrary } from "./yaml-limits";
 
-export const yamlLibrary = lazy(() => require("yaml") as typeof YAML);
-
-const DEEPEST = 200;
-/** Values in a document once its aliases are expanded. */
-const MOST_VALUES = 1_000_000;
+export { yamlLibrary };
 
 export type YamlOptions = YAML.ParseOptions & YAML.DocumentOptions & YAML.SchemaOptions;
 
@@ -26,6 +22,7 @@ export function parseYaml(source: string, what: string, options: YamlOptions = {
     if (source.includes("\0")) throw new ConfirmedError(`${what} holds NUL characters. Save it as UTF-8, not UTF-16`);
     const { Composer, Lexer, LineCounter, Parser, isScalar } = yamlLibrary();
     const text = cleanText(source);
+    checkLength(text, what);
     const lines = new LineCounter();
     const position = (offset: number) => `line ${lines.linePos(offset).line}, column ${lines.linePos(offset).col}`;
     const refuse = (offset: number, reason: string) => new ConfirmedError(`${what}, ${position(offset)}: ${reason}`);
@@ -40,16 +37,36 @@ export function parseYaml(source: string, what: string, options: YamlOptions = {
         yield* parser.end();
     }
 
-    const documents = [...new Composer({ merge: true, ...options }).compose(tokens(), true, text.length)];
-    for (const document of documents) {
+    const composer = keepingFirstError(new Composer({ merge: true, ...options, uniqueKeys: false }));
+    const trees = new TreeCheck(refuse, options.uniqueKeys !== false);
+    const documents: YAML.Document.Parsed[] = [];
+    for (const document of composer.compose(untilError(tokens()), true, text.length)) {
         const [error] = document.errors;
         if (error)
             throw refuse(error.pos[0], pasteMistakeIn(text) ?? error.message.replace(/(?::| token)? ".*$|: .*$/s, ""));
-        checkAliases(document, refuse);
+        trees.add(document);
+        documents.push(document);
     }
     const isBlank = ({ contents }: YAML.Document.Parsed) =>
         !contents || (isScalar(contents) && contents.source === "" && contents.type === "PLAIN");
     return { documents: documents.filter((document) => !isBlank(document)), position };
+}
+
+/** An error is costly to make, and a file that is no YAML at all can have one in every character. */
+function keepingFirstError(composer: YAML.Composer): YAML.Composer {
+    const inner = composer as unknown as { errors: unknown[]; onError: (...details: unknown[]) => void };
+    const record = inner.onError;
+    inner.onError = (source, code, message, isWarning) => {
+        if (!isWarning && inner.errors.length === 0) record(source, code, message);
+    };
+    return composer;
+}
+
+function* untilError(tokens: Iterable<YAML.CST.Token>): Generator<YAML.CST.Token> {
+    for (const token of tokens) {
+        yield token;
+        if (token.type === "error") return;
+    }
 }
 
 /** What copying from a web page or a chat leaves behind, and the parser would only call bad indentation. */
@@ -67,42 +84,4 @@ export function readYaml(source: string, what: string, options?: YamlOptions): u
             throw new ConfirmedError(`${what}: ${(error as Error).message}`);
         }
     });
-}
-
-/** Measures what the aliases would expand to, without expanding them. */
-function checkAliases(document: YAML.Document.Parsed, refuse: (offset: number, reason: string) => Error): void {
-    const { isAlias, isCollection, isMap, isNode, isPair } = yamlLibrary();
-    type Extent = { values: number; depth: number };
-    const anchors = new Map<string, Extent | undefined>();
-
-    function measure(node: unknown): Extent {
-        if (!isNode(node)) return { values: 1, depth: 0 };
-        const offset = node.range?.[0] ?? 0;
-        if (isAlias(node)) {
-            const extent = anchors.get(node.source);
-            if (!extent) throw refuse(offset, "this alias has no complete anchor before it");
-            return extent;
-        }
-        if (node.anchor) anchors.set(node.anchor, undefined);
-        if (isMap(node) && node.items.some(({ key }) => isCollection(key))) {
-            throw refuse(
-                offset,
-                "a list or map is used as a key. If this is a template's {{ … }}, fill it in or quote it",
-            );
-        }
-        const extent = { values: 1, depth: 0 };
-        const children = isCollection(node)
-            ? node.items.flatMap((item) => (isPair(item) ? [item.key, item.value] : [item]))
-            : [];
-        for (const { values, depth } of children.map(measure)) {
-            extent.values += values;
-            extent.depth = Math.max(extent.depth, depth + 1);
-        }
-        if (extent.values > MOST_VALUES) throw refuse(offset, `expands to more than ${MOST_VALUES} values`);
-        if (extent.depth > DEEPEST) throw refuse(offset, `nested more than ${DEEPEST} deep`);
-        if (node.anchor) anchors.set(node.anchor, extent);
-        return extent;
-    }
-
-    measure(document.contents);
 }

@@ -89,7 +89,27 @@ describe("YAML", () => {
         assert.throws(() => readYaml(`k0: &a0 x\n${bomb.join("\n")}`, "it"), /expands to more than/);
         assert.throws(() => readYaml("&a [*a]", "it"), /no complete anchor/);
         for (const opener of ["[", "- ", "{a: "])
-            assert.throws(() => readYaml(opener.repeat(1e6), "it"), /nested more than 200/);
+            assert.throws(() => readYaml(opener.repeat(1e5), "it"), /nested more than 200/);
+    });
+
+    it("counts expanded values over all documents", () => {
+        const levels = Array.from({ length: 11 }, (_, at) => `k${at + 1}: &a${at + 1} [*a${at}, *a${at}, *a${at}]`);
+        const large = `k0: &a0 x\n${levels.join("\n")}\n---\n`;
+        assert.equal(readYaml(large, "it").length, 1);
+        assert.throws(() => readYaml(large.repeat(5), "it"), /expands to more than/);
+    });
+
+    it("refuses too many tokens, documents or aliases, but takes as much plain text", () => {
+        assert.throws(() => readYaml(`[${"1,".repeat(1e6)}]`, "it"), /more than 2000000 YAML tokens/);
+        assert.throws(() => readYaml("---\n".repeat(10_001), "it"), /more than 10000 documents/);
+        assert.throws(() => readYaml(`[&a 1, ${"*a,".repeat(10_001)}]`, "it"), /more than 10000 aliases/);
+        const text = "*a --- [1,1]\n".repeat(20_000);
+        assert.deepEqual(readYaml(stringify({ text }), "it"), [{ text }]);
+    });
+
+    it("refuses a repeated key, unless the dialect allows it", () => {
+        assert.throws(() => readYaml("a:\n  b: 1\n  'b': 2", "it"), /line 3, column 3: map keys must be unique/);
+        assert.deepEqual(readYaml("b: 1\nb: 2", "it", { uniqueKeys: false }), [{ b: 2 }]);
     });
 
     it("survives any text", () =>
