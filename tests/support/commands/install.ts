@@ -13,17 +13,21 @@ import { run } from "../processes";
 export async function main(): Promise<number> {
     await installDaemon();
     const host = await Daemon.start();
-    const sources = { tarball: await pack(), "git URL": `git+file://${ROOT}` };
+    const commit = (await run("git", ["rev-parse", "HEAD"], { cwd: ROOT })).trim();
+    const sources = { tarball: await pack(), "git URL": `git+file://${ROOT}#${commit}` };
     const peers = ["@pulumi/pulumi", "typescript", "@types/node"].map(
         (name) => `${name}@${manifest.devDependencies[name]}`,
     );
-    const installers = { npm: ["npm", "install"], pnpm: [devTool("pnpm"), "add", "--allow-build=pulumi-confirmed"] };
+    const installers = { npm: ["npm", "install"], pnpm: [devTool("pnpm"), "add"] };
 
     for (const [installer, [program, ...words]] of Object.entries(installers)) {
         for (const [kind, source] of Object.entries(sources)) {
             const [folder, directory] = [scratchFolder("user"), host.newPath()];
             writeFileSync(path.join(folder, "package.json"), "{}");
             writeFileSync(path.join(folder, "Pulumi.yaml"), "name: lab\nruntime: nodejs\n");
+            // pnpm builds a package from git only if it is listed, down to the commit.
+            const allowed = `onlyBuiltDependencies: ["${manifest.name}@${sources["git URL"]}"]\n`;
+            writeFileSync(path.join(folder, "pnpm-workspace.yaml"), allowed);
             await run(program, [...words, source, ...peers], { cwd: folder });
 
             const readme = snippetsOf("README.md", "ts")[0];
