@@ -23,8 +23,8 @@ const { values, positionals } = parseArgs({
 function showProgress({ resOutputsEvent, diagnosticEvent }: EngineEvent): void {
     const step = resOutputsEvent?.metadata;
     if (step?.type.startsWith("pulumi-nodejs")) console.log(`${step.op} ${step.type.split("/")[1]}: confirmed`);
-    // Long waits and uploads report here.
-    if (diagnosticEvent) console.log(diagnosticEvent.message.trim());
+    // Long waits and uploads report here. Debug lines hold raw values, secret ones too.
+    if (diagnosticEvent && String(diagnosticEvent.severity) !== "debug") console.log(diagnosticEvent.message.trim());
 }
 
 async function main(): Promise<number> {

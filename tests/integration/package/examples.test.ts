@@ -85,6 +85,7 @@ describe("the example automation-tool", function () {
             output,
             /create libvirt:Domain: confirmed\naddress: (192\.168\.177\.\d+)\n[^]* \1\/24[^]*drift: \{"update":1\}/,
         );
+        assert.doesNotMatch(output, /RegisterResource/);
         assert.deepEqual([code, await leftOn(host)], [2, []]);
     });
 });
