@@ -2,6 +2,8 @@ import { ConfirmedError } from "../../core/errors";
 import type { Libvirt } from "../client";
 import type { Chunks } from "../images/chunks";
 import { sendSparse } from "../images/holes";
+import type { Sink } from "../rpc/connection";
+import { LibvirtError } from "../rpc/errors";
 import type { VolumeHandle } from "../rpc/handles";
 import * as volumes from "../rpc/volumes";
 import { describeVolume } from "./volumes";
@@ -9,13 +11,17 @@ import { describeVolume } from "./volumes";
 /** Fills a new volume, and resolves to the number of bytes. A hole keeps old bytes, so never upload over any. */
 export async function upload(libvirt: Libvirt, volume: VolumeHandle, chunks: Chunks): Promise<number> {
     let length = 0;
-    await libvirt.upload(
-        volumes.upload,
-        { volume, offset: 0, length: 0, flags: volumes.SPARSE_STREAM },
-        async (sink) => {
-            length = await sendSparse(chunks, sink);
-        },
-    );
+    const fill = async (sink: Sink) => void (length = await sendSparse(chunks, sink));
+    await libvirt
+        .upload(volumes.upload, { volume, offset: 0, length: 0, flags: volumes.SPARSE_STREAM }, fill)
+        .catch((error: unknown) => {
+            // When its writing thread fails, the daemon may lose the reason.
+            const hasNoReason =
+                error instanceof LibvirtError && /did not set virError|cause is unknown/.test(error.message);
+            throw hasNoReason
+                ? new ConfirmedError("libvirt stopped writing and gave no reason. Is the pool full?")
+                : error;
+        });
     // libvirt reports success when it is one of the last writes that failed.
     const arrived = (await describeVolume(libvirt, volume))?.length ?? 0;
     if (arrived < length) throw new ConfirmedError(`only ${arrived} of ${length} bytes arrived. Is the pool full?`);
