@@ -38,6 +38,24 @@ describe("Juju under the engine", function () {
         );
     });
 
+    it("names a wrong password, an unknown charm, an unknown endpoint and an ambiguous relation", async () => {
+        const { connection, operator } = await simulated();
+        const model = await operator.addModel("mistakes");
+        await operator.deploy(model, "server", "server", 0);
+        await operator.deploy(model, "ui", "client", 0);
+        const program = `const model = "${model}";
+            new juju.Model("locked", { connection: { password: "not-the-password" } });
+            new juju.Application("misspelt", { model, charm: "nope" });
+            for (const endpoint of ["nope", undefined])
+                new juju.Integration("to-" + endpoint, { model, endpoints: [{ application: "server", endpoint }, { application: "ui" }] });`;
+        const stack = await Stack.create({ program, config: stackConfig(connection) });
+        const { output } = await stack.fail("up", /invalid entity name or password/, "--continue-on-error");
+        for (const cause of [/charm "nope".*not found/, /has no "nope" relation/, /ambiguous relation/])
+            assert.match(output, cause);
+        assert.ok(!(output + stack.stateText()).includes("not-the-password"));
+        assert.deepEqual(stack.resources(), []);
+    });
+
     for (const seed of [2, 3]) {
         it(`loses nothing when the versions were already skewed, seed ${seed}`, async () => {
             const controller = await simulated({ seed, delays: { register: 40, mirror: 40 } });

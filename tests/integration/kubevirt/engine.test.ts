@@ -8,6 +8,7 @@ import { sharedCluster } from "../../support/kubevirt/cluster";
 import { customResource } from "../../support/kubevirt/crds";
 import { EDITS, HARMLESS, specOf } from "../../support/kubevirt/drift-cases";
 import { configMap, machineSpec, route, volumeSpec } from "../../support/kubevirt/objects";
+import { startProxy, tooManyRequests } from "../../support/kubevirt/proxy";
 import { until } from "../../support/processes";
 
 const json = (value: unknown) => JSON.stringify(value);
@@ -165,6 +166,37 @@ describe("KubeVirt under the engine", function () {
         ]) {
             assert.ok(!shown.includes(hidden) && !shown.includes(base64(hidden)), `${hidden} is shown`);
         }
+    });
+
+    it("waits through 429s and a restart of the API server", async () => {
+        const cluster = await sharedCluster();
+        const proxy = await startProxy(cluster);
+        let requests = 0;
+        proxy.intercept = () => (++requests % 3 === 0 ? tooManyRequests() : undefined);
+        const program = machine("patient", machineSpec(), { connection: proxy.connection });
+        const stack = await Stack.create({ program });
+        cluster.virt.hold("patient");
+        const running = stack.start("up");
+        const { metadata } = await until("the VM", () => cluster.get("vm", "patient"), 60_000);
+
+        await cluster.server.crash();
+        await cluster.server.boot();
+        cluster.virt.release("patient");
+        const { code, output } = await running.outcome;
+        assert.equal(code, 0, output);
+        const { uid, ready } = stack.resource("patient").outputs;
+        assert.deepEqual([uid, ready], [metadata.uid, true]);
+    });
+
+    it("leaves someone else's object alone, and names an unknown field", async () => {
+        const { cluster, stack } = await stackOf(`
+            new kubevirt.Manifest("taken", ${json({ manifest: configMap("theirs", { by: "us" }) })});
+            new kubevirt.Manifest("misspelt", ${json({ manifest: { ...configMap("misspelt"), dta: {} } })});`);
+        await cluster.server.kubectl(["create", "configmap", "theirs", "--from-literal=by=them"]);
+        const before = await cluster.get("cm", "theirs");
+        const { output } = await stack.fail("up", /already exists.*adopt: true/, "--continue-on-error");
+        assert.match(output, /\.dta: field not declared in schema/);
+        assert.deepEqual([await cluster.get("cm", "theirs"), stack.resources()], [before, []]);
     });
 
     it("finishes the VM of a provider that was killed, under the name that it drew", async () => {
