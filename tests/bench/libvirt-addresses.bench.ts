@@ -92,7 +92,7 @@ async function manyWaiting(stage: GuestStage): Promise<void> {
         await seconds(() => Promise.all(creates)),
         "s",
     );
-    await deployment.close();
+    deployment.close();
 }
 
 export async function bench(): Promise<void> {

@@ -43,7 +43,7 @@ export async function bench(): Promise<void> {
         }
     }
     const provider = await seconds(() => Promise.all(Array.from({ length: AT_ONCE }, worker)));
-    await deployment.close();
+    deployment.close();
 
     const stack = await Stack.create({
         program: `for (const name of ${JSON.stringify(names)}) {

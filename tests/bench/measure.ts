@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { providerOf, Stack, type Command } from "../support/engine";
+import { descendants } from "../support/processes";
 
 export const missedTargets: string[] = [];
 
@@ -36,10 +37,24 @@ export interface Cost {
     seconds: number;
     /** The peak resident size of the provider process. */
     megabytes: number;
+    /** The processor time that the servers took meanwhile. */
+    serverSeconds: number;
+}
+
+const TICKS_PER_SECOND = 100;
+
+/** Of this process, which runs the simulators, and of the servers below it. Ask while no engine runs. */
+function processorSeconds(): number {
+    const ticks = [process.pid, ...descendants(process.pid).map(({ pid }) => pid)].map((pid) => {
+        const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ").slice(11);
+        return Number(user) + Number(system);
+    });
+    return ticks.reduce((sum, one) => sum + one) / TICKS_PER_SECOND;
 }
 
 /** Runs an engine command that must succeed. */
 export async function cost(stack: Stack, command: Command, ...flags: string[]): Promise<Cost> {
+    const serversBefore = processorSeconds();
     const startedAt = performance.now();
     const running = stack.start(command, ...flags);
     let megabytes = 0;
@@ -58,7 +73,12 @@ export async function cost(stack: Stack, command: Command, ...flags: string[]): 
     void watching.then(clearInterval);
     assert.equal(code, 0, output);
     assert.ok(megabytes > 0, "the provider's process was not found");
-    return { seconds: elapsed, megabytes };
+    return { seconds: elapsed, megabytes, serverSeconds: processorSeconds() - serversBefore };
+}
+
+/** The seconds of doing nothing, plus those of the server that `ours` talked to. */
+export function floorOf(ours: Cost, nothing: Cost): number {
+    return nothing.seconds + Math.max(0, ours.serverSeconds - nothing.serverSeconds);
 }
 
 export type Cycle = Record<"up" | "no-op up" | "refresh" | "destroy", Cost>;

@@ -2,7 +2,7 @@
 import { cleanUp } from "../support/cleanup";
 import { Stack } from "../support/engine";
 import { SYSTEMS } from "../support/systems";
-import { cost, doNothingStack, report, reportRatio, type Cycle } from "./measure";
+import { cost, doNothingStack, floorOf, report, reportRatio, type Cycle } from "./measure";
 
 const COUNTS = [100, 1000];
 /** The file backend rewrites all of state at each step, which at 1,000 would drown what is measured here. */
@@ -35,19 +35,14 @@ export async function bench(): Promise<void> {
                 await Stack.create({ ...options, env: { ...options.env, ...envFor(count) } }),
             );
             const commands = Object.keys(costs);
+            let seconds = 0;
             for (const command of commands) {
-                reportRatio(
-                    `${system}, ${count}: ${command}, to doing nothing`,
-                    costs[command].seconds,
-                    baselines[at][command].seconds,
-                    { atMost: 1.3 },
-                );
+                const floor = floorOf(costs[command], baselines[at][command]);
+                const title = `${system}, ${count}: ${command}, to doing nothing + the server`;
+                reportRatio(title, costs[command].seconds, floor, { atMost: 1.3 });
+                seconds += costs[command].seconds - floor;
             }
             const peak = (all: Cycle) => Math.max(...commands.map((command) => all[command].megabytes));
-            const seconds = commands.reduce(
-                (sum, command) => sum + costs[command].seconds - baselines[at][command].seconds,
-                0,
-            );
             shares.push({ seconds, megabytes: peak(costs) - peak(baselines[at]) });
             report(`${system}, ${count}: provider memory`, peak(costs), "MB", { atMost: 300 });
             report(`${system}, ${count}: state per resource, less twice its inputs`, overhead / 1000, "KB", {
@@ -56,7 +51,7 @@ export async function bench(): Promise<void> {
             await cleanUp();
         }
         const [few, many] = shares;
-        reportRatio(`${system}: our and the server's time, 1000 to 100`, many.seconds, few.seconds, { atMost: 10 });
+        reportRatio(`${system}: our time, 1000 to 100`, many.seconds, few.seconds, { atMost: 10 });
         report(`${system}: our memory, 1000 to 100`, many.megabytes / few.megabytes, "x", { atMost: 10 });
     }
 }
