@@ -47,6 +47,11 @@ export default defineConfig(
         languageOptions: { parserOptions: { projectService: true } },
     },
     {
+        files: ["sdk/**", "providers/**"],
+        ignores: ["providers/core/zod.ts"],
+        rules: { "no-restricted-imports": ["error", { name: "zod", message: "Import providers/core/zod." }] },
+    },
+    {
         files: ["sdk/**", "providers/**", "examples/**"],
         plugins: { project: { rules: { layers } } },
         rules: { "project/layers": "error" },

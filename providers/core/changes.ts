@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { z } from "zod";
 import type { Definition, Effect, Problem } from "./definition";
 import { rulesOf, shapeOf } from "./fields";
 import { wantOf } from "./naming";
 import type { Placement, State } from "./state";
 import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "./unknown";
 import { asJson, isBag, type Bag } from "./values";
+import type * as z from "./zod";
 
 export interface Plan {
     changes: boolean;

@@ -99,7 +99,7 @@ class Convergence {
 
     private async write(act: Act<unknown>): Promise<void> {
         const { job } = this;
-        const client = await job.client();
+        const { client } = job;
         const begins = job.seen === undefined && !this.making;
         if (begins) {
             await job.definition.intents?.put(client, job.address, job.want, job.key);

@@ -7,7 +7,7 @@ import { MINUTE, realClock, SECOND, type Clock } from "./time";
 export class Link<Client> {
     /** Whether the server has answered yet. */
     answered = false;
-    private opening: Promise<Client> | undefined;
+    private opened: Client | undefined;
 
     constructor(
         private readonly system: System<Client>,
@@ -23,18 +23,12 @@ export class Link<Client> {
         return this.system.patience ?? (this.answered ? MINUTE : 10 * SECOND);
     }
 
-    async client(): Promise<Client> {
-        try {
-            return await (this.opening ??= Promise.resolve(this.system.connect(this.settings)));
-        } catch (error) {
-            this.opening = undefined;
-            throw error;
-        }
+    get client(): Client {
+        return (this.opened ??= this.system.connect(this.settings));
     }
 
-    async close(): Promise<void> {
-        const client = await this.opening?.catch(() => undefined);
-        if (client) this.system.close?.(client);
+    close(): void {
+        if (this.opened) this.system.close?.(this.opened);
     }
 }
 
@@ -63,8 +57,8 @@ export class Deployment {
     }
 
     /** Stops every operation and closes every client. */
-    async close(): Promise<void> {
+    close(): void {
         for (const operation of this.running) operation.abort(new Error("the provider is shutting down"));
-        await Promise.all([...this.links.values()].map((link) => link.close()));
+        for (const link of this.links.values()) link.close();
     }
 }

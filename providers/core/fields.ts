@@ -1,5 +1,5 @@
-import { z } from "zod";
 import { messageOf } from "./errors";
+import * as z from "./zod";
 
 export interface FieldRules {
     /** What a change does. Default `update`. `discard` is a replacement that loses data. */

@@ -1,9 +1,9 @@
-import { z } from "zod";
 import type { Definition, Problem } from "./definition";
 import { ConfirmedError } from "./errors";
 import { itemsOf, secretFields, shapeOf } from "./fields";
 import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "./unknown";
 import { isBag, mapValues, stringsIn, valuesAt, type Bag } from "./values";
+import * as z from "./zod";
 
 type Schema = z.core.$ZodType;
 

@@ -87,6 +87,10 @@ export class Job implements Attempt<Shape> {
         return recorded !== undefined && this.uid !== undefined && this.uid !== recorded;
     }
 
+    get client(): unknown {
+        return this.link.client;
+    }
+
     private get link(): Link<unknown> {
         if (!this.cachedLink) {
             this.cachedLink = this.deployment.link(this.definition.system, this.want);
@@ -120,10 +124,6 @@ export class Job implements Attempt<Shape> {
         return this.redact(`${this.definition.noun} "${this.key}": ${text}`);
     }
 
-    client(): Promise<unknown> {
-        return this.link.client();
-    }
-
     /** Runs the operation, and gives any failure a message that names the object and holds no secret. */
     async run<T>(work: () => Promise<T>): Promise<T> {
         this.deployment.running.add(this.abort);
@@ -139,7 +139,7 @@ export class Job implements Attempt<Shape> {
 
     /** Reads the object, having made sure that this is the server that state knows. */
     async observe(): Promise<unknown> {
-        const client = await this.client();
+        const { client } = this;
         if (this.server === undefined) await this.identifyServer(client);
         const seen = await this.definition.observe(client, this.want, this);
         this.link.answered = true;
@@ -184,7 +184,7 @@ export class Job implements Attempt<Shape> {
             steps: this.done,
             abort: this.abort,
             patience: () => this.link.patience,
-            write: async (act) => act.run(await this.client()),
+            write: async (act) => act.run(this.client),
             lock: (name) => this.lock(name),
             report: (text) => this.deployment.print(this.message(text)),
             ...overrides,
@@ -199,7 +199,7 @@ export class Job implements Attempt<Shape> {
     ): Promise<T> {
         let answer: { value: T } | undefined;
         const ask = async () => {
-            answer ??= { value: await work(await this.client()) };
+            answer ??= { value: await work(this.client) };
             return settled();
         };
         await this.confirm(goal, ask, overrides);

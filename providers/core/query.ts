@@ -25,7 +25,7 @@ export async function runQuery<Args, Result extends object, Client>(
             abort: new AbortController(),
             patience: () => link.patience,
             read: async () => {
-                result ??= await query.read(await link.client(), parsed);
+                result ??= await query.read(link.client, parsed);
                 return settled();
             },
             write: () => Promise.resolve(),

@@ -23,6 +23,20 @@ export function sharedRead<T>(read: () => Promise<T>, pause = 0): () => Promise<
     return () => (next ??= afterRunning());
 }
 
+/**
+ * A shared read whose result serves again. The caller gives the moment of `performance.now()` after which the read
+ * must have begun.
+ */
+export function recentRead<T>(read: () => Promise<T>): (since: number) => Promise<T> {
+    let last: { startedAt: number; result: T } | undefined;
+    const readAnew = sharedRead(async () => {
+        const startedAt = performance.now();
+        last = { startedAt, result: await read() };
+        return last.result;
+    });
+    return (since) => (last && last.startedAt >= since ? Promise.resolve(last.result) : readAnew());
+}
+
 /** A map that makes each value on first use: one shared read per pool, one socket per model. */
 export class Keyed<Value> extends Map<string, Value> {
     constructor(private readonly make: (key: string) => Value) {
@@ -35,12 +49,16 @@ export class Keyed<Value> extends Map<string, Value> {
     }
 }
 
-/** Reads once, for all callers. A read that fails is tried again by the next caller. */
-export function remembered<T>(read: () => Promise<T>): () => Promise<T> {
-    let result: Promise<T> | undefined;
-    return () =>
-        (result ??= read().catch((error: unknown) => {
-            result = undefined;
-            throw error;
-        }));
+/**
+ * Reads or opens something once, for all callers. The next caller does it again if that failed, or if the result
+ * no longer serves, like a dropped connection or an expired token.
+ */
+export function remembered<T>(make: () => Promise<T>, serves: (made: T) => boolean = () => true): () => Promise<T> {
+    let last: { made: T } | undefined;
+    let making: Promise<T> | undefined;
+    const makeAnew = async () => (last = { made: await make() }).made;
+    return () => {
+        if (last && serves(last.made)) return Promise.resolve(last.made);
+        return (making ??= makeAnew().finally(() => (making = undefined)));
+    };
 }

@@ -1,6 +1,6 @@
-import { z } from "zod";
 import { ConfirmedError } from "./errors";
 import { parsedWith } from "./fields";
+import * as z from "./zod";
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;

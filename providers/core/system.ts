@@ -1,5 +1,5 @@
-import type { z } from "zod";
 import type { Definition } from "./definition";
+import type * as z from "./zod";
 
 /** Stack config, by full key (`libvirt:uri`). Objects come as JSON. */
 export interface StackConfig {
@@ -11,8 +11,8 @@ export interface System<Client, Settings = unknown> {
     name: string;
     /** From the inputs, else stack config, else the environment. Equal settings, as JSON, share one client. */
     settings(inputs: object, config: StackConfig): Settings;
-    /** Loads the client's code and makes one. A client reopens dropped connections, and never keeps Node alive idle. */
-    connect(settings: Settings): Client | Promise<Client>;
+    /** Loads the client's code and makes one. It dials on first use and after a drop, and never keeps Node alive idle. */
+    connect(settings: Settings): Client;
     close?(client: Client): void;
     /** What tells this server from all others, whatever address it is reached by. */
     identify?(client: Client): Promise<string>;
@@ -27,7 +27,7 @@ export interface System<Client, Settings = unknown> {
         /** Whether stack config, the environment or the usual files point at a server. */
         isConfigured(config: StackConfig): boolean;
         /** Reads only. Says in a line what answered, or throws what is wrong and how to fix it. */
-        examine(config: StackConfig, connect: (inputs: object) => Promise<Client>): Promise<string>;
+        examine(config: StackConfig, connect: (inputs: object) => Client): Promise<string>;
     };
 }
 

@@ -1,9 +1,9 @@
 /** Where the controller is and who logs in, from the four places that can say so. */
-import { z } from "zod";
 import { ConfirmedError } from "../core/errors";
 import { secret } from "../core/fields";
 import type { StackConfig } from "../core/system";
 import { cleanText } from "../core/text";
+import * as z from "../core/zod";
 import { readCliController } from "./cli-files";
 
 export const connection = z

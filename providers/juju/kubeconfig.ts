@@ -1,12 +1,12 @@
 /** A Kubernetes cloud and its credential, from a kubeconfig. */
 import path from "node:path";
-import { z } from "zod";
 import type { Problem } from "../core/definition";
 import { ConfirmedError } from "../core/errors";
 import { secret } from "../core/fields";
 import { parseArguments } from "../core/inputs";
 import { expandHome, readTextFile } from "../core/text";
 import { readYaml } from "../core/yaml";
+import * as z from "../core/zod";
 
 export const kubeconfigInputs = { kubeconfig: secret(z.string().min(1)).optional(), context: z.string().optional() };
 

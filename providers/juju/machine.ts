@@ -1,9 +1,9 @@
-import { z } from "zod";
 import type { Attempt, Definition, Named } from "../core/definition";
 import { inTurn } from "../core/turns";
 import { stableAddress, stableHex } from "../core/stable";
 import { MINUTE } from "../core/time";
 import { failed, pending, settled } from "../core/verdict";
+import * as z from "../core/zod";
 import type { ModelSession } from "./client/model";
 import { unlessMissing } from "./client/refusal";
 import { inWords, isAlive, type MachineStatus, type Status } from "./client/wire";

@@ -1,5 +1,5 @@
-import { z } from "zod";
 import type { Definition } from "../core/definition";
+import * as z from "../core/zod";
 import { moveAccess, type Modify } from "./access-levels";
 import { fixed, idParts, inModelInputs, modelChange, observeIn, toModel, toUser, type InModel } from "./common";
 import { modelIntents } from "./intents";

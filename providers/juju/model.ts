@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { Attempt, Definition, Intents, Named, Shape } from "../core/definition";
 import { ConfirmedError, PassingError } from "../core/errors";
 import { allowDataLoss, field } from "../core/fields";
@@ -6,6 +5,7 @@ import { stableUuid } from "../core/stable";
 import { MINUTE } from "../core/time";
 import { mapValues, type Bag } from "../core/values";
 import { act, failed, pending, settled, type Verdict } from "../core/verdict";
+import * as z from "../core/zod";
 import type { Controller, ModelEntry } from "./client/controller";
 import type { ModelSession } from "./client/model";
 import { hasCode, Refusal, unlessMissing } from "./client/refusal";

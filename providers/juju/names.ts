@@ -1,7 +1,7 @@
 /** Juju's names and URLs. */
-import { z } from "zod";
 import { ConfirmedError } from "../core/errors";
 import { parsedWith } from "../core/fields";
+import * as z from "../core/zod";
 
 const LONGEST_NAME = 255;
 

@@ -1,7 +1,7 @@
-import { z } from "zod";
 import { ConfirmedError } from "../core/errors";
 import { stableUuid } from "../core/stable";
 import type { Query } from "../core/system";
+import * as z from "../core/zod";
 import { charmOf, resolveCharm } from "./application/charm";
 import { charmName } from "./application/shape";
 import type { Controller } from "./client/controller";

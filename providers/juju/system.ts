@@ -43,7 +43,7 @@ export const juju: System<Controller, Settings> = {
     checkup: {
         isConfigured: (config) => ambientSources(config).some(namesServer) || hasCliFiles(),
         async examine(_config, connect) {
-            const client = await connect({});
+            const client = connect({});
             const [{ version, address, user }, models] = await Promise.all([client.about(), client.listModels()]);
             return `Juju ${version} at ${address}, logged in as ${user}, who can see ${models.length} model(s)`;
         },

@@ -1,9 +1,9 @@
-import { z } from "zod";
 import type { Definition, Named, Shape } from "../core/definition";
 import { secret } from "../core/fields";
 import { act, failed, settled } from "../core/verdict";
 import type { Controller } from "./client/controller";
 import { ConfirmedError } from "../core/errors";
+import * as z from "../core/zod";
 import { commonInputs, fixed } from "./common";
 import { controllerIntents } from "./intents";
 import { looseNameFrom, userName } from "./names";

@@ -1,7 +1,7 @@
 /** `waitFor` and `failOn`: what users say of fields and conditions. */
-import { z } from "zod";
 import { ConfirmedError, messageOf } from "../core/errors";
 import { failed, pending, settled, type Verdict } from "../core/verdict";
+import * as z from "../core/zod";
 import { conditionOf, isKind, member, quote, VIRTUAL_MACHINE, type Live } from "./object";
 
 const STEP = /(?:^|\.)([^.[\]]+)|\[(\d+)\]|\["([^"]*)"\]/gy;

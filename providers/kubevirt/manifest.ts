@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
 import type { Definition, Named } from "../core/definition";
 import { ConfirmedError } from "../core/errors";
 import { MINUTE } from "../core/time";
 import { isBag, stringsIn, valuesAt, type Bag } from "../core/values";
+import * as z from "../core/zod";
 import { judgeApplied, liveForm } from "./apply";
 import { expectations, judgeExpectations, sampleStatus } from "./expectations";
 import { common, identifying, knownAs, metadata, moveEffect, toKind } from "./inputs";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { z } from "zod";
 import { ConfirmedError } from "../core/errors";
 import { field } from "../core/fields";
 import type { StackConfig, System } from "../core/system";
 import { expandHome } from "../core/text";
+import * as z from "../core/zod";
 import type * as ClientModule from "./api/client";
 import type { Client } from "./api/client";
 import { DATA_VOLUME, VIRTUAL_MACHINE } from "./object";
@@ -70,7 +70,7 @@ export const system: System<Client, Settings> = {
             return Boolean(text ?? named ?? inCluster) || files.some((file) => existsSync(expandHome(file)));
         },
         async examine(_config, connect) {
-            const client = await connect({});
+            const client = connect({});
             const { gitVersion } = await client.session.call<{ gitVersion: string }>("GET", "/version");
             const cluster = `Kubernetes ${gitVersion} at ${client.session.origin}`;
             if (!(await client.serves(VIRTUAL_MACHINE))) {

@@ -1,4 +1,5 @@
 import { ConfirmedError, PassingError } from "../core/errors";
+import { remembered } from "../core/shared-read";
 import { formatDuration, SECOND, within } from "../core/time";
 import { Connection, type Sink } from "./rpc/connection";
 import { Code, hasCode } from "./rpc/errors";
@@ -13,7 +14,10 @@ const GREETING_LIMIT = 20 * SECOND;
 /** One daemon. It connects on first use, and again after the connection drops. */
 export class Libvirt {
     readonly uri: LibvirtUri;
-    private opening: Promise<Connection> | undefined;
+    private readonly connection = remembered(
+        () => this.open(),
+        ({ failure }) => !failure,
+    );
     private current: Connection | undefined;
     private closed = false;
     private readonly shares = new Map<unknown, unknown>();
@@ -52,14 +56,8 @@ export class Libvirt {
         this.current?.close();
     }
 
-    private async connection(): Promise<Connection> {
-        if (this.closed) throw new ConfirmedError("the connection to libvirt was closed");
-        if (this.opening) return this.opening;
-        if (this.current && !this.current.failure) return this.current;
-        return (this.opening = this.open().finally(() => (this.opening = undefined)));
-    }
-
     private async open(): Promise<Connection> {
+        if (this.closed) throw new ConfirmedError("the connection to libvirt was closed");
         const connection = (this.current = new Connection(await openTransport(this.settings)));
         try {
             const silence = () =>

@@ -1,5 +1,5 @@
-import { z } from "zod";
 import type { Query } from "../core/system";
+import * as z from "../core/zod";
 import type { Libvirt } from "./client";
 import * as devices from "./rpc/devices";
 import { Code, unless } from "./rpc/errors";

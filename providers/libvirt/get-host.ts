@@ -1,6 +1,6 @@
-import { z } from "zod";
 import { GiB, KiB } from "../core/size";
 import type { Query } from "../core/system";
+import * as z from "../core/zod";
 import type { Libvirt } from "./client";
 import * as host from "./rpc/host";
 import { connection } from "./settings";

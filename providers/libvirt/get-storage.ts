@@ -1,8 +1,8 @@
-import { z } from "zod";
 import { ConfirmedError } from "../core/errors";
 import { GiB } from "../core/size";
 import { stableUuid } from "../core/stable";
 import type { Query } from "../core/system";
+import * as z from "../core/zod";
 import type { Libvirt } from "./client";
 import { EVERYTHING } from "./rpc/host";
 import * as pools from "./rpc/pools";

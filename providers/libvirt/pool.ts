@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
 import type { Attempt, Definition, Named, Shape } from "../core/definition";
 import { ConfirmedError } from "../core/errors";
 import { adopt, field } from "../core/fields";
@@ -9,6 +8,7 @@ import { stableUuid } from "../core/stable";
 import { SECOND } from "../core/time";
 import { asJson, listSome } from "../core/values";
 import { act, failed, settled } from "../core/verdict";
+import * as z from "../core/zod";
 import type { Libvirt } from "./client";
 import { intents } from "./intents";
 import { naming } from "./naming";

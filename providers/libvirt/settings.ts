@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { z } from "zod";
 import { ConfirmedError, messageOf } from "../core/errors";
 import { parsedWith, secret } from "../core/fields";
 import { parseArguments } from "../core/inputs";
 import type { StackConfig } from "../core/system";
 import { readTextFile } from "../core/text";
+import * as z from "../core/zod";
 import { parseAddress } from "./transport/address";
 
 const text = z.string().min(1, "must not be empty");

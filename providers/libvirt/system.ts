@@ -21,7 +21,7 @@ export const system: System<Libvirt, Settings> = {
             return configuredUri(config) !== undefined || socketPaths(parseUri("qemu:///system")).some(existsSync);
         },
         async examine(_config, connect) {
-            const libvirt = await connect({});
+            const libvirt = connect({});
             return `libvirt ${host.formatVersion(await libvirt.call(host.libvirtVersion))} on ${await libvirt.call(host.hostname)}`;
         },
     },

@@ -1,10 +1,10 @@
 import { X509Certificate } from "node:crypto";
-import { z } from "zod";
 import type { Attempt, Definition, Shape } from "../core/definition";
 import { codeOf, ConfirmedError, PassingError } from "../core/errors";
 import { stableAddress } from "../core/stable";
 import { MINUTE } from "../core/time";
 import { pending, settled } from "../core/verdict";
+import * as z from "../core/zod";
 import type { NodeApi } from "./api/node-api";
 import { Status } from "./api/status";
 import { writeDocuments } from "./config/documents";

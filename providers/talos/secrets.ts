@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
 import type { Definition, Shape } from "../core/definition";
 import { ConfirmedError } from "../core/errors";
 import { allowDataLoss, field, parsedWith } from "../core/fields";
@@ -9,6 +8,7 @@ import { writeDocuments } from "./config/documents";
 import { readBundle } from "./pki/bundle";
 import { generateBundle, sampleBundle } from "./pki/generate";
 import { ruleOf } from "../core/rule";
+import * as z from "../core/zod";
 import { talos, type TalosClient } from "./system";
 import { contract, kubernetesVersion, resolveVersions, talosVersion } from "./versions";
 

@@ -35,7 +35,7 @@ export const talos: System<TalosClient> = {
                     `the certificate in ${file} expired on ${validTo}. Run \`pulumi up\`, and save the stack's talosconfig again`,
                 );
             }
-            const client = await connect({});
+            const client = connect({});
             const ask = async (node: string) =>
                 `${node} runs Talos ${await client.visit({ node, secrets }, (api) => api.version())}`;
             return (await Promise.all(endpoints.map(ask))).join(", ");

@@ -1,7 +1,7 @@
 /** Talos and Kubernetes versions, and which go together. */
-import { z } from "zod";
 import { ConfirmedError } from "../core/errors";
 import { parsedWith } from "../core/fields";
+import * as z from "../core/zod";
 
 interface Release {
     /** The default Kubernetes version, by the Talos patch release from which it holds. */

@@ -25,7 +25,7 @@ async function examineOne(system: System<unknown>, config: StackConfig, evenUnco
     const connect = (inputs: object) => {
         const link = deployment.link(system, inputs, config);
         links.push(link);
-        return link.client();
+        return link.client;
     };
     try {
         if (!checkup || !(evenUnconfigured || checkup.isConfigured(config))) {

@@ -45,9 +45,13 @@ export function timeoutsOf(
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** A hash of the organization and the URN. A promise, because an output would depend on the parent. */
-export function addressOf({ token }: Definition, name: string, { parent }: Options): Promise<string> {
+/** A hash of the organization and the URN. Not an output, which would depend on the parent. */
+export function addressOf({ token }: Definition, name: string, { parent }: Options): string | Promise<string> {
     const organization = pulumi.runtime.getOrganization();
-    const urn = pulumi.createUrn(name, pulumiType(token), parent);
-    return new Promise((resolve) => urn.apply((known) => resolve(stableHex(`${organization}\n${known}`))));
+    const hash = (urn: string) => stableHex(`${organization}\n${urn}`);
+    const type = pulumiType(token);
+    // `createUrn` takes as long as all the rest of a constructor.
+    if (!parent) return hash(`urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::${type}::${name}`);
+    const urn = pulumi.createUrn(name, type, parent);
+    return new Promise((resolve) => urn.apply((known) => resolve(hash(known))));
 }

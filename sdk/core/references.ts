@@ -48,16 +48,17 @@ export function withNameDependencies(definition: Definition, args: Bag, self: ()
         const name = parts ? parts.name : value;
         if (typeof name !== "string") return value;
         const scope = within && (parts?.[within] ?? args[within]);
-        const urns = declaredAll.then(() =>
-            to
+        const dependent = declaredAll.then(() => {
+            const urns = to
                 .flatMap((token) => index(token, reference.as?.(name, args) ?? name))
                 .filter((other) => !differ(args.connection, other.args.connection))
                 .filter((other) => !within || !differ(scope, other.args[within]))
                 .filter((other) => link(self(), other))
-                .map((other) => other.resource.urn),
-        );
-        // Through the property rather than `dependsOn`, so that the engine also knows what a replacement takes along.
-        const dependent = pulumi.output(urns).apply(() => (isBag(value) ? name : value));
+                .map((other) => other.resource.urn);
+            const text = isBag(value) ? name : value;
+            // Through the property rather than `dependsOn`, so that the engine also knows what a replacement takes along.
+            return urns.length === 0 ? text : pulumi.all(urns).apply(() => text);
+        });
         return isBag(value) ? { ...value, name: dependent } : dependent;
     };
 

@@ -104,7 +104,7 @@ export class Driver {
     kill(): void {
         if (!this.current) return;
         this.current.killed = true;
-        void this.current.deployment.close();
+        this.current.deployment.close();
     }
 
     private inputs(args: object) {
@@ -147,7 +147,7 @@ export class Driver {
             // The message is all that the engine shows.
             throw new Error(error.message);
         } finally {
-            if (!this.options.deployment) await deployment.close();
+            if (!this.options.deployment) deployment.close();
         }
     }
 }

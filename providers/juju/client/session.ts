@@ -1,5 +1,6 @@
 /** A login to the controller or to one model, made again whenever its socket has dropped. */
 import { ConfirmedError } from "../../core/errors";
+import { remembered } from "../../core/shared-read";
 import { SECOND } from "../../core/time";
 import type { Access, Server } from "../connection";
 import { untag } from "../names";
@@ -52,7 +53,10 @@ interface LoggedIn {
 
 export class Session {
     private current: LoggedIn | undefined;
-    private opening: Promise<LoggedIn> | undefined;
+    private readonly open = remembered(
+        () => this.logIn(this.access, MOST_REDIRECTS),
+        ({ socket }) => !socket.failure,
+    );
     private closed = false;
 
     constructor(
@@ -88,12 +92,6 @@ export class Session {
     close(): void {
         this.closed = true;
         this.current?.socket.close();
-    }
-
-    private async open(): Promise<LoggedIn> {
-        if (this.current && !this.current.socket.failure) return this.current;
-        this.opening ??= this.logIn(this.access, MOST_REDIRECTS).finally(() => (this.opening = undefined));
-        return this.opening;
     }
 
     private async logIn(server: Server, redirectsLeft: number): Promise<LoggedIn> {

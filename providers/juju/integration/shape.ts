@@ -1,5 +1,5 @@
-import { z } from "zod";
 import type { Attempt } from "../../core/definition";
+import * as z from "../../core/zod";
 import type { RelationStatus } from "../client/wire";
 import { duration, fixed, inModelInputs, type InModel, type ModelMemo } from "../common";
 import { connection } from "../connection";

@@ -1,6 +1,6 @@
 /** The Kubernetes API, for objects of any kind. */
 import { ConfirmedError, PassingError } from "../../core/errors";
-import { Keyed, sharedRead } from "../../core/shared-read";
+import { Keyed, remembered, sharedRead } from "../../core/shared-read";
 import { stableHex } from "../../core/stable";
 import { groupOf, refTo, type Declared, type Kind, type Live, type Ref } from "../object";
 import type { Settings } from "../system";
@@ -21,7 +21,6 @@ interface ApiResource {
 
 export class Client {
     readonly session: Session;
-    private identity: Promise<string> | undefined;
     /** By `apiVersion`. Only what was found is trusted: a kind that is missing may come any moment. */
     private readonly discovered = new Map<string, ApiResource[]>();
     private readonly discoveries = new Keyed((apiVersion) => sharedRead(() => this.discover(apiVersion)));
@@ -34,17 +33,14 @@ export class Client {
     }
 
     /** The uid of `kube-system`, which lives as long as the cluster. Who may not read it goes by the cluster's CA. */
-    identify(): Promise<string> {
+    readonly identify = remembered(async () => {
         const { session } = this;
-        return (this.identity ??= session.call<Partial<Live>>("GET", "/api/v1/namespaces/kube-system").then(
-            ({ metadata }) => metadata?.uid ?? session.origin,
-            (error: unknown) => {
-                if (isRefusal(error, 403, 404)) return `ca-${stableHex(session.authority ?? session.origin, 16)}`;
-                this.identity = undefined;
-                throw error;
-            },
-        ));
-    }
+        const found = await session
+            .call<Partial<Live>>("GET", "/api/v1/namespaces/kube-system")
+            .catch(ignoring(403, 404));
+        if (!found) return `ca-${stableHex(session.authority ?? session.origin, 16)}`;
+        return found.metadata?.uid ?? session.origin;
+    });
 
     async serves(kind: Kind): Promise<boolean> {
         return (await this.resourceOf(kind)) !== undefined;

@@ -1,10 +1,10 @@
 /** What a request shows of who sends it. */
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { z } from "zod";
 import { codeOf, ConfirmedError, messageOf } from "../../core/errors";
 import { readTextFile } from "../../core/text";
 import { MINUTE, SECOND } from "../../core/time";
+import * as z from "../../core/zod";
 import type { Cluster, ExecPlugin, Target } from "./kubeconfig";
 
 export interface Credentials {

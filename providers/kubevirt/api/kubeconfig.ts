@@ -1,10 +1,10 @@
 /** From settings to one cluster and one user, by `kubectl`'s rules. */
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { z } from "zod";
 import { ConfirmedError } from "../../core/errors";
 import { parseArguments } from "../../core/inputs";
 import { expandHome, readTextFile } from "../../core/text";
+import * as z from "../../core/zod";
 import { readDocuments } from "../documents";
 import type { Settings } from "../system";
 

@@ -1,5 +1,5 @@
-import { z } from "zod";
 import { ConfirmedError } from "../../core/errors";
+import * as z from "../../core/zod";
 
 const status = z.object({
     kind: z.literal("Status"),

@@ -2,9 +2,10 @@
 import type { Agent } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BusyError, ConfirmedError, PassingError } from "../../core/errors";
-import { SECOND } from "../../core/time";
-import { authorityOf, fetchCredentials, type Credentials } from "./credentials";
 import { agentFor, exchange, type Reply } from "../../core/http";
+import { remembered } from "../../core/shared-read";
+import { SECOND } from "../../core/time";
+import { authorityOf, fetchCredentials } from "./credentials";
 import type { Target } from "./kubeconfig";
 import { parseJson, Refusal } from "./refusal";
 
@@ -27,7 +28,10 @@ const MISFIT = /^failed to create typed patch object \(.*?\): (?:errors:\s*)?/;
 export class Session {
     readonly authority: string | undefined;
     private readonly agent: Agent;
-    private credentials: Promise<Credentials> | undefined;
+    private readonly credentials = remembered(
+        () => fetchCredentials(this.target),
+        ({ expiresAt }) => expiresAt > Date.now(),
+    );
     private downAt = -Infinity;
     private holdUntil = 0;
 
@@ -58,17 +62,8 @@ export class Session {
         const { cluster, user } = this.target;
         const url = new URL(cluster.server.replace(/\/+$/, "") + path);
         url.search = new URLSearchParams(request.query).toString();
-        const used = (this.credentials ??= fetchCredentials(this.target));
-        const forget = () => {
-            if (this.credentials === used) this.credentials = undefined;
-        };
-        used.catch(forget);
-        const { headers, cert, key, expiresAt } = await used;
-        const renew = () => {
-            forget();
-            return this.send(method, path, request, false);
-        };
-        if (mayRenew && expiresAt <= Date.now()) return renew();
+        const credentials = await this.credentials();
+        const { headers, cert, key } = credentials;
 
         const reply = await exchange(url, {
             method,
@@ -93,7 +88,9 @@ export class Session {
             this.downAt = performance.now();
             throw error;
         });
-        return reply.status === 401 && mayRenew && (user.exec ?? user.tokenFile) ? renew() : reply;
+        if (reply.status !== 401 || !mayRenew || !(user.exec ?? user.tokenFile)) return reply;
+        credentials.expiresAt = 0;
+        return this.send(method, path, request, false);
     }
 
     private failure({ status, headers, text }: Reply): Error {

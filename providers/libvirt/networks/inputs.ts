@@ -1,6 +1,6 @@
-import { z } from "zod";
 import type { Named, Problem, Rule } from "../../core/definition";
 import { adopt, field } from "../../core/fields";
+import * as z from "../../core/zod";
 import { connection } from "../settings";
 import { objectName, xmlText } from "../xml";
 import { Cidr, cidr, deviceName, dnsName, ipAddress, isV6, macAddress, toNumber } from "./ip";

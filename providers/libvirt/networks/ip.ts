@@ -1,10 +1,10 @@
 /** IP and MAC addresses, in the one spelling that libvirt gives back. */
 import type * as IpAddr from "ipaddr.js";
 import { isIP } from "node:net";
-import { z } from "zod";
 import { ConfirmedError } from "../../core/errors";
 import { parsedWith } from "../../core/fields";
 import { lazy } from "../../core/values";
+import * as z from "../../core/zod";
 
 const library = lazy(() => require("ipaddr.js") as typeof IpAddr);
 

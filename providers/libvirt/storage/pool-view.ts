@@ -1,5 +1,5 @@
 import { Semaphore } from "async-mutex";
-import { Keyed, sharedRead } from "../../core/shared-read";
+import { Keyed, recentRead, sharedRead } from "../../core/shared-read";
 import type { Libvirt } from "../client";
 import { Code, unless } from "../rpc/errors";
 import type { PoolHandle } from "../rpc/handles";
@@ -39,24 +39,20 @@ const CREATES_AT_ONCE = 4;
  * fails while one is being created, so all resources of a pool share them and take turns.
  */
 export class PoolView {
-    private refreshedAt: number | undefined;
     private readonly turns = new Semaphore(CREATES_AT_ONCE);
-    private readonly refresh: () => Promise<void>;
+    private readonly refresh: (since: number) => Promise<void>;
     readonly read: () => Promise<PoolReading | undefined>;
 
     constructor(libvirt: Libvirt, name: string) {
         this.read = sharedRead(() => readPool(libvirt, name));
-        const refresh = async () => {
-            const startedAt = performance.now();
-            await libvirt.call(pools.refresh, { pool: await libvirt.call(pools.lookUp, name), flags: 0 });
-            this.refreshedAt = startedAt;
-        };
-        this.refresh = sharedRead(() => this.turns.runExclusive(refresh, CREATES_AT_ONCE));
+        const refresh = async () =>
+            libvirt.call(pools.refresh, { pool: await libvirt.call(pools.lookUp, name), flags: 0 });
+        this.refresh = recentRead(() => this.turns.runExclusive(refresh, CREATES_AT_ONCE));
     }
 
     /** Makes sure that the list is from after this moment of `performance.now()`; by default, from this run. */
-    async freshSince(moment = 0): Promise<void> {
-        if (this.refreshedAt === undefined || this.refreshedAt < moment) await this.refresh();
+    freshSince(moment = 0): Promise<void> {
+        return this.refresh(moment);
     }
 
     whileCreating<T>(create: () => Promise<T>): Promise<T> {

@@ -1,5 +1,5 @@
-import { z } from "zod";
 import type { Reference } from "../../core/definition";
+import * as z from "../../core/zod";
 import { objectName } from "../xml";
 
 export interface VolumeName {

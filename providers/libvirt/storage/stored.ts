@@ -145,9 +145,10 @@ function create(
         element("target", {}, layout.format !== undefined && element("format", { type: layout.format }), layout.target),
         layout.more,
     );
-    forgetBase(libvirt, volumeKey({ pool: pool.name, name }));
-    if (layout.copyOf) return libvirt.call(volumes.copy, { pool, xml, from: layout.copyOf, flags: 0 });
-    return viewOf(libvirt, pool.name).whileCreating(() => libvirt.call(volumes.create, { pool, xml, flags: 0 }));
+    const creating = layout.copyOf
+        ? libvirt.call(volumes.copy, { pool, xml, from: layout.copyOf, flags: 0 })
+        : viewOf(libvirt, pool.name).whileCreating(() => libvirt.call(volumes.create, { pool, xml, flags: 0 }));
+    return creating.finally(() => forgetBase(libvirt, volumeKey({ pool: pool.name, name })));
 }
 
 /** The parts of a definition that are the same for every kind of volume. */

@@ -1,5 +1,6 @@
 /** Who depends on a volume. libvirt itself lets anyone delete a base image or a running guest's disk. */
-import { sharedRead } from "../../core/shared-read";
+import { recentRead, sharedRead } from "../../core/shared-read";
+import { SECOND } from "../../core/time";
 import type { Libvirt } from "../client";
 import * as domains from "../rpc/domains";
 import { Code, unless } from "../rpc/errors";
@@ -14,15 +15,27 @@ import { describeVolume } from "./volumes";
 /** One pool that cannot be read, or one unreadable file in it, must not block every delete on the host. */
 const UNREADABLE = [Code.noPool, Code.invalidOperation, Code.system, Code.internal];
 
+/** For how long a listing may say that a volume has no overlay, unless this run has made a volume since. */
+const LISTING_SERVES = SECOND;
+
 /** Reading every volume for every delete would be quadratic, so each one's base is read once. */
 class Overlays {
     private readonly bases = new Map<string, string | undefined>();
-    readonly list = sharedRead(() => this.readAll());
+    private readonly list = recentRead(() => this.readAll());
+    private changedAt = 0;
 
     constructor(private readonly libvirt: Libvirt) {}
 
     forget(key: string): void {
         this.bases.delete(key);
+        this.changedAt = performance.now();
+    }
+
+    async on(path: string): Promise<string[]> {
+        const now = performance.now();
+        const listed = async (since: number) => (await this.list(since)).filter(({ base }) => base === path);
+        const lately = await listed(Math.max(this.changedAt, now - LISTING_SERVES));
+        return lately.length === 0 ? [] : (await listed(now)).map(({ key }) => key);
     }
 
     private async readAll(): Promise<{ key: string; base: string }[]> {
@@ -51,14 +64,14 @@ class Overlays {
 
 const overlays = (libvirt: Libvirt) => new Overlays(libvirt);
 
-/** To be called when a volume is made, as it may have another base than the last one of that name. */
+/** To be called once a volume is made, as it may have another base than the last one of that name. */
 export function forgetBase(libvirt: Libvirt, key: string): void {
     libvirt.shared(overlays).forget(key);
 }
 
 /** The keys of the volumes, in any active pool, that are overlays on this path. */
-export async function overlaysOn(libvirt: Libvirt, path: string): Promise<string[]> {
-    return (await libvirt.shared(overlays).list()).filter(({ base }) => base === path).map(({ key }) => key);
+export function overlaysOn(libvirt: Libvirt, path: string): Promise<string[]> {
+    return libvirt.shared(overlays).on(path);
 }
 
 export interface Guest {

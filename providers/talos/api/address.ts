@@ -1,5 +1,5 @@
 import { isIP, isIPv6 } from "node:net";
-import { z } from "zod";
+import * as z from "../../core/zod";
 
 const API_PORT = 50000;
 

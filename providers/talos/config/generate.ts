@@ -1,7 +1,7 @@
-import { z } from "zod";
 import { ConfirmedError, messageOf } from "../../core/errors";
 import { parseArguments } from "../../core/inputs";
 import type { Bag } from "../../core/values";
+import * as z from "../../core/zod";
 import { imageFields, installerFor, schematicOfImage, versionOfImage } from "../image/urls";
 import { bundle } from "../pki/bundle";
 import { contract, kubernetesConflict, kubernetesVersion, minorOf, resolveVersions } from "../versions";

@@ -1,8 +1,8 @@
 /** talosctl's own config. */
-import { z } from "zod";
 import { ConfirmedError } from "../../core/errors";
 import { parseArguments } from "../../core/inputs";
 import { readYaml } from "../../core/yaml";
+import * as z from "../../core/zod";
 import { address, splitAddress } from "../api/address";
 import { adminCredentials } from "../pki/admin";
 import { access } from "../pki/bundle";

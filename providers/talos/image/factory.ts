@@ -1,9 +1,9 @@
 /** An Image Factory's HTTP API. */
-import { z } from "zod";
 import { ConfirmedError, PassingError } from "../../core/errors";
 import type * as Http from "../../core/http";
 import type { System } from "../../core/system";
 import { SECOND } from "../../core/time";
+import * as z from "../../core/zod";
 import { PUBLIC_FACTORY } from "./schematic";
 
 const LONGEST_REQUEST = 30 * SECOND;

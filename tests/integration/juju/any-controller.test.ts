@@ -344,6 +344,6 @@ describe("Juju, on any controller", function () {
         ]);
         assert.equal((await ask(queries.getCharm, { model, name: "server", channel: "latest/edge" })).revision, 13);
         await assert.rejects(ask(queries.getOffer, { url: stage.url(9) }), /there is no offer/);
-        await deployment.close();
+        deployment.close();
     });
 });

@@ -154,7 +154,7 @@ describe("Juju, at its most awkward", () => {
                 endpoints: [endpoint],
             });
         const outcomes = await Promise.allSettled(["port4", "port5"].map(create));
-        await deployment.close();
+        deployment.close();
         const winners = ["port4", "port5"].filter((_, at) => outcomes[at].status === "fulfilled");
         assert.deepEqual(
             (await operator.showOffer(url(9))).endpoints.map(({ name }) => name),
@@ -180,7 +180,7 @@ describe("Juju, at its most awkward", () => {
         await until("the first relation", async () => (await operator.relations(model)).length === 1);
         await new Driver(integration, { deployment }).up(toOffer(0, "kratos"));
         assert.equal(simulator.count("Application.Consume"), 1);
-        await deployment.close();
+        deployment.close();
         await slow;
     });
 

@@ -128,7 +128,7 @@ describe("the Juju client", () => {
                 new Driver(ready, { deployment }).up({ connection, model, applications: ["server"], settleTime: "0" }),
             ),
         );
-        await deployment.close();
+        deployment.close();
         assert.ok(simulator.count("Client.FullStatus") < 20, `${simulator.count("Client.FullStatus")} reads`);
         assert.equal(simulator.sockets.length, 2);
     });

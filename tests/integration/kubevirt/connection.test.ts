@@ -160,7 +160,7 @@ describe("a Kubernetes connection", () => {
         const config = { get: (key) => (key === "kubernetes:kubeconfig" ? server.kubeconfigFile : undefined) };
         const deployment = new Deployment();
         assert.ok(system.checkup.isConfigured(config));
-        const line = await system.checkup.examine(config, (inputs) => deployment.link(system, inputs, config).client());
+        const line = await system.checkup.examine(config, (inputs) => deployment.link(system, inputs, config).client);
         assert.match(line, /^Kubernetes v1\.34.* with KubeVirt and CDI$/);
         await assert.rejects(
             runQuery(getVirtualMachine, { name: "nobody" }, deployment, config),

@@ -78,6 +78,20 @@ describe("libvirt storage", () => {
             assert.deepEqual(stage.files(), [copy.outputs.name]);
         });
 
+        it("keeps a base whose overlay was made just after another delete of the same run", async () => {
+            const deployment = new Deployment();
+            const [other, base, overlay] = ["other", "base", "top"].map((name) => stage.volume({ name, deployment }));
+            for (const one of [other, base]) {
+                const earlier = stage.volume();
+                await earlier.up({ pool, name: one.name, size: "1MiB" });
+                one.state = earlier.state;
+            }
+            await other.destroy();
+            await overlay.up({ pool, backingVolume: "base" });
+            await assert.rejects(base.destroy(), /still used by volume/);
+            deployment.close();
+        });
+
         it("shows a base that was changed by hand, which the program can then declare", async () => {
             const [overlay, args] = [stage.volume(), { pool, backingVolume: "old" }];
             for (const name of ["old", "new"]) await host.virsh("vol-create-as", pool, name, "1M");
@@ -109,7 +123,7 @@ describe("libvirt storage", () => {
             await Promise.all(
                 disks.map((disk, at) => disk.up({ pool, size: "1GiB", format: at % 5 ? "raw" : "qcow2" })),
             );
-            await deployment.close();
+            deployment.close();
             assert.equal((await host.list("vol-list", pool)).length, 100);
             assert.deepEqual(stage.files(), disks.map((disk) => disk.outputs.name).sort());
         });
@@ -247,7 +261,7 @@ describe("libvirt storage", () => {
         await Promise.race(ups);
         await restless.restart();
         await Promise.all(ups);
-        await deployment.close();
+        deployment.close();
         assert.equal((await restless.list("vol-list", "lab")).length, 12);
         for (const disk of disks) disk.options.deployment = undefined;
         for (const resource of [...disks, lab]) await resource.destroy();

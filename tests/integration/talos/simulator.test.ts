@@ -57,7 +57,7 @@ describe("the checkup of Talos", () => {
         process.env.TALOSCONFIG = await fileOf(talosconfig);
         const config = { get: () => undefined };
         assert.ok(talos.checkup.isConfigured(config));
-        return talos.checkup.examine(config, async () => talos.connect({}));
+        return talos.checkup.examine(config, () => talos.connect({}));
     }
 
     it("says what the endpoints of the talosconfig run, or what is wrong", async () => {

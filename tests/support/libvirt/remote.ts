@@ -10,9 +10,9 @@ export async function examine(connection?: object, stackConfig: Record<string, s
     const config = { get: (key: string) => stackConfig[key] };
     const inputs = { connection: parseArguments("connection", schema, connection) };
     try {
-        return await system.checkup.examine(config, () => deployment.link(system, inputs, config).client());
+        return await system.checkup.examine(config, () => deployment.link(system, inputs, config).client);
     } finally {
-        await deployment.close();
+        deployment.close();
     }
 }
 

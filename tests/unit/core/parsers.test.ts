@@ -2,7 +2,7 @@ import fc from "fast-check";
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { ConfirmedError } from "../../../providers/core/errors";
-import { sharedRead } from "../../../providers/core/shared-read";
+import { recentRead, remembered, sharedRead } from "../../../providers/core/shared-read";
 import { formatSize, parseSize } from "../../../providers/core/size";
 import { decodeText } from "../../../providers/core/text";
 import { parseDuration } from "../../../providers/core/time";
@@ -131,5 +131,25 @@ describe("a shared read", () => {
         await new Promise(setImmediate);
         finish();
         assert.deepEqual(await Promise.all([...early, ...late]), [1, 1, 2, 2]);
+    });
+
+    it("serves again those who allow a read of that age, unless it failed", async () => {
+        let reads = 0;
+        const read = recentRead(async () => (++reads === 1 ? assert.fail("no answer") : reads));
+        await assert.rejects(read(0), /no answer/);
+        assert.deepEqual([await read(0), await read(0), await read(performance.now()), await read(0)], [2, 2, 3, 3]);
+    });
+
+    it("can be remembered until its result no longer serves", async () => {
+        let opened = 0;
+        const open = remembered(
+            async () => (++opened === 1 ? assert.fail("refused") : { opened, dropped: false }),
+            ({ dropped }) => !dropped,
+        );
+        await assert.rejects(open(), /refused/);
+        const [one, same] = await Promise.all([open(), open()]);
+        assert.deepEqual([one.opened, same.opened, (await open()).opened], [2, 2, 2]);
+        one.dropped = true;
+        assert.equal((await open()).opened, 3);
     });
 });

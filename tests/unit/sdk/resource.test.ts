@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
+import { stableHex } from "../../../providers/core/stable";
 import * as libvirt from "../../../sdk/libvirt";
 import { setMocks, valueOf } from "../../../sdk/testing";
 
@@ -82,6 +83,12 @@ describe("a resource in a program", () => {
         };
         assert.equal(await addressUnder("my:index:A"), await addressUnder("my:index:A"));
         assert.notEqual(await addressUnder("my:index:A"), await addressUnder("my:index:B"));
+    });
+
+    it("has an address that is the hash of its organization and URN", async () => {
+        let urn;
+        const { "my pool": lab } = await registered(() => (urn = pool("my pool").urn));
+        assert.equal(lab.inputs.__confirmed.address, stableHex(`organization\n${await valueOf(urn)}`));
     });
 
     it("makes a secret of a source URL only if it holds credentials", async () => {
