@@ -81,17 +81,8 @@ export function floorOf(ours: Cost, nothing: Cost): number {
     return nothing.seconds + Math.max(0, ours.serverSeconds - nothing.serverSeconds);
 }
 
-export type Cycle = Record<"up" | "no-op up" | "refresh" | "destroy", Cost>;
-
 /** The four commands of a stack's life. */
-export async function cycle(stack: Stack): Promise<Cycle> {
-    return {
-        up: await cost(stack, "up"),
-        "no-op up": await cost(stack, "up"),
-        refresh: await cost(stack, "refresh"),
-        destroy: await cost(stack, "destroy"),
-    };
-}
+export type Cycle = Record<"up" | "no-op up" | "refresh" | "destroy", Cost>;
 
 /** The baseline: resources of a dynamic provider that does nothing, behind a literal forwarder like ours. */
 export async function doNothingStack(count: number, env?: Record<string, string>): Promise<Stack> {
