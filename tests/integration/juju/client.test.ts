@@ -147,7 +147,7 @@ describe("the Juju client", () => {
     it("tells the doctor what answered", async () => {
         const { connection } = await simulated();
         assert.match(
-            await juju.checkup.examine({ get: () => undefined }, async () => clientOf(connection)),
+            await juju.checkup.examine({ get: () => undefined }, () => clientOf(connection)),
             /^Juju 3\.6\.25 at 127.*as admin.*1 model/,
         );
     });
