@@ -20,6 +20,8 @@ const LONGEST_READ = 15 * SECOND;
 /** A write may pass admission webhooks, each of which has up to 30 s. */
 const LONGEST_WRITE = 65 * SECOND;
 const LONGEST_HOLD = 5 * SECOND;
+/** A reading is several requests. If each 429 began it anew, a server that sheds some share would starve it. */
+const TRIES_WHEN_THROTTLED = 3;
 /** A server that has just started refuses everyone until it has loaded its roles and tokens. */
 const WARM_UP = 10 * SECOND;
 /** Server-side apply reports a manifest that does not fit the schema as an internal error. */
@@ -46,7 +48,9 @@ export class Session {
 
     /** The reply's JSON. Throws a `PassingError` for what may pass, and a `Refusal` for the rest. */
     async call<Result>(method: string, path: string, request: Request = {}): Promise<Result> {
-        const reply = await this.send(method, path, request);
+        let reply = await this.send(method, path, request);
+        for (let tries = 1; reply.status === 429 && tries < TRIES_WHEN_THROTTLED; tries++)
+            reply = await this.send(method, path, request);
         if (reply.status >= 300) throw this.failure(reply);
         const result = request.accept === "*/*" ? reply.text : parseJson(reply.text);
         if (result != null) return result as Result;
@@ -88,18 +92,19 @@ export class Session {
             this.downAt = performance.now();
             throw error;
         });
+        if (reply.status === 429) {
+            const asked = Number(reply.headers["retry-after"]) * SECOND || 0;
+            this.holdUntil = performance.now() + Math.min(LONGEST_HOLD, asked);
+        }
         if (reply.status !== 401 || !mayRenew || !(user.exec ?? user.tokenFile)) return reply;
         credentials.expiresAt = 0;
         return this.send(method, path, request, false);
     }
 
-    private failure({ status, headers, text }: Reply): Error {
+    private failure({ status, text }: Reply): Error {
         const refusal = new Refusal(status, text);
         if (MISFIT.test(refusal.message)) return new ConfirmedError(refusal.message.replace(MISFIT, ""));
-        if (status === 429) {
-            this.holdUntil = performance.now() + Math.min(LONGEST_HOLD, Number(headers["retry-after"]) * SECOND || 0);
-            return new BusyError(refusal.message);
-        }
+        if (status === 429) return new BusyError(refusal.message);
         const warmingUp = (status === 401 || status === 403) && performance.now() - this.downAt < WARM_UP;
         if (status >= 500 || status === 408 || warmingUp) return new PassingError(refusal.message);
         if (status !== 401) return refusal;

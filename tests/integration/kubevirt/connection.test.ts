@@ -202,11 +202,20 @@ describe("a wait on Kubernetes", function () {
         const proxy = await startProxy(await sharedCluster());
         let requests = 0;
         proxy.intercept = () =>
-            ++requests < 20 || requests % 7 === 0
+            ++requests < 60 || requests % 7 === 0
                 ? tooManyRequests({ "retry-after": requests === 1 ? "1" : "0" })
                 : undefined;
         await applyWith(proxy.connection.kubeconfig, { clock: hastyClock() });
-        assert.ok(requests > 20);
+        assert.ok(requests > 60);
+    });
+
+    it("confirms a VM although every other request meets a 429", async () => {
+        const proxy = await startProxy(await sharedCluster());
+        let requests = 0;
+        proxy.intercept = () => (++requests % 2 === 0 ? tooManyRequests() : undefined);
+        const resource = new Driver(virtualMachine, { timeouts: { create: 30_000 } });
+        await resource.up({ spec: machineSpec(), connection: proxy.connection });
+        assert.equal(resource.outputs.ready, true);
     });
 
     it("ends when the server accepts and never answers", async () => {

@@ -46,7 +46,7 @@ export async function startProxy(cluster: Cluster) {
                     readKey,
                     send: () => forward(body),
                     cut,
-                    passingError: tooManyRequests,
+                    passingError: () => ({ status: 503, body: "the server is not ready" }),
                 }));
             if (reply) response.writeHead(reply.status, { ...reply.headers }).end(reply.body);
         } catch {
