@@ -46,6 +46,15 @@ describe("the packed package", function () {
         assert.deepEqual([...names].sort(), Object.keys(manifest.dependencies).sort());
     });
 
+    it("has public types that need nothing of the providers, and so no zod", async () => {
+        const entries = Object.values<{ types?: string }>(manifest.exports).flatMap(({ types }) => types ?? []);
+        const files = await run(devTool("tsc"), ["--listFilesOnly", "--module", "node16", ...entries], {
+            cwd: installed,
+        });
+        assert.match(files, /dist\/sdk\/libvirt\/pool\.d\.ts/);
+        assert.doesNotMatch(files, /dist\/providers|zod/);
+    });
+
     it("has no any in its public types", () => {
         const withoutComments = (file) => readFileSync(file, "utf8").replace(/\/\*.*?\*\/|"[^"]*"/gs, "");
         const loose = filesEnding(".d.ts").filter(
