@@ -7,6 +7,8 @@ import * as z from "./zod";
 
 type Schema = z.core.$ZodType;
 
+const MOST_PROBLEMS_SHOWN = 10;
+
 /** Maps each part of a value that the schema describes by itself. Nothing if the value has no such parts. */
 function mapParts(schema: Schema, value: unknown, map: (schema: Schema, part: unknown) => unknown): unknown {
     const shape = shapeOf(schema);
@@ -80,7 +82,8 @@ export function inWords({ property, reason }: Problem): string {
 }
 
 export function listProblems(subject: string, problems: Problem[]): string {
-    return `${subject}: ${problems.map(inWords).join("; ")}`;
+    const unshown = problems.length > MOST_PROBLEMS_SHOWN ? [`and ${problems.length - MOST_PROBLEMS_SHOWN} more`] : [];
+    return `${subject}: ${[...problems.slice(0, MOST_PROBLEMS_SHOWN).map(inWords), ...unshown].join("; ")}`;
 }
 
 /** Parses the arguments of a function, or throws an error that names each bad property. */

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { ConfirmedError } from "../../../providers/core/errors";
+import { parseArguments } from "../../../providers/core/inputs";
+import * as z from "../../../providers/core/zod";
 import { call } from "../../../sdk/core/functions";
 
 describe("a pure function's error", () => {
@@ -9,4 +11,10 @@ describe("a pure function's error", () => {
         };
         assert.throws(() => call(refuse), { message: "size: is required", stack: "size: is required" });
     });
+
+    it("lists ten problems, and counts the rest", () =>
+        assert.throws(
+            () => parseArguments("f", z.strictObject({}), { ..."x".repeat(25).split("") }),
+            /; 9: is not a known property; and 15 more$/,
+        ));
 });
