@@ -9,7 +9,7 @@ const DELAYS = { consume: 20, register: 100 };
 
 /** 50 integrations over 10 offers and 10 applications. */
 export async function bench(): Promise<void> {
-    const simulator = await Simulator.start({ seed: 1, delays: DELAYS });
+    const simulator = await Simulator.start({ seed: 1, delays: DELAYS, unchecked: true });
     const { operator, connection } = simulator;
     const [core, model] = [await operator.addModel("core"), await operator.addModel("apps")];
     await operator.deploy(core, "server");

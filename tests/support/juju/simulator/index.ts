@@ -18,6 +18,8 @@ export interface Options {
     delays?: Partial<typeof DELAYS>;
     /** Decides the order of what happens at about the same time. */
     seed?: number;
+    /** Leaves out the check of frames against schemas, which a benchmark would time. */
+    unchecked?: boolean;
 }
 
 /** Every running simulator, so that one can consume another's offers. */
@@ -51,7 +53,7 @@ export class Simulator {
     private readonly timers = new Set<NodeJS.Timeout>();
     private draws = 0;
 
-    private constructor(private readonly options: Options) {
+    private constructor(readonly options: Options) {
         this.isJuju4 = options.version === "4.0";
         this.charms = { ...CHARMS, ...options.charms };
         this.delays = { ...DELAYS, ...options.delays };

@@ -162,11 +162,13 @@ export async function serve(sim: Simulator, wire?: Wire): Promise<Listener> {
             const frame = JSON.parse(String(data));
             const name = `${frame.type}.${frame.request}`;
             if (!isStagehand) sim.calls.push(name);
+            const check = (side: "Params" | "Result", value) =>
+                sim.options.unchecked || sim.violations.push(...checkFrame(version, name, side, value));
             const send = async () => {
-                if (!isStagehand) sim.violations.push(...checkFrame(version, name, "Params", frame.params ?? {}));
+                if (!isStagehand) check("Params", frame.params ?? {});
                 try {
                     const response = structuredClone(await handle(frame));
-                    sim.violations.push(...checkFrame(version, name, "Result", response as object));
+                    check("Result", response);
                     return { response };
                 } catch (error) {
                     if (!(error instanceof JujuError)) sim.violations.push(error.stack);
