@@ -143,11 +143,13 @@ class Confirmation<Client> {
             this.deadline += this.now - askedAt;
             return;
         }
+        this.pause = FIRST_PAUSE;
         try {
             await this.bounded(act);
             this.wait.steps.record(act.step);
             this.sent.set(act.step, { notBefore: this.now + (act.repeatAfter ?? 2 * SECOND), doubts: 1, errors: 0 });
             this.failing.total = 0;
+            if (act.slow) await this.wait.clock.sleep((this.pause = LONGEST_PAUSE));
         } catch (error) {
             if (error instanceof TimeoutError) throw error;
             if (!(error instanceof PassingError))
@@ -156,7 +158,6 @@ class Confirmation<Client> {
             const notBefore = this.now + Math.min(2 * SECOND, 25 * 2 ** errors);
             this.sent.set(act.step, { notBefore, doubts: 1, errors, error: messageOf(error) });
         }
-        this.pause = FIRST_PAUSE;
     }
 
     private async bounded(act: Act<Client>): Promise<void> {

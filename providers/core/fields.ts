@@ -1,4 +1,5 @@
 import { messageOf } from "./errors";
+import { memoized } from "./values";
 import * as z from "./zod";
 
 export interface FieldRules {
@@ -35,10 +36,10 @@ export function parsedWith<From, To>(schema: z.ZodType<From, From>, parse: (valu
     });
 }
 
-function layersOf(schema: z.core.$ZodType): z.core.$ZodType[] {
+const layersOf = memoized((schema: z.core.$ZodType): z.core.$ZodType[] => {
     const definition = schema._zod.def;
     return "innerType" in definition ? [schema, ...layersOf(definition.innerType as z.core.$ZodType)] : [schema];
-}
+});
 
 export function rulesOf(schema: z.core.$ZodType): FieldRules {
     return Object.assign({}, ...layersOf(schema).map((layer) => registered.get(layer))) as FieldRules;
@@ -63,12 +64,14 @@ export interface SecretField {
     secret: true | ((value: unknown) => boolean);
 }
 
-export function secretFields(schema: z.core.$ZodType, path: string[] = []): SecretField[] {
+export const secretFields = memoized((schema: z.core.$ZodType) => secretsBelow(schema, []));
+
+function secretsBelow(schema: z.core.$ZodType, path: string[]): SecretField[] {
     const { secret } = rulesOf(schema);
     if (secret) return [{ path: path.join("."), secret }];
     const inner = layersOf(schema).at(-1);
-    if (inner instanceof z.ZodUnion) return inner.options.flatMap((one) => secretFields(one, path));
+    if (inner instanceof z.ZodUnion) return inner.options.flatMap((one) => secretsBelow(one, path));
     const items = itemsOf(schema);
     const children = items ? { "*": items } : (shapeOf(schema) ?? {});
-    return Object.entries(children).flatMap(([key, child]) => secretFields(child, [...path, key]));
+    return Object.entries(children).flatMap(([key, child]) => secretsBelow(child, [...path, key]));
 }

@@ -46,6 +46,15 @@ export function lazy<T>(make: () => T): () => T {
     return () => (made ??= { value: make() }).value;
 }
 
+/** Computes once for each object, which must not change. */
+export function memoized<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+    const known = new WeakMap<Key, Value>();
+    return (key) => {
+        if (!known.has(key)) known.set(key, compute(key));
+        return known.get(key) as Value;
+    };
+}
+
 /** For messages: `"a", "b", "c" and 4 more`. */
 export function listSome(names: string[], most = 5): string {
     const quoted = names.slice(0, most).map((name) => `"${name}"`);

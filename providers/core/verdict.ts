@@ -31,6 +31,8 @@ export interface ActOptions {
     lock?: string;
     /** Milliseconds to give the write to show before it is sent again. Default 2000. */
     repeatAfter?: number;
+    /** The write never shows at once, like an install. Readings then come at their slowest pace from the first. */
+    slow?: boolean;
     /** How often the write may succeed without effect before the operation fails. Default 5. */
     maxRuns?: number;
 }

@@ -55,7 +55,10 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
         const inputs = withNameDependencies(definition, given, () => declared);
         const properties = {
             ...mapValues(definition.outputs as Bag, () => undefined),
-            ...withSecrets(definition, withReferences({ ...inputs, connection }) as Bag),
+            ...withSecrets(
+                definition,
+                withReferences(connection === undefined ? inputs : { ...inputs, connection }) as Bag,
+            ),
             __provider: forwarder(definition.token),
             [OWN_KEY]: {
                 address: addressOf(definition, name, opts),

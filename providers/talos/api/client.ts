@@ -10,6 +10,7 @@ import { joinAddress, splitAddress } from "./address";
 import { Connection } from "./connection";
 import { dial } from "./dial";
 import { NodeApi } from "./node-api";
+import { Spares } from "./spares";
 
 export interface Target {
     node: string;
@@ -30,9 +31,10 @@ export interface Elsewhere {
     isTheMachine(api: NodeApi): Promise<boolean>;
 }
 
-/** Each visit has a connection of its own, because nodes reboot and change their certificates between visits. */
+/** Each visit has a connection to itself. Only one on which a node proved to be ours may serve a later visit. */
 export class TalosClient {
     private readonly open = new Set<Connection>();
+    private readonly spares = new Spares();
     private closed = false;
     private readonly contexts = new Keyed((json) => {
         const given = JSON.parse(json) as Access | Credentials;
@@ -45,30 +47,39 @@ export class TalosClient {
 
     close(): void {
         this.closed = true;
+        this.spares.close();
         for (const connection of this.open) connection.close();
     }
 
     /** Works on a node of ours, over mutual TLS. */
-    visit<T>(
+    async visit<T>(
         { node, endpoint = node, secrets }: Omit<Target, "secrets"> & { secrets: Access | Credentials },
         work: (api: NodeApi) => Promise<T>,
     ): Promise<T> {
         // `get` has no required arguments.
         if (!secrets) throw new ConfirmedError("it can be read only with its cluster's secrets. Give them as secrets");
-        return this.connected(endpoint, this.contexts.for(JSON.stringify(secrets)).mutual, (connection) => {
+        const credentials = JSON.stringify(secrets);
+        const key = `${endpoint} ${credentials}`;
+        const connection =
+            (await this.spares.take(key)) ?? (await connect(endpoint, this.contexts.for(credentials).mutual));
+        const visit = () => {
             if (!connection.socket.authorized) throw distrust(connection);
             return work(new NodeApi(connection, endpoint === node ? undefined : splitAddress(node).host));
-        });
+        };
+        const result = await this.using(connection, visit);
+        this.spares.keep(key, connection);
+        return result;
     }
 
     /** Works on a node that says on this very connection that it is in maintenance. */
-    visitInMaintenance<T>(
+    async visitInMaintenance<T>(
         address: string,
         { secrets, certFingerprint }: { secrets?: Access; certFingerprint?: string },
         work: (api: NodeApi) => Promise<T>,
     ): Promise<T> {
         const context = secrets && this.contexts.for(JSON.stringify(secrets)).anonymous;
-        return this.connected(address, context, async (connection) => {
+        const connection = await connect(address, context);
+        const visit = async () => {
             if (secrets && (connection.socket.authorized || isOursButUnfit(connection.socket)))
                 throw new PassingError(`${address} is no longer in maintenance`);
             if (certFingerprint) checkFingerprint(connection, certFingerprint);
@@ -80,7 +91,8 @@ export class TalosClient {
             });
             if (stage !== "maintenance") throw new PassingError(`${address} is ${stage}, and not proved to be ours`);
             return work(api);
-        });
+        };
+        return this.using(connection, visit).finally(() => connection.close());
     }
 
     /** Reads a node of ours. Failing that, looks for it in maintenance, which only a direct connection can. */
@@ -118,22 +130,24 @@ export class TalosClient {
         throw failure;
     }
 
-    private async connected<T>(
-        text: string,
-        context: SecureContext | undefined,
-        work: (connection: Connection) => Promise<T>,
-    ): Promise<T> {
-        const address = splitAddress(text);
-        const connection = new Connection(await dial(address, context), joinAddress(address));
+    /** Closes the connection if the work fails, or if the client is closed meanwhile. */
+    private async using<T>(connection: Connection, work: () => Promise<T>): Promise<T> {
         this.open.add(connection);
         try {
             if (this.closed) throw new ConfirmedError("the provider is shutting down");
-            return await work(connection);
+            return await work();
+        } catch (error) {
+            connection.close();
+            throw error;
         } finally {
             this.open.delete(connection);
-            connection.close();
         }
     }
+}
+
+async function connect(text: string, context: SecureContext | undefined): Promise<Connection> {
+    const address = splitAddress(text);
+    return new Connection(await dial(address, context), joinAddress(address));
 }
 
 /** Signed by our authority, but for other names. */

@@ -5,15 +5,17 @@
 import { connect, type ClientHttp2Session, type IncomingHttpHeaders } from "node:http2";
 import { unescape } from "node:querystring";
 import type { TLSSocket } from "node:tls";
+import { promisify } from "node:util";
 import { codeOf, ConfirmedError, messageOf, PassingError } from "../../core/errors";
 import { formatSize, MiB } from "../../core/size";
-import { formatDuration, SECOND } from "../../core/time";
+import { formatDuration, SECOND, within } from "../../core/time";
 import { decode, encode, type Method, type Replies } from "./messages";
 import { statusError } from "./status";
 
 const FRAME_HEADER = 5;
 const LARGEST_REPLY = 32 * MiB;
 const DEFAULT_LIMIT = 15 * SECOND;
+const LONGEST_PING = 300;
 
 export interface CallOptions {
     /** The node to which the dialled one forwards the call. */
@@ -60,6 +62,19 @@ export class Connection {
         this.socket.destroy();
     }
 
+    answers(): Promise<boolean> {
+        if (this.isClosed) return Promise.resolve(false);
+        const ping = promisify(this.session.ping.bind(this.session));
+        return within(LONGEST_PING, ping(), () => new Error("no answer")).then(
+            () => !this.isClosed,
+            () => false,
+        );
+    }
+
+    private get isClosed(): boolean {
+        return this.session.closed || this.session.destroyed;
+    }
+
     /** Every message of the reply. */
     async call<Reply extends keyof Replies>(
         method: Method<Reply>,
@@ -80,7 +95,7 @@ export class Connection {
     private exchange(path: string, request: Buffer, { via, limit = DEFAULT_LIMIT }: CallOptions) {
         return new Promise<{ body: Buffer; status: IncomingHttpHeaders }>((resolve, reject) => {
             const lost = () => reject(new PassingError(`${this.address} dropped the connection`));
-            if (this.session.closed || this.session.destroyed) return lost();
+            if (this.isClosed) return lost();
             const stream = this.session.request({
                 ":method": "POST",
                 ":path": path,

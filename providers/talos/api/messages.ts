@@ -1,5 +1,6 @@
 /** The fields of Talos's API that are used here. On the wire only their numbers and types count. */
 import { parse, type Type } from "protobufjs";
+import { Keyed } from "../../core/shared-read";
 
 const SCHEMA = `syntax = "proto3";
 message Empty {}
@@ -150,11 +151,11 @@ export const METHODS = {
     listResources: method("cosi.resource.State/List", "ResourceRequest", "ResourceReply"),
 };
 
-const typeOf = (name: string): Type => root.lookupType(name);
+const types = new Keyed<Type>((name) => root.lookupType(name));
 
-export const encode = (name: string, message: object): Uint8Array => typeOf(name).encode(message).finish();
+export const encode = (name: string, message: object): Uint8Array => types.for(name).encode(message).finish();
 
 export function decode<Name extends keyof Replies>(name: Name, bytes: Buffer): Replies[Name] {
-    const type = typeOf(name);
+    const type = types.for(name);
     return type.toObject(type.decode(bytes), { defaults: true, longs: String }) as Replies[Name];
 }

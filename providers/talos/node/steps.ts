@@ -23,7 +23,7 @@ export function firstApply(want: Want, attempt: MachineAttempt): Act<TalosClient
             for (const key of Object.keys(memo)) delete memo[key as keyof typeof memo];
             warn(await api.apply(want.config, "auto"), attempt);
         });
-    return act(FIRST_APPLY, run, { repeatAfter: 30 * SECOND, maxRuns: 2 });
+    return act(FIRST_APPLY, run, { slow: true, repeatAfter: 30 * SECOND, maxRuns: 2 });
 }
 
 export const lockFor = (want: Want, seen: Reading) => (seen.etcd ? controlPlaneLock(want) : undefined);

@@ -57,6 +57,16 @@ describe("the waiter", () => {
         assert.ok(readAt[1] <= 5);
     });
 
+    it("does not hurry to read after a slow write, but confirms quickly once it shows", async () => {
+        const { done, readAt } = waitOn([counted("install", [], { slow: true }), pending("installing"), settled()]);
+        await done;
+        const gaps = readAt.slice(1).map((at, index) => at - readAt[index]);
+        assert.deepEqual(
+            gaps.map((gap) => gap > 200),
+            [true, true, false],
+        );
+    });
+
     it("holds a result for as long as the verdict asks", async () => {
         const { done, clock } = waitOn([settled({ holdFor: 3000 })]);
         await done;

@@ -8,6 +8,7 @@ import {
     fromBase64,
     issue,
     standardKeyPem,
+    type CertificateRequest,
     type KeyPair,
 } from "../../../../providers/talos/pki/certificates";
 import { element } from "../../../../providers/talos/pki/der";
@@ -17,9 +18,11 @@ import { Refusal, SERVICE } from "./protocol";
 export const PORT = 50000;
 const HOUR = 3_600_000;
 
-export function certify(issuer: KeyPair | undefined, fields: object = {}, host?: string): KeyPair {
+export const newKey = () => ed25519Key(randomBytes(32));
+
+export function certify(issuer: KeyPair | undefined, fields: Partial<CertificateRequest> = {}, host?: string): KeyPair {
     return issue({
-        key: ed25519Key(randomBytes(32)),
+        key: fields.key ?? newKey(),
         issuer,
         commonName: host,
         notBefore: Date.now() - HOUR,
@@ -83,8 +86,9 @@ export class Listener {
             cert_chain: Buffer.from(fromBase64(certificate.crt)),
             private_key: Buffer.from(standardKeyPem(certificate.key)),
         };
-        const ca = clientAuthority ? Buffer.from(fromBase64(clientAuthority.crt)) : null;
-        this.injector = this.grpc.createConnectionInjector(ServerCredentials.createSsl(ca, [pair], ca !== null));
+        // Given no authority, the library loads all public ones.
+        const ca = Buffer.from(fromBase64((clientAuthority ?? certificate).crt));
+        this.injector = this.grpc.createConnectionInjector(ServerCredentials.createSsl(ca, [pair], !!clientAuthority));
     }
 
     silence(): void {

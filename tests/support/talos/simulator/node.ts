@@ -5,7 +5,7 @@ import { readCertificate } from "../../../../providers/talos/pki/certificates";
 import { answer } from "./calls";
 import { minor, type Config } from "./config";
 import type { Etcd } from "./etcd";
-import { certify, Listener, PORT } from "./listener";
+import { certify, Listener, newKey, PORT } from "./listener";
 import type { Site } from "./site";
 
 export interface Image {
@@ -55,6 +55,7 @@ export class SimulatedNode {
 
     /** Grows when the machine is interrupted, which ends what it was doing. */
     private life = 0;
+    private readonly apiKey = newKey();
 
     constructor(
         readonly site: Site,
@@ -165,7 +166,7 @@ export class SimulatedNode {
         const authority = this.site.authority(this.active.machine.ca);
         this.awaitsCertificate = !authority;
         if (!authority) return;
-        this.listener.serve(certify(authority, {}, this.host), authority);
+        this.listener.serve(certify(authority, { key: this.apiKey }, this.host), authority);
         this.answersSince = performance.now();
     }
 
