@@ -9,7 +9,7 @@ import { run } from "../support/processes";
 import { cost, median, report, reportRatio, seconds } from "./measure";
 
 const GiB = 1024 * MiB;
-const ROUNDS = 5;
+const ROUNDS = 11;
 
 export async function bench(): Promise<void> {
     const host = await Daemon.start();
@@ -53,6 +53,9 @@ export async function bench(): Promise<void> {
         middle("virsh"),
         { atMost: 1.2 },
     );
+    const ratios = rounds.map(({ ours, fixed, virsh }) => (ours.seconds - fixed.seconds) / virsh.seconds);
+    report("… in the best round", Math.min(...ratios), "x");
+    report("… in the worst round", Math.max(...ratios), "x");
     report("provider memory, 1 GiB upload", rounds[0].ours.megabytes, "MB", { atMost: 250 });
     rmSync(dense);
 

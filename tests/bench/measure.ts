@@ -37,32 +37,39 @@ export interface Cost {
     seconds: number;
     /** The peak resident size of the provider process. */
     megabytes: number;
+    /** The processor time that the provider took. */
+    providerSeconds: number;
     /** The processor time that the servers took meanwhile. */
     serverSeconds: number;
 }
 
 const TICKS_PER_SECOND = 100;
 
+function processorSeconds(pid: number): number {
+    const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ").slice(11);
+    return (Number(user) + Number(system)) / TICKS_PER_SECOND;
+}
+
 /** Of this process, which runs the simulators, and of the servers below it. Ask while no engine runs. */
-function processorSeconds(): number {
-    const ticks = [process.pid, ...descendants(process.pid).map(({ pid }) => pid)].map((pid) => {
-        const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ").slice(11);
-        return Number(user) + Number(system);
-    });
-    return ticks.reduce((sum, one) => sum + one) / TICKS_PER_SECOND;
+function serversSoFar(): number {
+    return descendants(process.pid).reduce(
+        (sum, { pid }) => sum + processorSeconds(pid),
+        processorSeconds(process.pid),
+    );
 }
 
 /** Runs an engine command that must succeed. */
 export async function cost(stack: Stack, command: Command, ...flags: string[]): Promise<Cost> {
-    const serversBefore = processorSeconds();
+    const serversBefore = serversSoFar();
     const startedAt = performance.now();
     const running = stack.start(command, ...flags);
-    let megabytes = 0;
+    let [megabytes, providerSeconds] = [0, 0];
     const watch = (pid: number) =>
         setInterval(() => {
             try {
                 megabytes =
                     (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) * 1024) / 1e6;
+                providerSeconds = processorSeconds(pid);
             } catch {
                 // It has ended; the last figure stands.
             }
@@ -73,7 +80,7 @@ export async function cost(stack: Stack, command: Command, ...flags: string[]): 
     void watching.then(clearInterval);
     assert.equal(code, 0, output);
     assert.ok(megabytes > 0, "the provider's process was not found");
-    return { seconds: elapsed, megabytes, serverSeconds: processorSeconds() - serversBefore };
+    return { seconds: elapsed, megabytes, providerSeconds, serverSeconds: serversSoFar() - serversBefore };
 }
 
 /** The seconds of doing nothing, plus those of the server that `ours` talked to. */

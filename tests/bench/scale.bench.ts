@@ -40,7 +40,8 @@ export async function bench(): Promise<void> {
                 const floor = floorOf(costs[command], baselines[at][command]);
                 const title = `${system}, ${count}: ${command}, to doing nothing + the server`;
                 reportRatio(title, costs[command].seconds, floor, { atMost: 1.3 });
-                seconds += costs[command].seconds - floor;
+                // By the clock, our share at 100 is less than the difference between two runs.
+                seconds += costs[command].providerSeconds - baselines[at][command].providerSeconds;
             }
             const peak = (all: Cycle) => Math.max(...commands.map((command) => all[command].megabytes));
             shares.push({ seconds, megabytes: peak(costs) - peak(baselines[at]) });
@@ -51,7 +52,7 @@ export async function bench(): Promise<void> {
             await cleanUp();
         }
         const [few, many] = shares;
-        reportRatio(`${system}: our time, 1000 to 100`, many.seconds, few.seconds, { atMost: 10 });
+        reportRatio(`${system}: our processor time, 1000 to 100`, many.seconds, few.seconds, { atMost: 10 });
         report(`${system}: our memory, 1000 to 100`, many.megabytes / few.megabytes, "x", { atMost: 10 });
     }
 }
