@@ -20,13 +20,17 @@ export function checkLength(text: string, what: string): void {
     if (text.length < 2 * MOST_ALIASES) return;
     const { CST, Lexer } = yamlLibrary();
     const refuse = (most: number, things: string) => new ConfirmedError(`${what} has more than ${most} ${things}`);
-    let [tokens, documents, aliases, previous] = [0, 0, 0, ""];
+    let [tokens, documents, aliases, brackets, dashes, previous] = [0, 0, 0, 0, 0, ""];
     for (const token of new Lexer().lex(text)) {
         if (++tokens > MOST_TOKENS) throw refuse(MOST_TOKENS, "YAML tokens");
         if (previous !== CST.SCALAR) {
             const endsDocument = token === "---" || token === "...";
             if (endsDocument && ++documents > MOST_DOCUMENTS) throw refuse(MOST_DOCUMENTS, "documents");
             if (token.startsWith("*") && ++aliases > MOST_ALIASES) throw refuse(MOST_ALIASES, "aliases");
+            if (token === "[" || token === "{") brackets++;
+            else if (token === "]" || token === "}") brackets--;
+            if (token !== " ") dashes = token === "-" || token === "?" ? dashes + 1 : 0;
+            if (brackets + dashes > DEEPEST) throw new ConfirmedError(`${what} is nested more than ${DEEPEST} deep`);
         }
         previous = token;
     }

@@ -15,6 +15,7 @@ const TEXTS = {
     "alias bombs in many documents": () =>
         `k0: &a0 x\n${lines(11, (at) => `k${at + 1}: &a${at + 1} [*a${at}, *a${at}, *a${at}]`)}\n---\n`.repeat(500),
     "deep nesting": () => "[".repeat(15 * MiB),
+    "deeply nested lists": () => "- ".repeat(7 * MiB),
     "too many values": () => `[${"1,".repeat(7 * MiB)}]`,
     "too many documents": () => "---\n".repeat(3 * MiB),
     "a repeated key among many": () => `${lines(30_000, (at) => `k${at}: 1`)}\nk0: 2`,
