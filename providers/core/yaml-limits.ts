@@ -7,7 +7,7 @@ export const yamlLibrary = lazy(() => require("yaml") as typeof YAML);
 
 export const DEEPEST = 200;
 /** Words, marks, spaces and line ends. A manifest has some six to a line. */
-const MOST_TOKENS = 2_000_000;
+const MOST_TOKENS = 1_000_000;
 const MOST_DOCUMENTS = 10_000;
 const MOST_ALIASES = 10_000;
 /** In all documents, once their aliases are expanded. */

@@ -100,7 +100,7 @@ describe("YAML", () => {
     });
 
     it("refuses too many tokens, documents or aliases, but takes as much plain text", () => {
-        assert.throws(() => readYaml(`[${"1,".repeat(1e6)}]`, "it"), /more than 2000000 YAML tokens/);
+        assert.throws(() => readYaml(`[${"1,".repeat(1e6)}]`, "it"), /more than 1000000 YAML tokens/);
         assert.throws(() => readYaml("---\n".repeat(10_001), "it"), /more than 10000 documents/);
         assert.throws(() => readYaml(`[&a 1, ${"*a,".repeat(10_001)}]`, "it"), /more than 10000 aliases/);
         const text = "*a --- [1,1]\n".repeat(20_000);
