@@ -69,8 +69,8 @@ class Convergence {
         const { definition } = job;
         const begun = await definition.intents?.find(client, job.address, job.want);
         if (begun === undefined) return;
-        const drawn =
-            job.operation === "create" && definition.naming && !declaresName(definition.naming, this.declared);
+        const { naming } = definition;
+        const drawn = job.operation === "create" && naming?.random && !declaresName(naming, this.declared);
         const want = drawn ? wantOf(definition, this.declared, (definition.locate(begun) as Bag).name) : job.want;
         if (definition.key(want) !== begun) {
             job.warn(

@@ -9,6 +9,7 @@ import { model as modelDefinition } from "../../../providers/juju/model";
 import { offer } from "../../../providers/juju/offer";
 import { offerAccess } from "../../../providers/juju/offer-access";
 import { ready } from "../../../providers/juju/ready";
+import { secret } from "../../../providers/juju/secret";
 import { Driver } from "../../support/driver";
 import { checkFrames, simulated } from "../../support/juju/controller";
 import { pair, setStage } from "../../support/juju/report";
@@ -200,6 +201,16 @@ describe("Juju, at its most awkward", () => {
             [...simulator.models.get(model).relations].map(({ via }) => via),
             [undefined, ["10.0.0.0/8"]],
         );
+    });
+
+    it("takes up the secret of a killed create, though its id is not its name", async () => {
+        const { simulator, connection, model } = await staged();
+        const [resource, args] = [new Driver(secret), { connection, model, value: { key: "text" } }];
+        simulator.intercept = (method) => void (method === "Secrets.CreateSecrets" && resource.kill());
+        await assert.rejects(resource.up(args));
+        simulator.intercept = undefined;
+        await resource.up(args);
+        assert.deepEqual([...simulator.models.get(model).secrets.keys()], [resource.outputs.uri]);
     });
 
     it("gives a SAAS another name when an application has the offer's", async () => {
