@@ -5,6 +5,5 @@ import { mocha } from "./test";
 export async function main(args: string[]): Promise<number> {
     await installRealController();
     const files = ["lifecycle", "any-controller"].map((name) => `tests/integration/juju/${name}.test.ts`);
-    // Now and then this server's model cache never hears of a new model, and every login to it fails.
-    return mocha([...files, "--timeout=45000", "--retries=3", ...args], { JUJU_TEST_CONTROLLER: "real" });
+    return mocha([...files, ...args], { JUJU_TEST_CONTROLLER: "real" });
 }

@@ -93,6 +93,10 @@ func (s *controller) tend(uuid string) {
 	}
 	defer st.Release()
 	if s.workers[uuid] == nil {
+		// The model cache now and then misses a model's creation, and refuses logins until the model next changes.
+		if model, err := st.Model(); err == nil {
+			model.SetPassword(agentPassword + time.Now().String())
+		}
 		s.startRemoteRelations(uuid)
 	}
 	assignments, _ := st.AllUnitAssignments()
