@@ -82,9 +82,11 @@ function judgeRemoval({ force }: Want, seen: OfferDetails): Verdict<Controller> 
         (one) => `${one.username} in model ${untag(one["source-model-tag"])}`,
     );
     if (consumers.length > 0 && !force) {
+        const ids = seen.connections?.map((one) => one["relation-id"]) ?? [];
         return pending(
             `it still has ${consumers.length} connection(s), by ${[...new Set(consumers)].join(", ")}. ` +
-                "Remove those integrations, or set force: true",
+                `Remove those integrations. If they are gone, run \`juju remove-relation\` in the offer's model for ` +
+                `each of ${ids.join(", ")}, or set force: true`,
         );
     }
     return act("remove the offer", (client: Controller) =>

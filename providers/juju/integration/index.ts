@@ -7,7 +7,7 @@ import type { Definition, Effect } from "../../core/definition";
 import { ConfirmedError, messageOf, PassingError, NameTakenError } from "../../core/errors";
 import { stableHex } from "../../core/stable";
 import { MINUTE, parseDuration, SECOND } from "../../core/time";
-import { failed, pending, settled, type ActOptions, type Verdict } from "../../core/verdict";
+import { act, failed, pending, settled, type ActOptions, type Verdict } from "../../core/verdict";
 import type { Controller } from "../client/controller";
 import type { ModelSession } from "../client/model";
 import { Refusal, unlessMissing } from "../client/refusal";
@@ -29,6 +29,7 @@ import {
     type Survey,
     type Want,
 } from "./shape";
+import { releaseStranded } from "./stranded";
 import { keepsKey, survey } from "./survey";
 
 /** Juju 4 has no way to tell a dying relation from a living one, so one that is in the way gets this long to go. */
@@ -83,7 +84,7 @@ async function add(
     if (remote) {
         const siblings = remote.relations.filter((relation) => !matches.includes(relation)).map(pairOf);
         notes.keeps = [...new Set([...(notes.keeps ?? []), ...siblings])];
-        notes.earlierConnections = remote.connections;
+        notes.earlier = { connections: remote.connections, at: attempt.elapsed };
         if (remote.isSkewed && notes.keeps.length > 0 && matches.length === 0) {
             attempt.warn(
                 `${remote.url} may have been consumed in this model more than once, so Juju may break ` +
@@ -107,7 +108,7 @@ async function probe(model: ModelSession, want: Want, found: Survey, attempt: In
     } catch (error) {
         if (/is dying/.test(messageOf(error))) attempt.memo.leaving = found.matches[0]?.id;
         else if (error instanceof PassingError && !(error instanceof NameTakenError)) throw error;
-        else Object.assign(attempt.notes, { probed: "alive", earlierConnections: undefined });
+        else Object.assign(attempt.notes, { probed: "alive", earlier: undefined });
     }
 }
 
@@ -163,11 +164,14 @@ function judgeRemoval(
     // By its id: while this waits its turn, a sibling may bring it back under another.
     const step = `remove relation ${seen.id}`;
     if (done.has(step) || memo.leaving === seen.id) return pending("units are still leaving it");
-    const remove = async (model: ModelSession) => {
+    const { remote, isJuju4 } = notes.survey ?? {};
+    const remove = async (client: Controller) => {
+        const model = await client.model(want.model);
         if (want.via.length > 0) await model.annotate({ [viaKey(pairOf(seen))]: "" });
         await unlessMissing(model.call("Application.DestroyRelation", { "relation-id": seen.id, force: want.force }));
+        if (remote && !isJuju4) await releaseStranded(client, model, remote.url);
     };
-    return actIn(want, step, remove, notes.survey && turnOf(notes.survey));
+    return act(step, remove, notes.survey && turnOf(notes.survey));
 }
 
 const targetOf = ({ application, offer }: End): string => application ?? offer ?? "";

@@ -89,8 +89,8 @@ export interface IntegrationShape extends InModel {
         survey: Survey;
         /** The siblings that must be there when this operation ends. */
         keeps: Pair[];
-        /** The offer's connections from before ours was added. */
-        earlierConnections: number[];
+        /** The offer's connections from before ours was added, and the operation's age then. */
+        earlier: { connections: number[]; at: number };
         /** The offers behind those relations, at the last reading. */
         offerUrls: Set<string>;
         isSkewed: boolean;

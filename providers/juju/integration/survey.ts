@@ -7,6 +7,7 @@ import { isOfferUrl, parseOfferUrl } from "../names";
 import { connectionsFrom, readConsumption, withoutController } from "../saas";
 import { registrations } from "./registration";
 import { pairOf, type IntegrationAttempt, type LocalEnd, type Remote, type Survey, type Want } from "./shape";
+import { TIME_TO_DRAIN } from "./stranded";
 
 /** The annotation in which an unfinished create lists the relations that it must bring back. */
 export const keepsKey = (address: string): string => mark(`keeps-${address}`);
@@ -144,9 +145,7 @@ async function examine(
                 present,
                 all.map(({ id }) => id),
             );
-            // A connection that has yet to drain must not pass for ours.
-            const isNew = relation !== own || present.some((id) => !notes.earlierConnections?.includes(id));
-            if (isNew && known.covers(relation.id, present)) continue;
+            if (known.covers(relation.id, present) && (relation !== own || includesOurs(present, attempt))) continue;
         } else if (offers.has(url) || !isOfferUrl(url)) {
             isWatched = false;
             continue;
@@ -155,6 +154,12 @@ async function examine(
     }
     notes.isSkewed ??= await isSkewed(client, model, offer);
     return { isWatched, unregistered, connections, isSkewed: notes.isSkewed };
+}
+
+/** A connection that has yet to drain must not pass for ours. One that outlasts that was stranded, and is ours again. */
+function includesOurs(connections: number[], { notes: { earlier }, elapsed }: IntegrationAttempt): boolean {
+    if (!earlier || connections.some((id) => !earlier.connections.includes(id))) return true;
+    return elapsed - earlier.at >= TIME_TO_DRAIN;
 }
 
 /** A sequence of 2 means that the one consumption got version 1, which is never the higher of two. */

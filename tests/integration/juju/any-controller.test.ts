@@ -149,10 +149,11 @@ describe("Juju, on any controller", function () {
                 endpoints: ["port0"],
                 adopt: true,
             });
-            await new Driver(integration).up(toOffer(0));
+            const consumer = new Driver(integration);
+            await consumer.up(toOffer(0));
             resource.outputs.__confirmed.timeouts = { delete: 1500 };
             await assert.rejects(resource.destroy(), new RegExp(`1 connection.*admin in model ${model}`));
-            await operator.removeRelation(model, "hydra", "offer0");
+            await consumer.destroy();
             delete resource.outputs.__confirmed.timeouts;
             await resource.destroy();
             assert.equal(await operator.showOffer(stage.url(0)), undefined);

@@ -203,6 +203,25 @@ describe("Juju, at its most awkward", () => {
         );
     });
 
+    it("removes stranded connections with a model's last integration to the offer, and none before", async () => {
+        const { connections, toOffer } = await staged({ strandsConnections: true });
+        const [hydra, kratos] = [new Driver(integration), new Driver(integration)];
+        await hydra.up(toOffer(0));
+        await kratos.up(toOffer(0, "kratos"));
+        await hydra.destroy();
+        assert.equal(await connections(0), 2);
+        await kratos.destroy();
+        assert.equal(await connections(0), 0);
+    });
+
+    it("confirms a relation that takes over its stranded connection", async () => {
+        const { operator, model, connections, toOffer } = await staged({ strandsConnections: true });
+        await new Driver(integration).up(toOffer(0));
+        await operator.removeRelation(model, "hydra", "offer0");
+        await new Driver(integration, { clock: hurried, timeouts: { create: 120_000 } }).up(toOffer(0));
+        assert.deepEqual([await operator.relations(model), await connections(0)], [[pair("hydra", 0)], 1]);
+    });
+
     it("takes up the secret of a killed create, though its id is not its name", async () => {
         const { simulator, connection, model } = await staged();
         const [resource, args] = [new Driver(secret), { connection, model, value: { key: "text" } }];

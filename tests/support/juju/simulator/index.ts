@@ -18,6 +18,8 @@ export interface Options {
     delays?: Partial<typeof DELAYS>;
     /** Decides the order of what happens at about the same time. */
     seed?: number;
+    /** As on 3.6 before any unit has joined: a relation goes at once, and its connection to the offer stays. */
+    strandsConnections?: boolean;
     /** Leaves out the check of frames against schemas, which a benchmark would time. */
     unchecked?: boolean;
 }

@@ -55,7 +55,11 @@ function register(sim: Simulator, consumer: Model, relation: Relation, { offer, 
     if (!sim.isJuju4 && version > offer.model.proxies.get(token)) destroyProxy(sim, offer.model, token);
     if (!offer.model.proxies.has(token)) offer.model.proxies.set(token, version);
     const endpoint = relation.endpoints.find((end) => end.application === name).name;
-    offer.connections.add({ id: offer.model.next("relation"), offer, consumer, relation, token, user, endpoint });
+    const stranded = [...offer.connections].find(
+        (one) => one.token === token && one.endpoint === endpoint && sim.options.strandsConnections,
+    );
+    if (stranded) stranded.relation = relation;
+    else offer.connections.add({ id: offer.model.next("relation"), offer, consumer, relation, token, user, endpoint });
 }
 
 function candidates({ sim, model }: Call, text: string): Endpoint[] {
@@ -131,6 +135,11 @@ export const relations: Methods = {
     "Application.DestroyRelation"({ endpoints, "relation-id": id }, call) {
         const key = endpoints && keyOf(infer(call, endpoints));
         const relation = [...call.model.relations].find((one) => (key ? keyOf(one.endpoints) === key : one.id === id));
-        destroyRelation(call.sim, call.model, relation ?? fail(notFound(`relation ${key ?? id}`)));
+        const connection = connectionsIn(call.model).find((one) => !key && one.id === id);
+        if (connection) {
+            connection.offer.connections.delete(connection);
+            call.sim.later("mirror", () => destroyRelation(call.sim, connection.consumer, connection.relation));
+        } else if (relation && call.sim.options.strandsConnections) call.model.relations.delete(relation);
+        else destroyRelation(call.sim, call.model, relation ?? fail(notFound(`relation ${key ?? id}`)));
     },
 };
