@@ -5,5 +5,6 @@ import { mocha } from "./test";
 export async function main(args: string[]): Promise<number> {
     await installRealController();
     const files = ["lifecycle", "any-controller"].map((name) => `tests/integration/juju/${name}.test.ts`);
-    return mocha([...files, ...args], { JUJU_TEST_CONTROLLER: "real" });
+    // Now and then this server's model cache is too late for a new model's first logins.
+    return mocha([...files, "--retries=2", ...args], { JUJU_TEST_CONTROLLER: "real" });
 }

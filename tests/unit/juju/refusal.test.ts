@@ -9,6 +9,8 @@ describe("juju: a controller's errors", () => {
         [PassingError, "model 0f1e did not appear in cache timeout"],
         [PassingError, "machine 0 is pending, please retry when started"],
         [PassingError, "empty id not valid", "not valid"],
+        [PassingError, 'cannot add application "a": charm "ch:amd64/client-10" not found', "not found"],
+        [Refusal, 'charm "nope" not found', "not found"],
         [NameTakenError, 'model "a" is there', "already exists"],
         [NameTakenError, 'application "a" already exists'],
         [Refusal, "permission denied", "unauthorized access"],

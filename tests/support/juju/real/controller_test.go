@@ -93,7 +93,7 @@ func (s *controller) tend(uuid string) {
 	}
 	defer st.Release()
 	if s.workers[uuid] == nil {
-		// The model cache now and then misses a model's creation, and refuses logins until the model next changes.
+		// The model cache often misses a model's creation, and refuses logins to it. A change to the model mostly cures that.
 		if model, err := st.Model(); err == nil {
 			model.SetPassword(agentPassword + time.Now().String())
 		}
