@@ -2,7 +2,6 @@
 import { ConfirmedError } from "../../core/errors";
 import { Keyed } from "../../core/shared-read";
 import { stableHex } from "../../core/stable";
-import { memoized } from "../../core/values";
 import { inspectConfig, isSameConfig, type ConfigFacts } from "../config/inspect";
 import { EMPTY_SCHEMATIC } from "../image/schematic";
 import { retag, schematicOfImage, versionOfImage } from "../image/urls";
@@ -19,14 +18,14 @@ export interface Goal extends ConfigFacts {
 /** The engine checks, compares and applies one config in separate calls, and parsing it is most of their work. */
 const declaredConfigs = new Keyed(inspectConfig);
 
-export const goalOf = memoized(({ config, talosVersion }: Want): Goal => {
+export function goalOf({ config, talosVersion }: Want): Goal {
     const facts = declaredConfigs.for(config);
     const tagged = facts.installer && versionOfImage(facts.installer);
     const version = talosVersion ?? tagged;
     const installer =
         facts.installer && tagged && version && version !== tagged ? retag(facts.installer, version) : facts.installer;
     return { ...facts, installer, version, schematic: installer && schematicOfImage(installer) };
-});
+}
 
 /** The config in use, as far as it can be read. A node may hold what only a newer Talos understands. */
 export function factsOf({ active }: Reading, want: Want): Partial<ConfigFacts> {
