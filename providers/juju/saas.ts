@@ -43,6 +43,11 @@ export function connectionsFrom(offer: OfferDetails | undefined, modelUuid: stri
         .map((one) => one["relation-id"]);
 }
 
+/** The SAAS at one end of a relation. Nothing for a relation within the model. */
+export function saasOf(status: Status, ends: { application: string }[]) {
+    return ends.map(({ application }) => status.saas.get(application)).find((saas) => saas !== undefined);
+}
+
 /** The model's SAAS for this URL; the one called `name`, if there are several. */
 async function findSaas({ offering }: Controller, model: ModelSession, status: Status, url: string, name?: string) {
     const [path, { uuid }] = await Promise.all([offering.localUrl(url), offering.about()]);

@@ -8,7 +8,7 @@ import type { Controller } from "../client/controller";
 import type { ModelSession } from "../client/model";
 import { unlessMissing } from "../client/refusal";
 import { parseOfferUrl } from "../names";
-import { connectionsFrom, withoutController } from "../saas";
+import { connectionsFrom, saasOf, withoutController } from "../saas";
 
 /** Nothing but time tells a stranded connection from one that is draining. */
 export const TIME_TO_DRAIN = 30 * SECOND;
@@ -20,8 +20,8 @@ async function release({ offering }: Controller, model: ModelSession, url: strin
     // Read before the status, so that none of them can belong to a relation that was added since.
     const connections = connectionsFrom(await offering.offer(url), model.uuid);
     if (connections.length === 0) return;
-    const { relations, saas } = await model.status();
-    const urls = relations.flatMap(({ endpoints }) => endpoints.map((end) => saas.get(end.application)?.["offer-url"]));
+    const status = await model.status();
+    const urls = status.relations.map(({ endpoints }) => saasOf(status, endpoints)?.["offer-url"]);
     if (urls.some((used) => used && withoutController(used) === withoutController(url))) return;
     const offeringModel = await offering.model(parseOfferUrl(url).model);
     for (const id of connections)

@@ -4,7 +4,7 @@ import type { ModelSession } from "../client/model";
 import type { OfferDetails, RelationStatus, Status } from "../client/wire";
 import { mark } from "../intents";
 import { isOfferUrl, parseOfferUrl } from "../names";
-import { connectionsFrom, readConsumption, withoutController } from "../saas";
+import { connectionsFrom, readConsumption, saasOf, withoutController } from "../saas";
 import { registrations } from "./registration";
 import { pairOf, type IntegrationAttempt, type LocalEnd, type Remote, type Survey, type Want } from "./shape";
 import { TIME_TO_DRAIN } from "./stranded";
@@ -86,10 +86,6 @@ export async function survey(
         Object.assign(remote, await examine({ client, model, status, offers, attempt }, remote, matches[0]));
     }
     return { ...base, ends, missing, matches, consumption, remote };
-}
-
-function saasOf(status: Status, ends: LocalEnd[]) {
-    return ends.map(({ application }) => status.saas.get(application)).find((saas) => saas !== undefined);
 }
 
 const offeringModelOf = (url: string): string => (isOfferUrl(url) ? parseOfferUrl(url).model : url);
