@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "./cleanup";
 import { ROOT } from "./paths";
@@ -19,4 +19,18 @@ export const devTool = (name: string) => path.join(ROOT, "node_modules/.bin", na
 export function snippetsOf(page: string, language: string): string[] {
     const blocks = readFileSync(path.join(ROOT, page), "utf8").matchAll(/^ *```(\w*)\n(.*?)^ *```$/gms);
     return [...blocks].filter(([, given]) => given === language).map(([, , code]) => code);
+}
+
+/** Type-checks a folder of programs, as strictly as a user may. */
+export function compile(folder: string): Promise<string> {
+    const compilerOptions = {
+        strict: true,
+        noEmit: true,
+        skipLibCheck: true,
+        target: "es2022",
+        module: "preserve",
+        types: ["node", "mocha"],
+    };
+    writeFileSync(path.join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+    return run(devTool("tsc"), [], { cwd: folder });
 }

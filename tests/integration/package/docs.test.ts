@@ -3,7 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "no
 import path from "node:path";
 import { scratchFolder } from "../../support/cleanup";
 import { projectFolder } from "../../support/engine";
-import { devTool, snippetsOf } from "../../support/package";
+import { compile, devTool, snippetsOf } from "../../support/package";
 import { ROOT } from "../../support/paths";
 import { run } from "../../support/processes";
 
@@ -25,16 +25,7 @@ describe("the manual", function () {
                 `${snippetsOf(page, "ts").join("\n")}\nexport {};`,
             );
         }
-        const compilerOptions = {
-            strict: true,
-            noEmit: true,
-            skipLibCheck: true,
-            target: "es2022",
-            module: "preserve",
-            types: ["node", "mocha"],
-        };
-        writeFileSync(path.join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
-        await assert.doesNotReject(run(devTool("tsc"), [], { cwd: folder }));
+        await assert.doesNotReject(compile(folder));
     });
 
     it("has a doc comment on everything public, from which the reference builds", async () => {
