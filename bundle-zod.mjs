@@ -2,9 +2,9 @@
 import { buildSync } from "esbuild";
 import { readFileSync, writeFileSync } from "node:fs";
 
-const built = "dist/providers/core/zod.js";
+const built = "dist/providers/util/zod.js";
 const { outputFiles } = buildSync({
-    entryPoints: ["providers/core/zod.ts"],
+    entryPoints: ["providers/util/zod.ts"],
     bundle: true,
     platform: "node",
     banner: { js: `/* zod\n\n${readFileSync("node_modules/zod/LICENSE", "utf8")}*/` },

@@ -9,7 +9,7 @@ function forbidden(from, to) {
     if (from[0] === "examples") return to[1] === from[1] ? undefined : "Examples import the package by its name.";
     if (from[0] !== "providers") return undefined;
     if (to[0] !== "providers") return "Providers do not import the SDK.";
-    return to[1] === "core" || to[1] === from[1] ? undefined : "A provider imports the core, never another system.";
+    return ["core", "util"].includes(to[1]) || to[1] === from[1] ? undefined : "A provider imports the core, never another system.";
 }
 
 const layers = {
@@ -48,8 +48,8 @@ export default defineConfig(
     },
     {
         files: ["sdk/**", "providers/**"],
-        ignores: ["providers/core/zod.ts"],
-        rules: { "no-restricted-imports": ["error", { name: "zod", message: "Import providers/core/zod." }] },
+        ignores: ["providers/util/zod.ts"],
+        rules: { "no-restricted-imports": ["error", { name: "zod", message: "Import providers/util/zod." }] },
     },
     {
         files: ["sdk/**", "providers/**", "examples/**"],

@@ -1,5 +1,5 @@
 /** The package's main entry: the namespaces of `index.ts`, each loaded on first use. */
-import { lazy } from "../providers/core/values";
+import { lazy } from "../providers/util/values";
 
 /** A stand-in rather than a getter, because an ES module's import reads every getter at once. */
 function namespace(load: () => unknown): object {

@@ -6,7 +6,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { Deployment } from "../providers/core/deployment";
 import { createProvider } from "../providers/core/provider";
-import { lazy } from "../providers/core/values";
+import { lazy } from "../providers/util/values";
 import { definitionOf } from "./core/catalogs";
 
 const deployment = lazy(() => {

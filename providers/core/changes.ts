@@ -3,9 +3,9 @@ import type { Definition, Effect, Problem } from "./definition";
 import { rulesOf, shapeOf } from "./fields";
 import { wantOf } from "./naming";
 import type { Placement, State } from "./state";
-import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "./unknown";
-import { asJson, isBag, type Bag } from "./values";
-import type * as z from "./zod";
+import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "../util/unknown";
+import { asJson, isBag, type Bag } from "../util/values";
+import type * as z from "../util/zod";
 
 export interface Plan {
     changes: boolean;

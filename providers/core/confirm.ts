@@ -1,6 +1,6 @@
 import type { Steps } from "./definition";
-import { BusyError, ConfirmedError, messageOf, PassingError } from "./errors";
-import { formatDuration, MINUTE, SECOND, within, type Clock } from "./time";
+import { BusyError, ConfirmedError, messageOf, PassingError } from "../util/errors";
+import { formatDuration, MINUTE, SECOND, within, type Clock } from "../util/time";
 import { explain, pending, type Act, type Verdict } from "./verdict";
 
 /** Consecutive settled readings that make a confirmation. */

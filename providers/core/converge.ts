@@ -1,10 +1,10 @@
 /** Create, update, repair and resuming after a crash are one path: this one. */
-import { ConfirmedError, messageOf, NameTakenError, PassingError } from "./errors";
+import { ConfirmedError, messageOf, NameTakenError, PassingError } from "../util/errors";
 import type { Job } from "./job";
 import { declaresName, wantOf } from "./naming";
 import type { State } from "./state";
-import { SECOND } from "./time";
-import type { Bag } from "./values";
+import { SECOND } from "../util/time";
+import type { Bag } from "../util/values";
 import { pending, type Act, type Verdict } from "./verdict";
 
 /** A failure after which the object must stay in state. */

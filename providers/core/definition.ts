@@ -1,6 +1,6 @@
 import type { System } from "./system";
 import type { Verdict } from "./verdict";
-import type * as z from "./zod";
+import type * as z from "../util/zod";
 
 /** The types of one resource. A definition names them once, in an interface that extends this one. */
 export interface Shape {

@@ -1,7 +1,7 @@
 import { Mutex } from "async-mutex";
-import { Keyed } from "./shared-read";
+import { Keyed } from "../util/shared-read";
 import type { StackConfig, System } from "./system";
-import { MINUTE, realClock, SECOND, type Clock } from "./time";
+import { MINUTE, realClock, SECOND, type Clock } from "../util/time";
 
 /** One client, with what is known of its server. */
 export class Link<Client> {

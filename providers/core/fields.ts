@@ -1,6 +1,6 @@
-import { messageOf } from "./errors";
-import { memoized } from "./values";
-import * as z from "./zod";
+import { messageOf } from "../util/errors";
+import { memoized } from "../util/values";
+import * as z from "../util/zod";
 
 export interface FieldRules {
     /** What a change does. Default `update`. `discard` is a replacement that loses data. */

@@ -1,9 +1,9 @@
 import type { Definition, Problem } from "./definition";
-import { ConfirmedError } from "./errors";
+import { ConfirmedError } from "../util/errors";
 import { itemsOf, secretFields, shapeOf } from "./fields";
-import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "./unknown";
-import { isBag, mapValues, stringsIn, valuesAt, type Bag } from "./values";
-import * as z from "./zod";
+import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "../util/unknown";
+import { isBag, mapValues, stringsIn, valuesAt, type Bag } from "../util/values";
+import * as z from "../util/zod";
 
 type Schema = z.core.$ZodType;
 

@@ -1,12 +1,12 @@
 import { confirm, StepLog, type Wait } from "./confirm";
 import type { Attempt, Definition, Operation, Shape } from "./definition";
 import type { Deployment, Link } from "./deployment";
-import { ConfirmedError, messageOf, redact } from "./errors";
+import { ConfirmedError, messageOf, redact } from "../util/errors";
 import { secretsIn } from "./inputs";
 import { wantOf } from "./naming";
 import type { Entry, Placement, State } from "./state";
-import { MINUTE, SECOND } from "./time";
-import type { Bag } from "./values";
+import { MINUTE, SECOND } from "../util/time";
+import type { Bag } from "../util/values";
 import { pending, settled, type Verdict } from "./verdict";
 
 const DEFAULT_TIMEOUT = 5 * MINUTE;

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Definition, Naming } from "./definition";
 import { parseLeniently } from "./inputs";
-import { isBag, valuesAt, withValue, type Bag } from "./values";
+import { isBag, valuesAt, withValue, type Bag } from "../util/values";
 
 export const namePath = (naming: Naming): string => naming.path ?? "name";
 

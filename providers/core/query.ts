@@ -1,9 +1,9 @@
 import { confirm, StepLog } from "./confirm";
 import type { Deployment } from "./deployment";
-import { ConfirmedError, messageOf, redact } from "./errors";
+import { ConfirmedError, messageOf, redact } from "../util/errors";
 import { parseArguments, secretsIn } from "./inputs";
 import type { Query, StackConfig } from "./system";
-import { MINUTE } from "./time";
+import { MINUTE } from "../util/time";
 import { settled } from "./verdict";
 
 /** Runs a `getX` function against its server. */

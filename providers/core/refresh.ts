@@ -1,7 +1,7 @@
 import type { Job } from "./job";
 import type { State } from "./state";
-import { MINUTE } from "./time";
-import { asJson, type Bag } from "./values";
+import { MINUTE } from "../util/time";
+import { asJson, type Bag } from "../util/values";
 import { wantOf } from "./naming";
 import { explain } from "./verdict";
 

@@ -1,5 +1,5 @@
 import type { Rule } from "./definition";
-import { ConfirmedError } from "./errors";
+import { ConfirmedError } from "../util/errors";
 
 /** A rule from a check that throws what is wrong. */
 export function ruleOf<Want>(property: string, check: (want: Want) => void): Rule<Want> {

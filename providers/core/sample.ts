@@ -1,14 +1,14 @@
 /** What a resource would come to, with no server: the real input checks, then `describe(sample)`. */
 import type { Definition, Earlier } from "./definition";
 import { Deployment } from "./deployment";
-import { ConfirmedError, redact } from "./errors";
+import { ConfirmedError, redact } from "../util/errors";
 import { listProblems, problemsOf, secretsIn } from "./inputs";
 import { Job } from "./job";
 import { drawName, wantAt, wantOf } from "./naming";
-import { stableHex } from "./stable";
+import { stableHex } from "../util/stable";
 import { decodeInputs } from "./state";
-import { containsUnknown } from "./unknown";
-import { asJson, type Bag } from "./values";
+import { containsUnknown } from "../util/unknown";
+import { asJson, type Bag } from "../util/values";
 
 /**
  * @param knownId Given for `get`.

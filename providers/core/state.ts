@@ -1,8 +1,8 @@
 /** The state format. All that this file writes is permanent: change it only with a new version and a migration. */
 import type { Definition, Timeouts } from "./definition";
-import { ConfirmedError } from "./errors";
+import { ConfirmedError } from "../util/errors";
 import { shapeOf } from "./fields";
-import { asJson, type Bag } from "./values";
+import { asJson, type Bag } from "../util/values";
 
 export const STATE_VERSION = 1;
 

@@ -1,5 +1,5 @@
 import type { Definition } from "./definition";
-import type * as z from "./zod";
+import type * as z from "../util/zod";
 
 /** Stack config, by full key (`libvirt:uri`). Objects come as JSON. */
 export interface StackConfig {

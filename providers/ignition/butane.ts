@@ -1,7 +1,7 @@
 /** Butane to Ignition: read each text, expand its shorthands, merge them all, check the result. */
-import { ConfirmedError } from "../core/errors";
-import { isBag } from "../core/values";
-import * as z from "../core/zod";
+import { ConfirmedError } from "../util/errors";
+import { isBag } from "../util/values";
+import * as z from "../util/zod";
 import { checkDevices } from "./checks/devices";
 import { checkFedoraCoreos } from "./checks/fedora-coreos";
 import { checkNodes } from "./checks/nodes";

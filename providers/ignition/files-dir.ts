@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
-import { ConfirmedError, codeOf, messageOf } from "../core/errors";
-import { decodeText, expandHome } from "../core/text";
+import { ConfirmedError, codeOf, messageOf } from "../util/errors";
+import { decodeText, expandHome } from "../util/text";
 import type { Place } from "./places";
 import type { Report } from "./report";
 

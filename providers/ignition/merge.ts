@@ -1,5 +1,5 @@
 /** Merges configs by Ignition's rules: the child's values win, and list items with the same identity are merged. */
-import type { Bag } from "../core/values";
+import type { Bag } from "../util/values";
 import { CONFIG, RIVAL_LISTS, type Config, type Field } from "./fields";
 import { placedAsBoth } from "./places";
 

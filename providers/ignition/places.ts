@@ -1,5 +1,5 @@
 /** Where each part of a config was written. Places travel with the objects, through spreads and merges. */
-import { isBag } from "../core/values";
+import { isBag } from "../util/values";
 
 export interface Place {
     /** "Butane config, line 3, column 5". */

@@ -1,8 +1,8 @@
 /** From Butane's YAML to a typed config that knows where each field was written. */
 import type * as YAML from "yaml";
-import { ConfirmedError } from "../core/errors";
-import type { Bag } from "../core/values";
-import { parseYaml, yamlLibrary } from "../core/yaml";
+import { ConfirmedError } from "../util/errors";
+import type { Bag } from "../util/values";
+import { parseYaml, yamlLibrary } from "../util/yaml";
 import { DIALECTS, upgradeHint, type Dialect } from "./dialect";
 import { butaneName, CONFIG, type Config, type Field } from "./fields";
 import { at, placed, type Place } from "./places";

@@ -1,5 +1,5 @@
-import { ConfirmedError } from "../core/errors";
-import { formatSize, MiB } from "../core/size";
+import { ConfirmedError } from "../util/errors";
+import { formatSize, MiB } from "../util/size";
 import type { Place } from "./places";
 
 const MOST_FINDINGS = 50;

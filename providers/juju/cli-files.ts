@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { parseArguments } from "../core/inputs";
-import { expandHome, readTextFile } from "../core/text";
-import { readYaml } from "../core/yaml";
-import * as z from "../core/zod";
+import { expandHome, readTextFile } from "../util/text";
+import { readYaml } from "../util/yaml";
+import * as z from "../util/zod";
 import type { Connection } from "./connection";
 
 // Read without YAML's types, so that a password of digits stays as it was written. An empty value is then "".

@@ -1,7 +1,7 @@
 import type { Definition, Named, Shape } from "../core/definition";
-import { asJson, type Bag } from "../core/values";
+import { asJson, type Bag } from "../util/values";
 import { act, failed, settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Controller } from "./client/controller";
 import { unlessMissing } from "./client/refusal";
 import { commonInputs, defined, fixed } from "./common";

@@ -1,10 +1,10 @@
 /** What the definitions share, most of it about living in a model. */
 import type { Attempt, Effect, Operation, Reference, Shape } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { adopt, field } from "../core/fields";
-import { parseDuration, SECOND } from "../core/time";
+import { parseDuration, SECOND } from "../util/time";
 import { act, failed, type Act, type ActOptions, type Failed } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Controller } from "./client/controller";
 import type { ModelSession } from "./client/model";
 import { connection } from "./connection";

@@ -1,9 +1,9 @@
 /** Where the controller is and who logs in, from the four places that can say so. */
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { secret } from "../core/fields";
 import type { StackConfig } from "../core/system";
-import { cleanText } from "../core/text";
-import * as z from "../core/zod";
+import { cleanText } from "../util/text";
+import * as z from "../util/zod";
 import { readCliController } from "./cli-files";
 
 export const connection = z

@@ -1,6 +1,6 @@
 /** Constraints as the CLI takes them ("cores=2 mem=4G"), and as they travel. */
-import { ConfirmedError } from "../core/errors";
-import { MiB, parseSize } from "../core/size";
+import { ConfirmedError } from "../util/errors";
+import { MiB, parseSize } from "../util/size";
 import { validFor } from "./names";
 import { driftOf, entriesToSet, keysToUnset } from "./settings-map";
 

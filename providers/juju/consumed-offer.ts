@@ -1,7 +1,7 @@
 import type { Definition, Named } from "../core/definition";
-import { MINUTE } from "../core/time";
+import { MINUTE } from "../util/time";
 import { failed, pending, settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import { inWords, isAlive, type Status } from "./client/wire";
 import { actIn, fixed, idParts, inModelInputs, modelChange, observeIn, toModel, toOffer, type InModel } from "./common";
 import { connection } from "./connection";

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Definition, Named, Shape } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { secret } from "../core/fields";
 import { act, settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Controller } from "./client/controller";
 import { unlessMissing } from "./client/refusal";
 import type { WireError } from "./client/wire";

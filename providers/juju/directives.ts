@@ -1,5 +1,5 @@
 /** The small notations of the Juju CLI: channels, bases, placements and storage. */
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import type { Base } from "./client/wire";
 import { parseMebibytes } from "./constraints";
 

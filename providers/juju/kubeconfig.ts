@@ -1,12 +1,12 @@
 /** A Kubernetes cloud and its credential, from a kubeconfig. */
 import path from "node:path";
 import type { Problem } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { secret } from "../core/fields";
 import { parseArguments } from "../core/inputs";
-import { expandHome, readTextFile } from "../core/text";
-import { readYaml } from "../core/yaml";
-import * as z from "../core/zod";
+import { expandHome, readTextFile } from "../util/text";
+import { readYaml } from "../util/yaml";
+import * as z from "../util/zod";
 
 export const kubeconfigInputs = { kubeconfig: secret(z.string().min(1)).optional(), context: z.string().optional() };
 

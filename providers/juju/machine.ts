@@ -1,9 +1,9 @@
 import type { Attempt, Definition, Named } from "../core/definition";
-import { inTurn } from "../core/turns";
-import { stableAddress, stableHex } from "../core/stable";
-import { MINUTE } from "../core/time";
+import { inTurn } from "../util/turns";
+import { stableAddress, stableHex } from "../util/stable";
+import { MINUTE } from "../util/time";
 import { failed, pending, settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { ModelSession } from "./client/model";
 import { unlessMissing } from "./client/refusal";
 import { inWords, isAlive, type MachineStatus, type Status } from "./client/wire";

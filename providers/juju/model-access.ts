@@ -1,5 +1,5 @@
 import type { Definition } from "../core/definition";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import { moveAccess, type Modify } from "./access-levels";
 import { fixed, idParts, inModelInputs, modelChange, observeIn, toModel, toUser, type InModel } from "./common";
 import { modelIntents } from "./intents";

@@ -1,11 +1,11 @@
 import type { Attempt, Definition, Intents, Named, Shape } from "../core/definition";
-import { ConfirmedError, PassingError } from "../core/errors";
+import { ConfirmedError, PassingError } from "../util/errors";
 import { allowDataLoss, field } from "../core/fields";
-import { stableUuid } from "../core/stable";
-import { MINUTE } from "../core/time";
-import { mapValues, type Bag } from "../core/values";
+import { stableUuid } from "../util/stable";
+import { MINUTE } from "../util/time";
+import { mapValues, type Bag } from "../util/values";
 import { act, failed, pending, settled, type Verdict } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Controller, ModelEntry } from "./client/controller";
 import type { ModelSession } from "./client/model";
 import { hasCode, Refusal, unlessMissing } from "./client/refusal";

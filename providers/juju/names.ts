@@ -1,7 +1,7 @@
 /** Juju's names and URLs. */
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { parsedWith } from "../core/fields";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 
 const LONGEST_NAME = 255;
 

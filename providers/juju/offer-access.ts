@@ -1,6 +1,6 @@
 import type { Definition, Shape } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
-import * as z from "../core/zod";
+import { ConfirmedError } from "../util/errors";
+import * as z from "../util/zod";
 import { moveAccess, type Modify } from "./access-levels";
 import type { Controller } from "./client/controller";
 import { commonInputs, fixed, toOffer, toUser } from "./common";

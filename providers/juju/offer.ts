@@ -1,8 +1,8 @@
 import type { Attempt, Definition, Named } from "../core/definition";
-import { ConfirmedError, PassingError } from "../core/errors";
-import { stableUuid } from "../core/stable";
+import { ConfirmedError, PassingError } from "../util/errors";
+import { stableUuid } from "../util/stable";
 import { act, failed, pending, settled, type Verdict } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Controller } from "./client/controller";
 import { Refusal, unlessMissing } from "./client/refusal";
 import type { OfferDetails } from "./client/wire";

@@ -1,7 +1,7 @@
-import { ConfirmedError } from "../core/errors";
-import { stableUuid } from "../core/stable";
+import { ConfirmedError } from "../util/errors";
+import { stableUuid } from "../util/stable";
 import type { Query } from "../core/system";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import { charmOf, resolveCharm } from "./application/charm";
 import { charmName } from "./application/shape";
 import type { Controller } from "./client/controller";

@@ -1,7 +1,7 @@
 import type { Definition } from "../core/definition";
-import { MINUTE, parseDuration } from "../core/time";
+import { MINUTE, parseDuration } from "../util/time";
 import { failed, pending, settled, type Verdict } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import { isAlive, type Status } from "./client/wire";
 import {
     duration,

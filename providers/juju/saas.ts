@@ -5,9 +5,9 @@
  * the application's other relations into the offering model. So each offer is consumed once, under one name, and two
  * first consumptions never overlap.
  */
-import { ConfirmedError, NameTakenError, PassingError } from "../core/errors";
-import { inTurn } from "../core/turns";
-import { stableHex } from "../core/stable";
+import { ConfirmedError, NameTakenError, PassingError } from "../util/errors";
+import { inTurn } from "../util/turns";
+import { stableHex } from "../util/stable";
 import { act, failed, pending, type Verdict } from "../core/verdict";
 import type { Controller } from "./client/controller";
 import type { ModelSession } from "./client/model";

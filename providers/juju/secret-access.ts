@@ -1,7 +1,7 @@
 import type { Definition } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { ModelSession } from "./client/model";
 import { actIn, fixed, inModelInputs, modelChange, observeIn, toApplication, toModel, type InModel } from "./common";
 import { modelIntents } from "./intents";

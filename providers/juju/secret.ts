@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Definition, Named } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { secret as secretField } from "../core/fields";
-import { stableHex } from "../core/stable";
-import { mapValues } from "../core/values";
+import { stableHex } from "../util/stable";
+import { mapValues } from "../util/values";
 import { settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { ModelSession } from "./client/model";
 import { unlessMissing } from "./client/refusal";
 import type { WireError } from "./client/wire";

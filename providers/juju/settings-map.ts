@@ -1,6 +1,6 @@
 /** Maps such as config, of which a resource manages the keys that it declares and leaves the others alone. */
-import { isBag, type Bag } from "../core/values";
-import * as z from "../core/zod";
+import { isBag, type Bag } from "../util/values";
+import * as z from "../util/zod";
 
 export const settingsMap = z
     .record(

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { Definition } from "../core/definition";
-import { ConfirmedError, messageOf } from "../core/errors";
+import { ConfirmedError, messageOf } from "../util/errors";
 import { parsedWith } from "../core/fields";
-import { cleanText } from "../core/text";
+import { cleanText } from "../util/text";
 import { settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import { actIn, fixed, inModelInputs, modelChange, observeIn, toModel, type InModel } from "./common";
 import { modelIntents } from "./intents";
 import { juju } from "./system";

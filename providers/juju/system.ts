@@ -1,6 +1,6 @@
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import type { StackConfig, System } from "../core/system";
-import { valuesAt } from "../core/values";
+import { valuesAt } from "../util/values";
 import { hasCliFiles } from "./cli-files";
 import type { Controller } from "./client/controller";
 import { ambientSources, namesServer, resolveAccess, type Access, type Connection } from "./connection";

@@ -1,5 +1,5 @@
 /** What status says of an application's units. */
-import { SECOND } from "../core/time";
+import { SECOND } from "../util/time";
 import { failed, type Failed } from "../core/verdict";
 import { inWords, isAlive, type Status, type UnitStatus } from "./client/wire";
 

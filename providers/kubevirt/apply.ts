@@ -1,8 +1,8 @@
 /** Server-side apply: when it is due, and what it leaves in state. */
 import { isDeepStrictEqual } from "node:util";
-import { ConfirmedError, NameTakenError, PassingError } from "../core/errors";
-import { formatDuration, SECOND } from "../core/time";
-import { isBag } from "../core/values";
+import { ConfirmedError, NameTakenError, PassingError } from "../util/errors";
+import { formatDuration, SECOND } from "../util/time";
+import { isBag } from "../util/values";
 import { act, failed, pending, type Verdict } from "../core/verdict";
 import { FIELD_MANAGER, type Client } from "./api/client";
 import { isRefusal, type Refusal } from "./api/refusal";

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Attempt, Definition, Effect, Named } from "../core/definition";
 import { field, secret } from "../core/fields";
-import { HOUR, MINUTE, parseDuration } from "../core/time";
-import { asJson, valuesAt, withValue, type Bag } from "../core/values";
+import { HOUR, MINUTE, parseDuration } from "../util/time";
+import { asJson, valuesAt, withValue, type Bag } from "../util/values";
 import { act, failed, pending, settled, type Verdict } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Client } from "./api/client";
 import { judgeApplied, liveForm } from "./apply";
 import { claimSizeFor, judgeExpansion, requestOf, SIZE_PATHS, sizeIn } from "./expansion";

@@ -6,8 +6,8 @@
  * here, and a refresh needs neither webhooks nor the right to write.
  */
 import { isDeepStrictEqual } from "node:util";
-import { stableHex } from "../core/stable";
-import { isBag, mapValues, type Bag } from "../core/values";
+import { stableHex } from "../util/stable";
+import { isBag, mapValues, type Bag } from "../util/values";
 import { parseJson } from "./api/refusal";
 import { member, omit, type Declared, type Live } from "./object";
 

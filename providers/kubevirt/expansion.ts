@@ -1,6 +1,6 @@
 /** A DataVolume's spec cannot change, so it grows by its claim. */
-import { MiB } from "../core/size";
-import { valuesAt } from "../core/values";
+import { MiB } from "../util/size";
+import { valuesAt } from "../util/values";
 import { act, failed, pending, settled, type Verdict } from "../core/verdict";
 import type { Client } from "./api/client";
 import { cdiSettings } from "./cdi-config";

@@ -1,6 +1,6 @@
 /** What KubeVirt's status says of a VM and its running instance. */
 import { isIPv4, isIPv6 } from "node:net";
-import { valuesAt } from "../core/values";
+import { valuesAt } from "../util/values";
 import { conditionOf, holds, quote, type Live } from "./object";
 import { volumeFault, volumeProgress, type Volume } from "./volume-status";
 

@@ -1,9 +1,9 @@
 /** The inputs that all Kubernetes resources share. */
 import type { Effect, Reference } from "../core/definition";
 import { adopt, allowDataLoss, field, parsedWith } from "../core/fields";
-import { parseDuration } from "../core/time";
-import { isBag } from "../core/values";
-import * as z from "../core/zod";
+import { parseDuration } from "../util/time";
+import { isBag } from "../util/values";
+import * as z from "../util/zod";
 import { connection } from "./system";
 
 const textMap = z.record(z.string(), z.string({ error: "must be text. In YAML, put it in quotes" })).optional();

@@ -1,8 +1,8 @@
 /** What all Kubernetes resources do alike: naming, reading, ownership and removal. */
 import type { Attempt, Definition, Naming, Shape } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
-import { stableUuid } from "../core/stable";
-import { asJson, isBag, mapValues, type Bag } from "../core/values";
+import { ConfirmedError } from "../util/errors";
+import { stableUuid } from "../util/stable";
+import { asJson, isBag, mapValues, type Bag } from "../util/values";
 import { act, pending } from "../core/verdict";
 import type { Client } from "./api/client";
 import { markOn } from "./marks";

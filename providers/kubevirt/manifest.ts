@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Definition, Named } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
-import { MINUTE } from "../core/time";
-import { isBag, stringsIn, valuesAt, type Bag } from "../core/values";
-import * as z from "../core/zod";
+import { ConfirmedError } from "../util/errors";
+import { MINUTE } from "../util/time";
+import { isBag, stringsIn, valuesAt, type Bag } from "../util/values";
+import * as z from "../util/zod";
 import { judgeApplied, liveForm } from "./apply";
 import { expectations, judgeExpectations, sampleStatus } from "./expectations";
 import { common, identifying, knownAs, metadata, moveEffect, toKind } from "./inputs";

@@ -1,5 +1,5 @@
 /** A VM's `dataVolumeTemplates`: KubeVirt makes each volume once, ignores later edits, and deletes it with the VM. */
-import { valuesAt, type Bag } from "../core/values";
+import { valuesAt, type Bag } from "../util/values";
 import type { Client } from "./api/client";
 import { fingerprint } from "./drift";
 import { firstMismatch, withPlainQuantities } from "./meaning";

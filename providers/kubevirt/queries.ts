@@ -1,6 +1,6 @@
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import type { Query } from "../core/system";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Client } from "./api/client";
 import { describeGuest, runStrategyOf, type Guest } from "./guest";
 import { identityOf, sampleOf } from "./managed";

@@ -1,8 +1,8 @@
 /** What a VM whose spec is in place is still waited for, and when it is restarted. */
 import type { Attempt } from "../core/definition";
-import { PassingError } from "../core/errors";
-import { parseDuration, SECOND } from "../core/time";
-import { valuesAt } from "../core/values";
+import { PassingError } from "../util/errors";
+import { parseDuration, SECOND } from "../util/time";
+import { valuesAt } from "../util/values";
 import { act, failed, pending, settled, type Verdict } from "../core/verdict";
 import type { Client } from "./api/client";
 import { isRefusal } from "./api/refusal";

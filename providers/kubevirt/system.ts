@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { field } from "../core/fields";
 import type { StackConfig, System } from "../core/system";
-import { expandHome } from "../core/text";
-import * as z from "../core/zod";
+import { expandHome } from "../util/text";
+import * as z from "../util/zod";
 import type * as ClientModule from "./api/client";
 import type { Client } from "./api/client";
 import { DATA_VOLUME, VIRTUAL_MACHINE } from "./object";

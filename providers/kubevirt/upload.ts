@@ -1,11 +1,11 @@
 /** Sends a local image to CDI's upload proxy. */
 import { createHash } from "node:crypto";
 import type { Attempt, Shape } from "../core/definition";
-import { ConfirmedError, PassingError } from "../core/errors";
-import { formatSize } from "../core/size";
-import { MINUTE } from "../core/time";
+import { ConfirmedError, PassingError } from "../util/errors";
+import { formatSize } from "../util/size";
+import { MINUTE } from "../util/time";
 import type { Client } from "./api/client";
-import { agentFor, exchange } from "../core/http";
+import { agentFor, exchange } from "../util/http";
 import { cdiSettings } from "./cdi-config";
 import { readImage, statImage, type ImageRecord } from "./image";
 import type { Volume } from "./volume-status";

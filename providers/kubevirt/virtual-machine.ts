@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Attempt, Definition, Named, Stored } from "../core/definition";
 import { field, secret } from "../core/fields";
-import { stableAddress } from "../core/stable";
-import { MINUTE } from "../core/time";
-import { valuesAt } from "../core/values";
+import { stableAddress } from "../util/stable";
+import { MINUTE } from "../util/time";
+import { valuesAt } from "../util/values";
 import { failed } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Client } from "./api/client";
 import { ignoring } from "./api/refusal";
 import { judgeApplied, liveForm } from "./apply";

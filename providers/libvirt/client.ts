@@ -1,6 +1,6 @@
-import { ConfirmedError, PassingError } from "../core/errors";
-import { remembered } from "../core/shared-read";
-import { formatDuration, SECOND, within } from "../core/time";
+import { ConfirmedError, PassingError } from "../util/errors";
+import { remembered } from "../util/shared-read";
+import { formatDuration, SECOND, within } from "../util/time";
 import { Connection, type Sink } from "./rpc/connection";
 import { Code, hasCode } from "./rpc/errors";
 import * as host from "./rpc/host";

@@ -1,8 +1,8 @@
 import type { Definition, Named } from "../core/definition";
 import { parsedWith, secret } from "../core/fields";
-import { stableHex } from "../core/stable";
-import { LARGEST_TEXT } from "../core/text";
-import * as z from "../core/zod";
+import { stableHex } from "../util/stable";
+import { LARGEST_TEXT } from "../util/text";
+import * as z from "../util/zod";
 import { generated, generatedInputs, type Generated } from "./first-boot/generated";
 import { checkUserData, checkYaml, seedImage, userDataWarning } from "./first-boot/nocloud";
 

@@ -1,8 +1,8 @@
 import type { Attempt, Definition, Shape } from "../core/definition";
-import { ConfirmedError, PassingError } from "../core/errors";
-import { KiB } from "../core/size";
-import { stableAddress, stableUuid } from "../core/stable";
-import { SECOND } from "../core/time";
+import { ConfirmedError, PassingError } from "../util/errors";
+import { KiB } from "../util/size";
+import { stableAddress, stableUuid } from "../util/stable";
+import { SECOND } from "../util/time";
 import type { Libvirt } from "./client";
 import {
     addressesOf,

@@ -1,8 +1,8 @@
-import { ConfirmedError } from "../core/errors";
-import { GiB, KiB } from "../core/size";
-import { stableAddress, stableUuid } from "../core/stable";
+import { ConfirmedError } from "../util/errors";
+import { GiB, KiB } from "../util/size";
+import { stableAddress, stableUuid } from "../util/stable";
 import type { Query } from "../core/system";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Libvirt } from "./client";
 import { addressesOf, describeAddresses, networksOf, readNetworks, readReported } from "./guests/addresses";
 import { disksOf, readDomain, sourceOf, targetOf } from "./guests/reading";

@@ -1,5 +1,5 @@
 import type { Query } from "../core/system";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Libvirt } from "./client";
 import * as devices from "./rpc/devices";
 import { Code, unless } from "./rpc/errors";

@@ -1,6 +1,6 @@
-import { GiB, KiB } from "../core/size";
+import { GiB, KiB } from "../util/size";
 import type { Query } from "../core/system";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Libvirt } from "./client";
 import * as host from "./rpc/host";
 import { connection } from "./settings";

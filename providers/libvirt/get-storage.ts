@@ -1,8 +1,8 @@
-import { ConfirmedError } from "../core/errors";
-import { GiB } from "../core/size";
-import { stableUuid } from "../core/stable";
+import { ConfirmedError } from "../util/errors";
+import { GiB } from "../util/size";
+import { stableUuid } from "../util/stable";
 import type { Query } from "../core/system";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { Libvirt } from "./client";
 import { EVERYTHING } from "./rpc/host";
 import * as pools from "./rpc/pools";

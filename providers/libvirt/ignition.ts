@@ -1,9 +1,9 @@
 import type { Definition, Named } from "../core/definition";
-import { ConfirmedError, messageOf } from "../core/errors";
+import { ConfirmedError, messageOf } from "../util/errors";
 import { parsedWith, secret } from "../core/fields";
-import { cleanText, LARGEST_TEXT } from "../core/text";
-import { valuesAt } from "../core/values";
-import * as z from "../core/zod";
+import { cleanText, LARGEST_TEXT } from "../util/text";
+import { valuesAt } from "../util/values";
+import * as z from "../util/zod";
 import { generated, generatedInputs, type Generated } from "./first-boot/generated";
 
 function parseJson(text: string): unknown {

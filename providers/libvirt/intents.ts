@@ -1,6 +1,6 @@
 /** Pools and volumes have no metadata, so an intent is a libvirt secret with no value. Its form is permanent. */
 import type { Intents } from "../core/definition";
-import { stableUuid } from "../core/stable";
+import { stableUuid } from "../util/stable";
 import type { Libvirt } from "./client";
 import { Code, unless } from "./rpc/errors";
 import * as secrets from "./rpc/secrets";

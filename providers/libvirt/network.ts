@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Attempt, Definition, Shape } from "../core/definition";
-import { stableHex, stableUuid } from "../core/stable";
-import { SECOND } from "../core/time";
-import { listSome } from "../core/values";
+import { stableHex, stableUuid } from "../util/stable";
+import { SECOND } from "../util/time";
+import { listSome } from "../util/values";
 import { act, failed, settled, type Verdict } from "../core/verdict";
 import { isBeingAdopted } from "./adoption";
 import type { Libvirt } from "./client";

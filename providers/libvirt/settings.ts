@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { ConfirmedError, messageOf } from "../core/errors";
+import { ConfirmedError, messageOf } from "../util/errors";
 import { parsedWith, secret } from "../core/fields";
 import { parseArguments } from "../core/inputs";
 import type { StackConfig } from "../core/system";
-import { readTextFile } from "../core/text";
-import * as z from "../core/zod";
+import { readTextFile } from "../util/text";
+import * as z from "../util/zod";
 import { parseAddress } from "./transport/address";
 
 const text = z.string().min(1, "must not be empty");

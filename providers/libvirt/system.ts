@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
-import { remembered } from "../core/shared-read";
+import { remembered } from "../util/shared-read";
 import type { System } from "../core/system";
 import type { Libvirt } from "./client";
 import * as host from "./rpc/host";

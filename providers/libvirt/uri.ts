@@ -1,4 +1,4 @@
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 
 /** A libvirt URI: `driver[+transport]://[user@][host][:port]/path[?parameters]`. */
 export interface LibvirtUri {

@@ -1,10 +1,10 @@
 import type { Attempt, Comparison, Definition, Named } from "../core/definition";
 import { adopt, allowDataLoss, field, parsedWith } from "../core/fields";
-import { formatSize, GiB, size } from "../core/size";
-import { HOUR } from "../core/time";
-import { lazy } from "../core/values";
+import { formatSize, GiB, size } from "../util/size";
+import { HOUR } from "../util/time";
+import { lazy } from "../util/values";
 import { act, failed, settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import { compareSources, holdsCredentials, locateSource, type Origin } from "./images/source";
 import { connection } from "./settings";
 import { permissions } from "./storage/pool-xml";

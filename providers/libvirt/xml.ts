@@ -1,8 +1,8 @@
 /** Writing and reading libvirt's XML. Users' text is escaped here and nowhere else. */
 import type * as XmlDom from "@xmldom/xmldom";
-import { ConfirmedError, messageOf } from "../core/errors";
-import { lazy } from "../core/values";
-import * as z from "../core/zod";
+import { ConfirmedError, messageOf } from "../util/errors";
+import { lazy } from "../util/values";
+import * as z from "../util/zod";
 
 export const xmlLibrary = lazy(() => require("@xmldom/xmldom") as typeof XmlDom);
 

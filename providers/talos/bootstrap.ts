@@ -1,8 +1,8 @@
 import type { Attempt, Definition, Shape } from "../core/definition";
-import { ConfirmedError, messageOf, PassingError } from "../core/errors";
-import { MINUTE, SECOND } from "../core/time";
+import { ConfirmedError, messageOf, PassingError } from "../util/errors";
+import { MINUTE, SECOND } from "../util/time";
 import { act, pending, settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import { address } from "./api/address";
 import type { NodeApi } from "./api/node-api";
 import { inspectConfig } from "./config/inspect";

@@ -1,10 +1,10 @@
 import { X509Certificate } from "node:crypto";
 import type { Attempt, Definition, Shape } from "../core/definition";
-import { codeOf, ConfirmedError, PassingError } from "../core/errors";
-import { stableAddress } from "../core/stable";
-import { MINUTE } from "../core/time";
+import { codeOf, ConfirmedError, PassingError } from "../util/errors";
+import { stableAddress } from "../util/stable";
+import { MINUTE } from "../util/time";
 import { pending, settled } from "../core/verdict";
-import * as z from "../core/zod";
+import * as z from "../util/zod";
 import type { NodeApi } from "./api/node-api";
 import { Status } from "./api/status";
 import { writeDocuments } from "./config/documents";

@@ -1,9 +1,9 @@
 /** The admin's kubeconfig that a control plane hands out, and the API server that it leads to. */
 import type * as Https from "node:https";
-import { ConfirmedError, messageOf } from "../core/errors";
-import { SECOND } from "../core/time";
-import { readYaml } from "../core/yaml";
-import * as z from "../core/zod";
+import { ConfirmedError, messageOf } from "../util/errors";
+import { SECOND } from "../util/time";
+import { readYaml } from "../util/yaml";
+import * as z from "../util/zod";
 import { writeDocuments } from "./config/documents";
 import { fromBase64, readCertificate, standardKeyPem } from "./pki/certificates";
 

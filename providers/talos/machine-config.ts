@@ -1,7 +1,7 @@
 import type { Definition } from "../core/definition";
-import { ConfirmedError } from "../core/errors";
-import { stableHex, stableUuid } from "../core/stable";
-import { MINUTE, SECOND } from "../core/time";
+import { ConfirmedError } from "../util/errors";
+import { stableHex, stableUuid } from "../util/stable";
+import { MINUTE, SECOND } from "../util/time";
 import { failed, pending, settled, type Verdict } from "../core/verdict";
 import { isSameConfig } from "./config/inspect";
 import { EMPTY_SCHEMATIC } from "./image/schematic";

@@ -1,10 +1,10 @@
-import { codeOf, ConfirmedError, messageOf } from "../core/errors";
+import { codeOf, ConfirmedError, messageOf } from "../util/errors";
 import { parsedWith } from "../core/fields";
-import { GiB } from "../core/size";
-import { stableHex } from "../core/stable";
+import { GiB } from "../util/size";
+import { stableHex } from "../util/stable";
 import type { Query } from "../core/system";
-import { parseDuration, SECOND } from "../core/time";
-import * as z from "../core/zod";
+import { parseDuration, SECOND } from "../util/time";
+import * as z from "../util/zod";
 import { address, splitAddress } from "./api/address";
 import type { RawDisk } from "./api/messages";
 import type { NodeApi } from "./api/node-api";

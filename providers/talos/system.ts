@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { ConfirmedError } from "../core/errors";
+import { ConfirmedError } from "../util/errors";
 import { secret } from "../core/fields";
 import type { System } from "../core/system";
-import { expandHome, readTextFile } from "../core/text";
+import { expandHome, readTextFile } from "../util/text";
 import { address } from "./api/address";
 import type * as Client from "./api/client";
 import { currentContext } from "./config/talosconfig";

@@ -1,7 +1,7 @@
 import { Deployment, type Link } from "../../providers/core/deployment";
-import { messageOf, redact } from "../../providers/core/errors";
+import { messageOf, redact } from "../../providers/util/errors";
 import type { StackConfig, System } from "../../providers/core/system";
-import { formatDuration, SECOND, within } from "../../providers/core/time";
+import { formatDuration, SECOND, within } from "../../providers/util/time";
 import { catalogOf, SYSTEMS } from "../core/catalogs";
 
 export interface Finding {

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { parseArgs } from "node:util";
-import { messageOf } from "../../providers/core/errors";
+import { messageOf } from "../../providers/util/errors";
 import { SYSTEMS } from "../core/catalogs";
 import { examine, render } from "./doctor";
 import { loadStackConfig } from "./stack-config";

@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import type { StackConfig } from "../../providers/core/system";
-import { readTextFile } from "../../providers/core/text";
-import { SECOND } from "../../providers/core/time";
-import { isBag, mapValues } from "../../providers/core/values";
-import { readYaml } from "../../providers/core/yaml";
+import { readTextFile } from "../../providers/util/text";
+import { SECOND } from "../../providers/util/time";
+import { isBag, mapValues } from "../../providers/util/values";
+import { readYaml } from "../../providers/util/yaml";
 
 type Values = Record<string, string | undefined>;
 

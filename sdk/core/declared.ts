@@ -1,8 +1,8 @@
 /** What the SDK knows of the resources that a program has declared. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Definition } from "../../providers/core/definition";
-import { Keyed } from "../../providers/core/shared-read";
-import type { Bag } from "../../providers/core/values";
+import { Keyed } from "../../providers/util/shared-read";
+import type { Bag } from "../../providers/util/values";
 
 export interface Declared {
     resource: pulumi.CustomResource;

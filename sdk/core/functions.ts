@@ -1,10 +1,10 @@
 /** Pure functions and `getX` functions, and their twins that take inputs. */
 import * as pulumi from "@pulumi/pulumi";
 import { Deployment } from "../../providers/core/deployment";
-import { ConfirmedError } from "../../providers/core/errors";
+import { ConfirmedError } from "../../providers/util/errors";
 import { runQuery } from "../../providers/core/query";
 import type { Query } from "../../providers/core/system";
-import { lazy, type Bag } from "../../providers/core/values";
+import { lazy, type Bag } from "../../providers/util/values";
 import { connectionOf, withReferences } from "./references";
 
 const clients = lazy(() => new Deployment());

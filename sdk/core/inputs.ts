@@ -1,6 +1,6 @@
 /** Walks over arguments, any part of which may be a promise or an output. */
 import * as pulumi from "@pulumi/pulumi";
-import { isBag, mapValues } from "../../providers/core/values";
+import { isBag, mapValues } from "../../providers/util/values";
 
 export function isPending(value: unknown): boolean {
     return value instanceof Promise || pulumi.Output.isInstance(value);

@@ -1,11 +1,11 @@
 /** Pulumi's resource options, as far as a dynamic resource has to see to them itself. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Definition, Timeouts } from "../../providers/core/definition";
-import { messageOf } from "../../providers/core/errors";
+import { messageOf } from "../../providers/util/errors";
 import { shapeOf } from "../../providers/core/fields";
-import { stableHex } from "../../providers/core/stable";
+import { stableHex } from "../../providers/util/stable";
 import { pulumiType } from "../../providers/core/state";
-import { parseDuration } from "../../providers/core/time";
+import { parseDuration } from "../../providers/util/time";
 
 type Options = pulumi.CustomResourceOptions & Pick<pulumi.ComponentResourceOptions, "providers">;
 

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isDeepStrictEqual } from "node:util";
 import type { Definition, Reference } from "../../providers/core/definition";
-import { isBag, type Bag } from "../../providers/core/values";
+import { isBag, type Bag } from "../../providers/util/values";
 import { declarationOf, programIndex, type Declared } from "./declared";
 import { isPending, mapAt, mapLeaves, whenResolved } from "./inputs";
 

@@ -3,7 +3,7 @@ import type { Definition } from "../../providers/core/definition";
 import { secretFields, shapeOf, type SecretField } from "../../providers/core/fields";
 import { declaresName, isExclusive, namePath } from "../../providers/core/naming";
 import { forwarder, OWN_KEY, pulumiType } from "../../providers/core/state";
-import { mapValues, valuesAt, type Bag } from "../../providers/core/values";
+import { mapValues, valuesAt, type Bag } from "../../providers/util/values";
 import { declare, type Declared } from "./declared";
 import { mapAt, whenResolved } from "./inputs";
 import { addressOf, refuseUnworkable, timeoutsOf } from "./options";

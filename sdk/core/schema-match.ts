@@ -1,6 +1,6 @@
 /** Types that hold a documented `Args` interface to its schema. Each system lists its pairs in `schema-match.ts`. */
 import type * as pulumi from "@pulumi/pulumi";
-import type * as z from "../../providers/core/zod";
+import type * as z from "../../providers/util/zod";
 
 type Plain<T> = T extends pulumi.OutputInstance<infer Inner> ? Inner : T extends Promise<infer Inner> ? Inner : T;
 

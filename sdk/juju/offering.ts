@@ -1,7 +1,7 @@
 /** What a consumer of an offer takes from the program's other resources. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Definition } from "../../providers/core/definition";
-import type { Bag } from "../../providers/core/values";
+import type { Bag } from "../../providers/util/values";
 import { declarationOf, programIndex } from "../core/declared";
 import { connectionOf } from "../core/references";
 

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Input, Output } from "@pulumi/pulumi";
-import { ConfirmedError } from "../../providers/core/errors";
-import { isBag, type Bag } from "../../providers/core/values";
+import { ConfirmedError } from "../../providers/util/errors";
+import { isBag, type Bag } from "../../providers/util/values";
 import { readObjects } from "../../providers/kubevirt/documents";
 import { manifest } from "../../providers/kubevirt/manifest";
 import { call } from "../core/functions";

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Input, Output } from "@pulumi/pulumi";
-import { ConfirmedError } from "../../providers/core/errors";
-import { readTextFile } from "../../providers/core/text";
-import { valuesAt, type Bag } from "../../providers/core/values";
+import { ConfirmedError } from "../../providers/util/errors";
+import { readTextFile } from "../../providers/util/text";
+import { valuesAt, type Bag } from "../../providers/util/values";
 import { readObjects } from "../../providers/kubevirt/documents";
 import { call } from "../core/functions";
 import { isPending } from "../core/inputs";

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isBag } from "../../providers/core/values";
+import { isBag } from "../../providers/util/values";
 import { joinAddress, splitAddress } from "../../providers/talos/api/address";
 import { whenResolved } from "../core/inputs";
 import { Bootstrap } from "./bootstrap";

@@ -3,7 +3,7 @@
  * not have to wait for `up`, with machines half made: generate one from stand-ins, and throw it away.
  */
 import * as pulumi from "@pulumi/pulumi";
-import { lazy, type Bag } from "../../providers/core/values";
+import { lazy, type Bag } from "../../providers/util/values";
 import { generateConfig } from "../../providers/talos/config/generate";
 import { readPatch } from "../../providers/talos/config/patch";
 import { sampleBundle } from "../../providers/talos/pki/generate";

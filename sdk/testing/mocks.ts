@@ -3,8 +3,8 @@ import type { Earlier } from "../../providers/core/definition";
 import { parseArguments } from "../../providers/core/inputs";
 import { sampleOf } from "../../providers/core/sample";
 import { decodeInputs, pulumiType } from "../../providers/core/state";
-import { UNKNOWN } from "../../providers/core/unknown";
-import { asJson, isBag, mapValues, type Bag } from "../../providers/core/values";
+import { UNKNOWN } from "../../providers/util/unknown";
+import { asJson, isBag, mapValues, type Bag } from "../../providers/util/values";
 import { catalogOf, definitionOf } from "../core/catalogs";
 import { rejectionsDuring, untilQuiet, type Activity } from "./settling";
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { appendFileSync, statSync } from "node:fs";
 import path from "node:path";
-import { GiB, MiB } from "../../providers/core/size";
+import { GiB, MiB } from "../../providers/util/size";
 import { volume } from "../../providers/libvirt/volume";
 import { scratchFolder } from "../support/cleanup";
 import { Driver } from "../support/driver";

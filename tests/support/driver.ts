@@ -4,7 +4,7 @@ import type { Definition, Timeouts } from "../../providers/core/definition";
 import { Deployment } from "../../providers/core/deployment";
 import { createProvider } from "../../providers/core/provider";
 import { encodeInputs, OWN_KEY } from "../../providers/core/state";
-import type { Clock } from "../../providers/core/time";
+import type { Clock } from "../../providers/util/time";
 
 export interface DriverOptions {
     name?: string;

@@ -1,5 +1,5 @@
 /** The checks that follow from the table of fields alone. */
-import { isBag, type Bag } from "../../core/values";
+import { isBag, type Bag } from "../../util/values";
 import { butaneName, CONFIG, RIVAL_LISTS, type Config, type Field } from "../fields";
 import { at } from "../places";
 import type { Report } from "../report";

@@ -1,5 +1,5 @@
 /** `inline`, `local`, `contents_local` and `ssh_authorized_keys_local`. */
-import { valuesAt } from "../../core/values";
+import { valuesAt } from "../../util/values";
 import { asDataUrl } from "../data-url";
 import { resourcesIn, type Config, type Resource, type Unit } from "../fields";
 import type { FilesDir } from "../files-dir";

@@ -1,6 +1,6 @@
 /** Which charm an application runs, and the resources that come with it. */
 import { createHash } from "node:crypto";
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { failed } from "../../core/verdict";
 import type { ModelSession } from "../client/model";
 import type { ApplicationStatus, Base, CharmOrigin } from "../client/wire";

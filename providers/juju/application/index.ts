@@ -1,7 +1,7 @@
 import type { Attempt, Definition } from "../../core/definition";
-import { ConfirmedError } from "../../core/errors";
-import { MINUTE } from "../../core/time";
-import { mapValues } from "../../core/values";
+import { ConfirmedError } from "../../util/errors";
+import { MINUTE } from "../../util/time";
+import { mapValues } from "../../util/values";
 import { failed, pending, settled, type Verdict } from "../../core/verdict";
 import type { Controller } from "../client/controller";
 import type { ModelSession } from "../client/model";

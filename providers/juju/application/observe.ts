@@ -1,5 +1,5 @@
 import type { Attempt } from "../../core/definition";
-import { mapValues } from "../../core/values";
+import { mapValues } from "../../util/values";
 import type { ModelSession } from "../client/model";
 import { unlessMissing } from "../client/refusal";
 import { isAlive } from "../client/wire";

@@ -1,6 +1,6 @@
 /** The sides of an application that one request changes. */
 import { isDeepStrictEqual } from "node:util";
-import { mapValues } from "../../core/values";
+import { mapValues } from "../../util/values";
 import { failed } from "../../core/verdict";
 import type { Exposure } from "../client/wire";
 import { actIn, defined } from "../common";

@@ -1,7 +1,7 @@
 import type { Attempt, Named } from "../../core/definition";
-import type { Bag } from "../../core/values";
+import type { Bag } from "../../util/values";
 import type { Verdict } from "../../core/verdict";
-import * as z from "../../core/zod";
+import * as z from "../../util/zod";
 import type { Controller } from "../client/controller";
 import type { ApplicationStatus } from "../client/wire";
 import { fixed, inModelInputs, type InModel, type ModelMemo } from "../common";

@@ -1,5 +1,5 @@
-import { ConfirmedError } from "../../core/errors";
-import { Keyed, sharedRead } from "../../core/shared-read";
+import { ConfirmedError } from "../../util/errors";
+import { Keyed, sharedRead } from "../../util/shared-read";
 import type { Access } from "../connection";
 import { isUuid, parseOfferUrl, splitModelPath, untag } from "../names";
 import { ModelSession } from "./model";

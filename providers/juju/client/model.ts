@@ -1,5 +1,5 @@
-import { sharedRead } from "../../core/shared-read";
-import { SECOND } from "../../core/time";
+import { sharedRead } from "../../util/shared-read";
+import { SECOND } from "../../util/time";
 import type { Access } from "../connection";
 import { errorFrom } from "./refusal";
 import { Session } from "./session";

@@ -1,4 +1,4 @@
-import { ConfirmedError, NameTakenError, PassingError } from "../../core/errors";
+import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
 import type { WireError } from "./wire";
 
 /** The controller's final no. */

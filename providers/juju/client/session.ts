@@ -1,7 +1,7 @@
 /** A login to the controller or to one model, made again whenever its socket has dropped. */
-import { ConfirmedError } from "../../core/errors";
-import { remembered } from "../../core/shared-read";
-import { SECOND } from "../../core/time";
+import { ConfirmedError } from "../../util/errors";
+import { remembered } from "../../util/shared-read";
+import { SECOND } from "../../util/time";
 import type { Access, Server } from "../connection";
 import { untag } from "../names";
 import { errorFrom, hasCode, Refusal } from "./refusal";

@@ -1,10 +1,10 @@
 /** One WebSocket that carries Juju's JSON-RPC. */
 import type { Socket as NetSocket } from "node:net";
 import WebSocket from "ws";
-import { codeOf, ConfirmedError, messageOf, PassingError } from "../../core/errors";
-import { MiB } from "../../core/size";
-import { formatDuration, MINUTE, SECOND } from "../../core/time";
-import { isBag } from "../../core/values";
+import { codeOf, ConfirmedError, messageOf, PassingError } from "../../util/errors";
+import { MiB } from "../../util/size";
+import { formatDuration, MINUTE, SECOND } from "../../util/time";
+import { isBag } from "../../util/values";
 import type { Server } from "../connection";
 import { errorFrom } from "./refusal";
 

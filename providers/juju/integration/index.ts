@@ -4,9 +4,9 @@
  * until the offering side has them all, and brings back those that it destroyed.
  */
 import type { Definition, Effect } from "../../core/definition";
-import { ConfirmedError, messageOf, PassingError, NameTakenError } from "../../core/errors";
-import { stableHex } from "../../core/stable";
-import { MINUTE, parseDuration, SECOND } from "../../core/time";
+import { ConfirmedError, messageOf, PassingError, NameTakenError } from "../../util/errors";
+import { stableHex } from "../../util/stable";
+import { MINUTE, parseDuration, SECOND } from "../../util/time";
 import { act, failed, pending, settled, type ActOptions, type Verdict } from "../../core/verdict";
 import type { Controller } from "../client/controller";
 import type { ModelSession } from "../client/model";

@@ -2,7 +2,7 @@
  * Whether the offering model has a relation. Its connections name neither the consuming application nor the
  * relation, so this is decided by counting.
  */
-import { Keyed } from "../../core/shared-read";
+import { Keyed } from "../../util/shared-read";
 
 /** For one SAAS: the connections that there were when each relation was last known to be among them. */
 export class Registrations {

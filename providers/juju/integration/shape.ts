@@ -1,5 +1,5 @@
 import type { Attempt } from "../../core/definition";
-import * as z from "../../core/zod";
+import * as z from "../../util/zod";
 import type { RelationStatus } from "../client/wire";
 import { duration, fixed, inModelInputs, type InModel, type ModelMemo } from "../common";
 import { connection } from "../connection";

@@ -2,8 +2,8 @@
  * Juju 3.6 removes a relation that no unit has joined at once, and never tells the offering model. The connection
  * there is stranded: it keeps the offer from being removed, and serves the same relation if that is added again.
  */
-import { ConfirmedError } from "../../core/errors";
-import { SECOND, within } from "../../core/time";
+import { ConfirmedError } from "../../util/errors";
+import { SECOND, within } from "../../util/time";
 import type { Controller } from "../client/controller";
 import type { ModelSession } from "../client/model";
 import { unlessMissing } from "../client/refusal";

@@ -1,7 +1,7 @@
 /** The Kubernetes API, for objects of any kind. */
-import { ConfirmedError, PassingError } from "../../core/errors";
-import { Keyed, remembered, sharedRead } from "../../core/shared-read";
-import { stableHex } from "../../core/stable";
+import { ConfirmedError, PassingError } from "../../util/errors";
+import { Keyed, remembered, sharedRead } from "../../util/shared-read";
+import { stableHex } from "../../util/stable";
 import { groupOf, refTo, type Declared, type Kind, type Live, type Ref } from "../object";
 import type { Settings } from "../system";
 import { resolveTarget } from "./kubeconfig";

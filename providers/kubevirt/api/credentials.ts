@@ -1,10 +1,10 @@
 /** What a request shows of who sends it. */
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { codeOf, ConfirmedError, messageOf } from "../../core/errors";
-import { readTextFile } from "../../core/text";
-import { MINUTE, SECOND } from "../../core/time";
-import * as z from "../../core/zod";
+import { codeOf, ConfirmedError, messageOf } from "../../util/errors";
+import { readTextFile } from "../../util/text";
+import { MINUTE, SECOND } from "../../util/time";
+import * as z from "../../util/zod";
 import type { Cluster, ExecPlugin, Target } from "./kubeconfig";
 
 export interface Credentials {

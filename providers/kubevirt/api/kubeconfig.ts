@@ -1,10 +1,10 @@
 /** From settings to one cluster and one user, by `kubectl`'s rules. */
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { parseArguments } from "../../core/inputs";
-import { expandHome, readTextFile } from "../../core/text";
-import * as z from "../../core/zod";
+import { expandHome, readTextFile } from "../../util/text";
+import * as z from "../../util/zod";
 import { readDocuments } from "../documents";
 import type { Settings } from "../system";
 

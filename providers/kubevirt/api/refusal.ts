@@ -1,5 +1,5 @@
-import { ConfirmedError } from "../../core/errors";
-import * as z from "../../core/zod";
+import { ConfirmedError } from "../../util/errors";
+import * as z from "../../util/zod";
 
 const status = z.object({
     kind: z.literal("Status"),

@@ -1,10 +1,10 @@
 /** Authenticated JSON requests to one API server. */
 import type { Agent } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BusyError, ConfirmedError, PassingError } from "../../core/errors";
-import { agentFor, exchange, type Reply } from "../../core/http";
-import { remembered } from "../../core/shared-read";
-import { SECOND } from "../../core/time";
+import { BusyError, ConfirmedError, PassingError } from "../../util/errors";
+import { agentFor, exchange, type Reply } from "../../util/http";
+import { remembered } from "../../util/shared-read";
+import { SECOND } from "../../util/time";
 import { authorityOf, fetchCredentials } from "./credentials";
 import type { Target } from "./kubeconfig";
 import { parseJson, Refusal } from "./refusal";

@@ -1,7 +1,7 @@
 /** What `CloudInitDisk` and `Ignition` share: a small volume whose bytes follow from the inputs, and are read back. */
 import { Readable } from "node:stream";
 import type { Attempt, Definition, Shape } from "../../core/definition";
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { adopt, field } from "../../core/fields";
 import { act, failed, settled, type Verdict } from "../../core/verdict";
 import type { Libvirt } from "../client";

@@ -1,8 +1,8 @@
 /** The files of cloud-init's NoCloud data source. */
-import { ConfirmedError } from "../../core/errors";
-import { cleanText } from "../../core/text";
-import { isBag, mapValues, type Bag } from "../../core/values";
-import { parseYaml, readYaml, yamlLibrary } from "../../core/yaml";
+import { ConfirmedError } from "../../util/errors";
+import { cleanText } from "../../util/text";
+import { isBag, mapValues, type Bag } from "../../util/values";
+import { parseYaml, readYaml, yamlLibrary } from "../../util/yaml";
 import { isoImage } from "./iso9660";
 
 type Data = string | Bag;

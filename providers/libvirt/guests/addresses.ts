@@ -1,5 +1,5 @@
 /** The addresses that a guest has in this boot. */
-import { BusyError } from "../../core/errors";
+import { BusyError } from "../../util/errors";
 import type { Libvirt } from "../client";
 import { isUsable, isV6 } from "../networks/ip";
 import { readLeasedNetwork, type LeasedNetwork } from "../networks/reading";

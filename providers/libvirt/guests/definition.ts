@@ -1,8 +1,8 @@
 /** Whether a domain's definition is as declared, and the write that makes it so. */
 import { randomBytes } from "node:crypto";
 import type { Attempt } from "../../core/definition";
-import { stableHex } from "../../core/stable";
-import { listSome } from "../../core/values";
+import { stableHex } from "../../util/stable";
+import { listSome } from "../../util/values";
 import { act, type Verdict } from "../../core/verdict";
 import type { Libvirt } from "../client";
 import type { Domain } from "../domain";

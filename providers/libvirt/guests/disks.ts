@@ -1,4 +1,4 @@
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { volumeKey } from "../storage/reference";
 import { driverFormat, type VolumeReading } from "../storage/volumes";
 import { element, textElement, type Markup, type Xml } from "../xml";

@@ -1,5 +1,5 @@
 /** What the inputs say of a domain, as libvirt's XML. */
-import { KiB, MiB } from "../../core/size";
+import { KiB, MiB } from "../../util/size";
 import { element, textElement, Xml, type Child } from "../xml";
 import { architectureOf, isX86, usual, type Context } from "./context";
 import { otherDevicesXml } from "./devices";

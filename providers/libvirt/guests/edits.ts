@@ -1,9 +1,9 @@
 /** The `xml` input: XPath edits to the generated document. */
 import type { Attr, Element, Node } from "@xmldom/xmldom";
-import { ConfirmedError, messageOf } from "../../core/errors";
+import { ConfirmedError, messageOf } from "../../util/errors";
 import { parsedWith } from "../../core/fields";
-import { lazy } from "../../core/values";
-import * as z from "../../core/zod";
+import { lazy } from "../../util/values";
+import * as z from "../../util/zod";
 import { Xml, xmlText } from "../xml";
 import { append, childrenOf, holds, nameOf } from "../xml-tree";
 

@@ -1,6 +1,6 @@
 /** Bringing a running guest's disks and interfaces in line with its definition. */
 import type { Attempt } from "../../core/definition";
-import { SECOND } from "../../core/time";
+import { SECOND } from "../../util/time";
 import { act, pending, type Verdict } from "../../core/verdict";
 import type { Libvirt } from "../client";
 import type { Domain } from "../domain";

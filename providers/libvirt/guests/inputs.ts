@@ -1,8 +1,8 @@
 import type { Named, Problem, Rule } from "../../core/definition";
 import { adopt, field, parsedWith, secret } from "../../core/fields";
-import { formatSize, MiB, size } from "../../core/size";
-import { parseDuration } from "../../core/time";
-import * as z from "../../core/zod";
+import { formatSize, MiB, size } from "../../util/size";
+import { parseDuration } from "../../util/time";
+import * as z from "../../util/zod";
 import { firstProblem } from "../networks/inputs";
 import { deviceName, dnsName, ipAddress, isV6, macAddress } from "../networks/ip";
 import { connection } from "../settings";

@@ -1,4 +1,4 @@
-import { stableHex } from "../../core/stable";
+import { stableHex } from "../../util/stable";
 import { element, type Markup, type Xml } from "../xml";
 import { pairUp, type Context } from "./context";
 import type { NicWant } from "./inputs";

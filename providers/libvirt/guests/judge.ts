@@ -1,7 +1,7 @@
 /** The order in which a domain is brought to what is declared. */
 import { randomUUID } from "node:crypto";
 import type { Attempt } from "../../core/definition";
-import { listSome } from "../../core/values";
+import { listSome } from "../../util/values";
 import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
 import { isBeingAdopted } from "../adoption";
 import type { Libvirt } from "../client";

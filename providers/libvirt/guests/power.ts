@@ -1,8 +1,8 @@
 /** Starting, stopping and restarting. */
 import type { Attempt } from "../../core/definition";
-import { ConfirmedError } from "../../core/errors";
-import { stableHex } from "../../core/stable";
-import { parseDuration, SECOND } from "../../core/time";
+import { ConfirmedError } from "../../util/errors";
+import { stableHex } from "../../util/stable";
+import { parseDuration, SECOND } from "../../util/time";
 import { act, failed, pending, type Verdict } from "../../core/verdict";
 import type { Libvirt } from "../client";
 import type { Domain } from "../domain";

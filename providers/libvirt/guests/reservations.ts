@@ -1,6 +1,6 @@
 /** A guest's static addresses are DHCP reservations in its networks. */
 import type { Attempt } from "../../core/definition";
-import { SECOND } from "../../core/time";
+import { SECOND } from "../../util/time";
 import { act, failed, type Verdict } from "../../core/verdict";
 import type { Libvirt } from "../client";
 import type { Domain } from "../domain";

@@ -1,4 +1,4 @@
-import { sharedRead } from "../../core/shared-read";
+import { sharedRead } from "../../util/shared-read";
 import type { Libvirt } from "../client";
 import * as domains from "../rpc/domains";
 import { Code, unless } from "../rpc/errors";

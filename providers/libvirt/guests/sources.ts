@@ -1,7 +1,7 @@
 /** What the inputs name on the host, looked up before a document is made. */
-import { ConfirmedError } from "../../core/errors";
-import { remembered } from "../../core/shared-read";
-import { listSome } from "../../core/values";
+import { ConfirmedError } from "../../util/errors";
+import { remembered } from "../../util/shared-read";
+import { listSome } from "../../util/values";
 import type { Libvirt } from "../client";
 import * as host from "../rpc/host";
 import * as pools from "../rpc/pools";

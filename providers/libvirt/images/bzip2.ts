@@ -2,7 +2,7 @@
  * Drives unbzip2-stream's decoder block by block. Its own stream has no back-pressure, and collects a block in an
  * array of numbers: a few kilobytes of packed zeros would take gigabytes.
  */
-import { MiB } from "../../core/size";
+import { MiB } from "../../util/size";
 import type { Chunks } from "./chunks";
 import { isZero } from "./holes";
 

@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, ConfirmedError, messageOf } from "../../core/errors";
-import { agentFor } from "../../core/http";
-import { formatSize } from "../../core/size";
-import { formatDuration, SECOND, within } from "../../core/time";
+import { codeOf, ConfirmedError, messageOf } from "../../util/errors";
+import { agentFor } from "../../util/http";
+import { formatSize } from "../../util/size";
+import { formatDuration, SECOND, within } from "../../util/time";
 
 const MOST_REDIRECTS = 10;
 /** Tries in a row that bring no new byte. */

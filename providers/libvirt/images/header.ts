@@ -1,5 +1,5 @@
-import { ConfirmedError } from "../../core/errors";
-import { KiB } from "../../core/size";
+import { ConfirmedError } from "../../util/errors";
+import { KiB } from "../../util/size";
 
 /** Enough to reach an ISO's first volume descriptor. */
 export const HEADER_LENGTH = 36 * KiB;

@@ -1,4 +1,4 @@
-import { KiB, MiB } from "../../core/size";
+import { KiB, MiB } from "../../util/size";
 import type { Sink } from "../rpc/connection";
 import type { Chunks } from "./chunks";
 

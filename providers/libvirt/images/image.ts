@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { ConfirmedError } from "../../core/errors";
-import { formatSize, MiB } from "../../core/size";
+import { ConfirmedError } from "../../util/errors";
+import { formatSize, MiB } from "../../util/size";
 import { peek, type Chunks } from "./chunks";
 import { Download } from "./download";
 import { HEADER_LENGTH, readHeader, type ImageHeader } from "./header";

@@ -1,7 +1,7 @@
 import { createCipheriv, createHash } from "node:crypto";
 import { open, stat } from "node:fs/promises";
-import { codeOf, ConfirmedError, messageOf } from "../../core/errors";
-import { MiB } from "../../core/size";
+import { codeOf, ConfirmedError, messageOf } from "../../util/errors";
+import { MiB } from "../../util/size";
 import { isZero } from "./holes";
 
 /** Part of the state format, through `Fingerprint`. */

@@ -1,8 +1,8 @@
 /** A volume's `source`: where it is, and whether it still is what was uploaded. */
 import { fileURLToPath } from "node:url";
 import type { Effect } from "../../core/definition";
-import { ConfirmedError } from "../../core/errors";
-import { expandHome } from "../../core/text";
+import { ConfirmedError } from "../../util/errors";
+import { expandHome } from "../../util/text";
 import { fingerprintOf, sha256Of, stampOf } from "./local-file";
 
 /** What state keeps of an uploaded source. */

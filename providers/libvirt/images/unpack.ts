@@ -1,8 +1,8 @@
 /** gzip, xz, bzip2 and zstd, unpacked as they stream and in bounded memory. They are told by content, not by name. */
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { ConfirmedError, messageOf } from "../../core/errors";
-import { MiB } from "../../core/size";
+import { ConfirmedError, messageOf } from "../../util/errors";
+import { MiB } from "../../util/size";
 import { unpackBzip2 } from "./bzip2";
 import { copied, peek, type Chunks } from "./chunks";
 

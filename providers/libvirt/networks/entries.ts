@@ -1,5 +1,5 @@
 /** The parts of a network that change while it runs: DHCP ranges, reservations and DNS hosts. */
-import { remembered } from "../../core/shared-read";
+import { remembered } from "../../util/shared-read";
 import type { Libvirt } from "../client";
 import { Affect } from "../rpc/domains";
 import * as networks from "../rpc/networks";

@@ -1,10 +1,10 @@
 /** IP and MAC addresses, in the one spelling that libvirt gives back. */
 import type * as IpAddr from "ipaddr.js";
 import { isIP } from "node:net";
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { parsedWith } from "../../core/fields";
-import { lazy } from "../../core/values";
-import * as z from "../../core/zod";
+import { lazy } from "../../util/values";
+import * as z from "../../util/zod";
 
 const library = lazy(() => require("ipaddr.js") as typeof IpAddr);
 

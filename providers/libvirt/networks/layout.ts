@@ -1,6 +1,6 @@
 /** The parts of a network that change only when it starts again. */
 import { isDeepStrictEqual } from "node:util";
-import { asJson } from "../../core/values";
+import { asJson } from "../../util/values";
 import { element, textElement, Xml } from "../xml";
 import { append, copyOf, overlay, remove } from "../xml-tree";
 import type { NetworkWant } from "./inputs";

@@ -1,4 +1,4 @@
-import { Keyed, sharedRead } from "../../core/shared-read";
+import { Keyed, sharedRead } from "../../util/shared-read";
 import type { Libvirt } from "../client";
 import { Code, unless } from "../rpc/errors";
 import type { NetworkHandle } from "../rpc/handles";

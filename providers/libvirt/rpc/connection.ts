@@ -1,7 +1,7 @@
 import { Semaphore } from "async-mutex";
 import type { Duplex } from "node:stream";
-import { ConfirmedError, messageOf, PassingError } from "../../core/errors";
-import { formatDuration, SECOND } from "../../core/time";
+import { ConfirmedError, messageOf, PassingError } from "../../util/errors";
+import { formatDuration, SECOND } from "../../util/time";
 import { decodeError } from "./errors";
 import { encodeHeader, FrameSplitter, Program, Status, Type, type Frame, type Header } from "./frames";
 import type { Procedure } from "./procedure";

@@ -1,4 +1,4 @@
-import { BusyError, ConfirmedError, NameTakenError } from "../../core/errors";
+import { BusyError, ConfirmedError, NameTakenError } from "../../util/errors";
 import { decode, int, optional, string, struct } from "./xdr";
 
 /** From libvirt's `virterror.h`. */

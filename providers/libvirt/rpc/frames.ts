@@ -1,5 +1,5 @@
 /** libvirt's framing, from its `virnetprotocol.x`: a length, six numbers, and a body. */
-import { MiB } from "../../core/size";
+import { MiB } from "../../util/size";
 import { decode, encode, ProtocolError, struct, uint, type ValueOf } from "./xdr";
 
 export const Program = { remote: 0x20008086, keepalive: 0x6b656570 } as const;

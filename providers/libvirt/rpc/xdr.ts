@@ -1,5 +1,5 @@
 /** XDR (RFC 4506), as far as libvirt uses it. */
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 
 export class ProtocolError extends ConfirmedError {
     constructor(detail: string) {

@@ -1,5 +1,5 @@
 import { Semaphore } from "async-mutex";
-import { Keyed, recentRead, sharedRead } from "../../core/shared-read";
+import { Keyed, recentRead, sharedRead } from "../../util/shared-read";
 import type { Libvirt } from "../client";
 import { Code, unless } from "../rpc/errors";
 import type { PoolHandle } from "../rpc/handles";

@@ -1,5 +1,5 @@
 /** A pool's source and target, between its inputs and libvirt's XML. */
-import * as z from "../../core/zod";
+import * as z from "../../util/zod";
 import { element, textElement, xmlText, type Xml } from "../xml";
 
 export const poolSource = z.strictObject({

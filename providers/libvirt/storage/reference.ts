@@ -1,5 +1,5 @@
 import type { Reference } from "../../core/definition";
-import * as z from "../../core/zod";
+import * as z from "../../util/zod";
 import { objectName } from "../xml";
 
 export interface VolumeName {

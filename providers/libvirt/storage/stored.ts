@@ -1,7 +1,7 @@
 /** What all resources that are a volume have in common: how they are known, read, made and removed. */
 import type { Attempt, Definition, Shape } from "../../core/definition";
-import { ConfirmedError, NameTakenError, PassingError } from "../../core/errors";
-import { SECOND } from "../../core/time";
+import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
+import { SECOND } from "../../util/time";
 import { act, failed, type Verdict } from "../../core/verdict";
 import type { Libvirt } from "../client";
 import { intents } from "../intents";

@@ -1,4 +1,4 @@
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import type { Libvirt } from "../client";
 import type { Chunks } from "../images/chunks";
 import { sendSparse } from "../images/holes";

@@ -1,6 +1,6 @@
 /** Who depends on a volume. libvirt itself lets anyone delete a base image or a running guest's disk. */
-import { recentRead, sharedRead } from "../../core/shared-read";
-import { SECOND } from "../../core/time";
+import { recentRead, sharedRead } from "../../util/shared-read";
+import { SECOND } from "../../util/time";
 import type { Libvirt } from "../client";
 import * as domains from "../rpc/domains";
 import { Code, unless } from "../rpc/errors";

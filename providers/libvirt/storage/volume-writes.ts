@@ -1,7 +1,7 @@
 /** The writes of `Volume`: the four ways to make one, and growing it. */
 import type { Attempt } from "../../core/definition";
-import { ConfirmedError } from "../../core/errors";
-import { formatSize } from "../../core/size";
+import { ConfirmedError } from "../../util/errors";
+import { formatSize } from "../../util/size";
 import type { Libvirt } from "../client";
 import { openImage } from "../images/image";
 import { differ } from "../images/source";

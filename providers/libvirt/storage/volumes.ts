@@ -1,6 +1,6 @@
 /** Reading volumes. Only an active, freshly refreshed pool can show that one is absent. */
 import type { Earlier } from "../../core/definition";
-import { ConfirmedError, PassingError } from "../../core/errors";
+import { ConfirmedError, PassingError } from "../../util/errors";
 import type { Libvirt } from "../client";
 import { Code, hasCode, unless } from "../rpc/errors";
 import type { PoolHandle, VolumeHandle } from "../rpc/handles";

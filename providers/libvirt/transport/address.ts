@@ -1,5 +1,5 @@
 /** What a URI says about the way to the daemon. Loads no client, since inputs are checked with it. */
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { parseUri, type LibvirtUri } from "../uri";
 
 const TRANSPORTS = { unix: "unix", ssh: "ssh", libssh: "ssh", libssh2: "ssh", tls: "tls", tcp: "tcp" } as const;

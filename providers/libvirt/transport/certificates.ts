@@ -3,8 +3,8 @@ import { createPrivateKey, X509Certificate } from "node:crypto";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { ConfirmedError } from "../../core/errors";
-import { cleanText, readTextFile } from "../../core/text";
+import { ConfirmedError } from "../../util/errors";
+import { cleanText, readTextFile } from "../../util/text";
 import type { TlsSettings } from "../settings";
 
 type Part = "caCert" | "clientCert" | "clientKey";

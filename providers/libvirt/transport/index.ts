@@ -1,5 +1,5 @@
-import { PassingError } from "../../core/errors";
-import { SECOND } from "../../core/time";
+import { PassingError } from "../../util/errors";
+import { SECOND } from "../../util/time";
 import type { Transport } from "../rpc/connection";
 import type { Settings } from "../settings";
 import { parseAddress } from "./address";

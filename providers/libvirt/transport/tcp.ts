@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createConnection, type Socket } from "node:net";
-import { codeOf, messageOf, PassingError } from "../../core/errors";
-import { formatDuration, SECOND, within } from "../../core/time";
+import { codeOf, messageOf, PassingError } from "../../util/errors";
+import { formatDuration, SECOND, within } from "../../util/time";
 import type { Transport } from "../rpc/connection";
 import type { Address } from "./address";
 

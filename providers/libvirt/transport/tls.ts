@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { isIP } from "node:net";
 import { checkServerIdentity, connect, createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
-import { codeOf, ConfirmedError, messageOf, PassingError } from "../../core/errors";
-import { formatDuration, within } from "../../core/time";
+import { codeOf, ConfirmedError, messageOf, PassingError } from "../../util/errors";
+import { formatDuration, within } from "../../util/time";
 import type { Transport } from "../rpc/connection";
 import type { TlsSettings } from "../settings";
 import type { Address } from "./address";

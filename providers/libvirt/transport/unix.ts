@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createConnection } from "node:net";
 import { homedir } from "node:os";
-import { codeOf, ConfirmedError, messageOf, PassingError } from "../../core/errors";
+import { codeOf, ConfirmedError, messageOf, PassingError } from "../../util/errors";
 import type { Transport } from "../rpc/connection";
 import type { LibvirtUri } from "../uri";
 

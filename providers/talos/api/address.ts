@@ -1,5 +1,5 @@
 import { isIP, isIPv6 } from "node:net";
-import * as z from "../../core/zod";
+import * as z from "../../util/zod";
 
 const API_PORT = 50000;
 

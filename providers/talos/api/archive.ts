@@ -1,6 +1,6 @@
 import { gunzipSync } from "node:zlib";
-import { ConfirmedError } from "../../core/errors";
-import { MiB } from "../../core/size";
+import { ConfirmedError } from "../../util/errors";
+import { MiB } from "../../util/size";
 
 const BLOCK = 512;
 

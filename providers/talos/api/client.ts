@@ -1,8 +1,8 @@
 /** Finds out what is at an address: a node of ours, one in maintenance, or a stranger. */
 import { createHash } from "node:crypto";
 import { createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
-import { ConfirmedError, PassingError } from "../../core/errors";
-import { Keyed } from "../../core/shared-read";
+import { ConfirmedError, PassingError } from "../../util/errors";
+import { Keyed } from "../../util/shared-read";
 import { adminCredentials, type Credentials } from "../pki/admin";
 import type { Access } from "../pki/bundle";
 import { fromBase64, standardKeyPem } from "../pki/certificates";

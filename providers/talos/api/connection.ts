@@ -6,9 +6,9 @@ import { connect, type ClientHttp2Session, type IncomingHttpHeaders } from "node
 import { unescape } from "node:querystring";
 import type { TLSSocket } from "node:tls";
 import { promisify } from "node:util";
-import { codeOf, ConfirmedError, messageOf, PassingError } from "../../core/errors";
-import { formatSize, MiB } from "../../core/size";
-import { formatDuration, SECOND, within } from "../../core/time";
+import { codeOf, ConfirmedError, messageOf, PassingError } from "../../util/errors";
+import { formatSize, MiB } from "../../util/size";
+import { formatDuration, SECOND, within } from "../../util/time";
 import { decode, encode, type Method, type Replies } from "./messages";
 import { statusError } from "./status";
 

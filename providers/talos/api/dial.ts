@@ -2,8 +2,8 @@
 import { once } from "node:events";
 import { connect as connectTcp, isIP, type Socket } from "node:net";
 import { checkServerIdentity, connect as connectTls, type SecureContext, type TLSSocket } from "node:tls";
-import { messageOf, PassingError } from "../../core/errors";
-import { formatDuration, SECOND, within } from "../../core/time";
+import { messageOf, PassingError } from "../../util/errors";
+import { formatDuration, SECOND, within } from "../../util/time";
 import { joinAddress, type Address } from "./address";
 
 const LONGEST_DIAL = 5 * SECOND;

@@ -1,6 +1,6 @@
 /** The fields of Talos's API that are used here. On the wire only their numbers and types count. */
 import { parse, type Type } from "protobufjs";
-import { Keyed } from "../../core/shared-read";
+import { Keyed } from "../../util/shared-read";
 
 const SCHEMA = `syntax = "proto3";
 message Empty {}

@@ -1,7 +1,7 @@
 /** What can be asked of one node. */
-import { ConfirmedError, messageOf, PassingError } from "../../core/errors";
-import { MINUTE, SECOND } from "../../core/time";
-import { readYaml } from "../../core/yaml";
+import { ConfirmedError, messageOf, PassingError } from "../../util/errors";
+import { MINUTE, SECOND } from "../../util/time";
+import { readYaml } from "../../util/yaml";
 import { firstFileOf } from "./archive";
 import type { CallOptions, Connection } from "./connection";
 import { decode, METHODS, type Member, type Method, type RawDisk, type Replies, type Service } from "./messages";

@@ -1,4 +1,4 @@
-import { SECOND } from "../../core/time";
+import { SECOND } from "../../util/time";
 import type { Connection } from "./connection";
 
 const KEEP_FOR = SECOND;

@@ -1,5 +1,5 @@
 /** gRPC statuses, as errors for people. */
-import { ConfirmedError, codeOf, PassingError } from "../../core/errors";
+import { ConfirmedError, codeOf, PassingError } from "../../util/errors";
 
 export const Status = {
     CANCELLED: 1,

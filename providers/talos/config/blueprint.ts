@@ -1,5 +1,5 @@
 /** What a generated config is made from, and the parts that all contracts share. */
-import type { Bag } from "../../core/values";
+import type { Bag } from "../../util/values";
 import type { Bundle } from "../pki/bundle";
 import type { KeyPair } from "../pki/certificates";
 import type { InstallDisk } from "./install-disk";

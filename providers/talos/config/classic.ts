@@ -1,5 +1,5 @@
 /** Contracts 1.3 to 1.13, in which one document holds nearly everything. */
-import type { Bag } from "../../core/values";
+import type { Bag } from "../../util/values";
 import {
     AUDIT_POLICY,
     authorityFor,

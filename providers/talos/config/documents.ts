@@ -1,8 +1,8 @@
 /** Reads and writes machine configs and patches, in Talos's dialect of YAML. */
 import type * as YAML from "yaml";
-import { ConfirmedError } from "../../core/errors";
-import { isBag, type Bag } from "../../core/values";
-import { parseYaml, yamlLibrary } from "../../core/yaml";
+import { ConfirmedError } from "../../util/errors";
+import { isBag, type Bag } from "../../util/values";
+import { parseYaml, yamlLibrary } from "../../util/yaml";
 import { fieldsAt, type Form, type Path } from "./fields";
 import { MAY_NOT_BE_TEXT, readScalar } from "./scalars";
 

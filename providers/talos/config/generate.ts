@@ -1,7 +1,7 @@
-import { ConfirmedError, messageOf } from "../../core/errors";
+import { ConfirmedError, messageOf } from "../../util/errors";
 import { parseArguments } from "../../core/inputs";
-import type { Bag } from "../../core/values";
-import * as z from "../../core/zod";
+import type { Bag } from "../../util/values";
+import * as z from "../../util/zod";
 import { imageFields, installerFor, schematicOfImage, versionOfImage } from "../image/urls";
 import { bundle } from "../pki/bundle";
 import { contract, kubernetesConflict, kubernetesVersion, minorOf, resolveVersions } from "../versions";

@@ -1,7 +1,7 @@
 /** What a machine config says. */
 import { isDeepStrictEqual } from "node:util";
-import { ConfirmedError } from "../../core/errors";
-import { isBag, stringsIn, valuesAt, type Bag } from "../../core/values";
+import { ConfirmedError } from "../../util/errors";
+import { isBag, stringsIn, valuesAt, type Bag } from "../../util/values";
 import { versionOfImage } from "../image/urls";
 import { identityOf, kindOf, readConfig } from "./documents";
 

@@ -1,8 +1,8 @@
 /** Which disk Talos installs itself on. */
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { parsedWith } from "../../core/fields";
-import { parseSize } from "../../core/size";
-import * as z from "../../core/zod";
+import { parseSize } from "../../util/size";
+import * as z from "../../util/zod";
 
 /** As a comparison with a number of bytes, because Talos reads `G` as decimal and this package as binary. */
 const sizeCondition = parsedWith(z.string(), (given) => {

@@ -1,6 +1,6 @@
 /** RFC 6902, with errors that give the line and never quote the document, which holds keys. */
 import { isDeepStrictEqual } from "node:util";
-import { isBag, type Bag } from "../../core/values";
+import { isBag, type Bag } from "../../util/values";
 import { problemAt } from "./documents";
 
 /** Each `copy` can double the document. */

@@ -1,6 +1,6 @@
 /** Talos's strategic merge. Nothing here changes its arguments. */
 import { isDeepStrictEqual } from "node:util";
-import { isBag, type Bag } from "../../core/values";
+import { isBag, type Bag } from "../../util/values";
 import { formOf, identityOf, kindOf, pathName, problemAt } from "./documents";
 import { isFreeForm, isOpenMap, KEYED_LISTS, REPLACED, REPLACED_ITEMS, type Path } from "./fields";
 

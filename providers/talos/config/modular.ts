@@ -1,5 +1,5 @@
 /** Contract 1.14, in which each concern is a document of its own. */
-import type { Bag } from "../../core/values";
+import type { Bag } from "../../util/values";
 import { fromBase64, type KeyPair } from "../pki/certificates";
 import {
     AUDIT_POLICY,

@@ -1,7 +1,7 @@
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { parseArguments } from "../../core/inputs";
-import { isBag, type Bag } from "../../core/values";
-import * as z from "../../core/zod";
+import { isBag, type Bag } from "../../util/values";
+import * as z from "../../util/zod";
 import { problemAt, readConfig, readDocuments, refuseRepeats, writeDocuments } from "./documents";
 import { applyOperations } from "./json-patch";
 import { mergeDocuments } from "./merge";

@@ -1,8 +1,8 @@
 /** talosctl's own config. */
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { parseArguments } from "../../core/inputs";
-import { readYaml } from "../../core/yaml";
-import * as z from "../../core/zod";
+import { readYaml } from "../../util/yaml";
+import * as z from "../../util/zod";
 import { address, splitAddress } from "../api/address";
 import { adminCredentials } from "../pki/admin";
 import { access } from "../pki/bundle";

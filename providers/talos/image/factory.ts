@@ -1,9 +1,9 @@
 /** An Image Factory's HTTP API. */
-import { ConfirmedError, PassingError } from "../../core/errors";
-import type * as Http from "../../core/http";
+import { ConfirmedError, PassingError } from "../../util/errors";
+import type * as Http from "../../util/http";
 import type { System } from "../../core/system";
-import { SECOND } from "../../core/time";
-import * as z from "../../core/zod";
+import { SECOND } from "../../util/time";
+import * as z from "../../util/zod";
 import { PUBLIC_FACTORY } from "./schematic";
 
 const LONGEST_REQUEST = 30 * SECOND;
@@ -48,7 +48,7 @@ export class Factory {
 
     private async send(path: string, request: Request, expected: number[] = []) {
         const url = new URL(this.url + path);
-        const { agentFor, exchange } = require("../../core/http") as typeof Http;
+        const { agentFor, exchange } = require("../../util/http") as typeof Http;
         const trustHint = "Name its CA's file in NODE_EXTRA_CA_CERTS";
         const { status, text: body } = await exchange(url, {
             ...request,

@@ -1,9 +1,9 @@
 /** Image Factory schematics and their ids. */
 import { createHash } from "node:crypto";
-import { ConfirmedError } from "../../core/errors";
-import { isBag, type Bag } from "../../core/values";
-import { yamlLibrary } from "../../core/yaml";
-import * as z from "../../core/zod";
+import { ConfirmedError } from "../../util/errors";
+import { isBag, type Bag } from "../../util/values";
+import { yamlLibrary } from "../../util/yaml";
+import * as z from "../../util/zod";
 
 // The order of the keys is the factory's own, and the id depends on it.
 export const overlay = z.strictObject({

@@ -1,5 +1,5 @@
 /** A control plane's place in etcd, and whether the cluster can do without it. */
-import { ConfirmedError, messageOf, PassingError } from "../../core/errors";
+import { ConfirmedError, messageOf, PassingError } from "../../util/errors";
 import type { Member } from "../api/messages";
 import type { NodeApi } from "../api/node-api";
 

@@ -1,7 +1,7 @@
 /** What a node must run, and how a reading falls short of it. */
-import { ConfirmedError } from "../../core/errors";
-import { Keyed } from "../../core/shared-read";
-import { stableHex } from "../../core/stable";
+import { ConfirmedError } from "../../util/errors";
+import { Keyed } from "../../util/shared-read";
+import { stableHex } from "../../util/stable";
 import { inspectConfig, isSameConfig, type ConfigFacts } from "../config/inspect";
 import { EMPTY_SCHEMATIC } from "../image/schematic";
 import { retag, schematicOfImage, versionOfImage } from "../image/urls";

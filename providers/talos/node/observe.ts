@@ -1,4 +1,4 @@
-import { PassingError } from "../../core/errors";
+import { PassingError } from "../../util/errors";
 import type { Elsewhere } from "../api/client";
 import type { NodeApi } from "../api/node-api";
 import type { TalosClient } from "../system";

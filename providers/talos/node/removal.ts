@@ -1,6 +1,6 @@
 /** Takes a node out of its cluster and back to maintenance. */
-import { PassingError } from "../../core/errors";
-import { MINUTE } from "../../core/time";
+import { PassingError } from "../../util/errors";
+import { MINUTE } from "../../util/time";
 import { act, pending, type Verdict } from "../../core/verdict";
 import type { Member } from "../api/messages";
 import type { NodeApi } from "../api/node-api";

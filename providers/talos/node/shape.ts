@@ -1,8 +1,8 @@
 /** The inputs of a `MachineConfig`, and what is read of its node. */
 import type { Attempt, Shape } from "../../core/definition";
 import { parsedWith, secret } from "../../core/fields";
-import { parseDuration } from "../../core/time";
-import * as z from "../../core/zod";
+import { parseDuration } from "../../util/time";
+import * as z from "../../util/zod";
 import { address } from "../api/address";
 import type { MachineStatus } from "../api/node-api";
 import { targetFields, type TalosClient } from "../system";

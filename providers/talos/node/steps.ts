@@ -1,6 +1,6 @@
 /** The writes that bring a node to its config and image. */
-import { codeOf } from "../../core/errors";
-import { MINUTE, parseDuration, SECOND } from "../../core/time";
+import { codeOf } from "../../util/errors";
+import { MINUTE, parseDuration, SECOND } from "../../util/time";
 import { act, type Act } from "../../core/verdict";
 import type { NodeApi } from "../api/node-api";
 import { Status } from "../api/status";

@@ -1,5 +1,5 @@
 import { hkdfSync } from "node:crypto";
-import { HOUR } from "../../core/time";
+import { HOUR } from "../../util/time";
 import { ed25519Key, issue, readKey, type KeyPair } from "./certificates";
 
 export const DAY = 24 * HOUR;

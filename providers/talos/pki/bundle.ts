@@ -1,9 +1,9 @@
 /** A cluster's secrets, as in talosctl's `secrets.yaml`. */
-import { ConfirmedError } from "../../core/errors";
+import { ConfirmedError } from "../../util/errors";
 import { parsedWith } from "../../core/fields";
-import { isBag, type Bag } from "../../core/values";
-import { parseYaml } from "../../core/yaml";
-import * as z from "../../core/zod";
+import { isBag, type Bag } from "../../util/values";
+import { parseYaml } from "../../util/yaml";
+import * as z from "../../util/zod";
 import { readCertificate, readKey, type KeyPair } from "./certificates";
 
 function attempt<T>(read: () => T): T | undefined {

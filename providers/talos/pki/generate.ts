@@ -1,7 +1,7 @@
 /** New secrets, of the kinds that `talosctl gen secrets` makes. */
 import { createHash, generateKeyPair, randomBytes, randomInt, type KeyObject } from "node:crypto";
 import { promisify } from "node:util";
-import { HOUR } from "../../core/time";
+import { HOUR } from "../../util/time";
 import { minorOf } from "../versions";
 import { DAY } from "./admin";
 import type { Bundle } from "./bundle";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { Deployment } from "../../../providers/core/deployment";
-import { NameTakenError, PassingError } from "../../../providers/core/errors";
+import { NameTakenError, PassingError } from "../../../providers/util/errors";
 import { Controller } from "../../../providers/juju/client/controller";
 import { ready } from "../../../providers/juju/ready";
 import { juju } from "../../../providers/juju/system";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { stableHex } from "../../../providers/core/stable";
+import { stableHex } from "../../../providers/util/stable";
 import { checkFrames, simulated } from "../../support/juju/controller";
 import { assertComplete, integrateAll, OFFERS, setStage, WANTED } from "../../support/juju/report";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { MiB } from "../../../providers/core/size";
+import { MiB } from "../../../providers/util/size";
 import { Stack } from "../../support/engine";
 import { Daemon } from "../../support/libvirt/daemon";
 import { Relay } from "../../support/libvirt/remote-relay";

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { Deployment } from "../../../providers/core/deployment";
-import { MiB } from "../../../providers/core/size";
+import { MiB } from "../../../providers/util/size";
 import { volume } from "../../../providers/libvirt/volume";
 import { oncePerFile, scratchFolder } from "../../support/cleanup";
 import { Driver, uniqueName } from "../../support/driver";

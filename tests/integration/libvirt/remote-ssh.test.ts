@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { appendFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import path from "node:path";
-import { ConfirmedError, PassingError } from "../../../providers/core/errors";
+import { ConfirmedError, PassingError } from "../../../providers/util/errors";
 import { atEnd, oncePerFile, scratchFolder } from "../../support/cleanup";
 import { daemon } from "../../support/libvirt/daemon";
 import { ANSWERED, examine, itAsRoot } from "../../support/libvirt/remote";

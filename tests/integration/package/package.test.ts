@@ -89,7 +89,7 @@ describe("the packed package", function () {
             return JSON.parse(await node("-e", program));
         };
         assert.deepEqual(
-            (await loadedBy(`require("pulumi-confirmed")`)).filter((file) => !/lazy|core/.test(file)),
+            (await loadedBy(`require("pulumi-confirmed")`)).filter((file) => !/lazy|util/.test(file)),
             [],
         );
         const loaded = await loadedBy(SYSTEMS.map((name) => `require("pulumi-confirmed/${name}")`).join());

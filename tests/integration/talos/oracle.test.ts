@@ -2,7 +2,7 @@ import fc from "fast-check";
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { stringify } from "yaml";
-import { valuesAt } from "../../../providers/core/values";
+import { valuesAt } from "../../../providers/util/values";
 import { writeDocuments } from "../../../providers/talos/config/documents";
 import { patchConfig } from "../../../providers/talos/config/patch";
 import { generateBundle } from "../../../providers/talos/pki/generate";

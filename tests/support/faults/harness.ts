@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import type { Definition } from "../../../providers/core/definition";
 import { namePath } from "../../../providers/core/naming";
-import { withValue } from "../../../providers/core/values";
+import { withValue } from "../../../providers/util/values";
 import { Driver, uniqueName } from "../driver";
 import type { Specimen, Subject } from "../subject";
 import { FAULTS, type Fault, type Wire } from "./wire";

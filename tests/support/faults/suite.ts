@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Test } from "mocha";
-import { stableHex } from "../../../providers/core/stable";
+import { stableHex } from "../../../providers/util/stable";
 import type { Subject } from "../subject";
 import { bystander, OPERATIONS, rehearse, runCase } from "./harness";
 

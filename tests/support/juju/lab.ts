@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
 import { z } from "zod";
 import { parseArguments } from "../../../providers/core/inputs";
-import { readTextFile } from "../../../providers/core/text";
-import { readYaml } from "../../../providers/core/yaml";
+import { readTextFile } from "../../../providers/util/text";
+import { readYaml } from "../../../providers/util/yaml";
 import { run, tryRun } from "../processes";
 import { cached, SetupError } from "../tools/cache";
 import { systemPackages } from "../tools/packages";

@@ -1,7 +1,7 @@
 /** The tiny guest with two real programs on it: Debian's Ignition and QEMU's guest agent. */
 import { appendFileSync, cpSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { stableHex } from "../../../providers/core/stable";
+import { stableHex } from "../../../providers/util/stable";
 import { run } from "../processes";
 import { cached } from "../tools/cache";
 import { makeDisk, packInitrd, tinyGuest, unpackPackage, writeProgram } from "./tiny-guest";

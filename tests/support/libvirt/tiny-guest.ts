@@ -1,7 +1,7 @@
 /** A Linux guest that boots in seconds under emulation: Debian's cloud kernel and busybox, on a small disk. */
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { stableHex } from "../../../providers/core/stable";
+import { stableHex } from "../../../providers/util/stable";
 import { run, until, which } from "../processes";
 import { cached } from "../tools/cache";
 import { isRoot, systemPackages } from "../tools/packages";

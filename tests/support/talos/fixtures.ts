@@ -1,5 +1,5 @@
 /** A cluster's secrets and configs, for tests that drive the providers directly. */
-import { stringsIn } from "../../../providers/core/values";
+import { stringsIn } from "../../../providers/util/values";
 import { generateConfig } from "../../../providers/talos/config/generate";
 import { sampleBundle } from "../../../providers/talos/pki/generate";
 import { until } from "../processes";

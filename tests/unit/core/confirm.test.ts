@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { confirm, StepLog } from "../../../providers/core/confirm";
-import { ConfirmedError, PassingError } from "../../../providers/core/errors";
+import { ConfirmedError, PassingError } from "../../../providers/util/errors";
 import { act, failed, pending, settled } from "../../../providers/core/verdict";
 import { fakeClock } from "./thing";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { ConfirmedError } from "../../../providers/core/errors";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { parseArguments } from "../../../providers/core/inputs";
-import * as z from "../../../providers/core/zod";
+import * as z from "../../../providers/util/zod";
 import { call } from "../../../sdk/core/functions";
 
 describe("a pure function's error", () => {

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
-import { ConfirmedError } from "../../../providers/core/errors";
-import { recentRead, remembered, sharedRead } from "../../../providers/core/shared-read";
-import { formatSize, parseSize } from "../../../providers/core/size";
-import { decodeText } from "../../../providers/core/text";
-import { parseDuration } from "../../../providers/core/time";
-import { readYaml } from "../../../providers/core/yaml";
+import { ConfirmedError } from "../../../providers/util/errors";
+import { recentRead, remembered, sharedRead } from "../../../providers/util/shared-read";
+import { formatSize, parseSize } from "../../../providers/util/size";
+import { decodeText } from "../../../providers/util/text";
+import { parseDuration } from "../../../providers/util/time";
+import { readYaml } from "../../../providers/util/yaml";
 
 /** Any text made of these pieces is either parsed or refused in our own words. */
 function fuzz(parse: (text: string) => unknown, pieces: string[]) {

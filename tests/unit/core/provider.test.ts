@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Deployment } from "../../../providers/core/deployment";
-import { ConfirmedError, PassingError } from "../../../providers/core/errors";
+import { ConfirmedError, PassingError } from "../../../providers/util/errors";
 import { createProvider } from "../../../providers/core/provider";
-import { UNKNOWN } from "../../../providers/core/unknown";
+import { UNKNOWN } from "../../../providers/util/unknown";
 import { Driver } from "../../support/driver";
 import { lifecycleSuite } from "../../support/lifecycle";
 import { Server, setUp, thingOn } from "./thing";

@@ -1,10 +1,10 @@
 /** A resource on an in-memory server, for testing the core with scripted readings and a clock that never waits. */
 import type { Definition } from "../../../providers/core/definition";
-import { NameTakenError } from "../../../providers/core/errors";
+import { NameTakenError } from "../../../providers/util/errors";
 import { adopt, allowDataLoss, field, secret } from "../../../providers/core/fields";
-import { size } from "../../../providers/core/size";
+import { size } from "../../../providers/util/size";
 import { act, settled } from "../../../providers/core/verdict";
-import * as z from "../../../providers/core/zod";
+import * as z from "../../../providers/util/zod";
 import { Driver } from "../../support/driver";
 
 export function fakeClock() {

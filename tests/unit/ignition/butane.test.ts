@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { ConfirmedError } from "../../../providers/core/errors";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { translateButane } from "../../../providers/ignition/butane";
 import { asDataUrl } from "../../../providers/ignition/data-url";
 import { escapePath } from "../../../providers/ignition/systemd";

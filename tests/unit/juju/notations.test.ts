@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { ConfirmedError } from "../../../providers/core/errors";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { planUnits } from "../../../providers/juju/application/scale";
 import { parseReply } from "../../../providers/juju/client/socket";
 import { formatConstraints, parseConstraints } from "../../../providers/juju/constraints";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { NameTakenError, PassingError } from "../../../providers/core/errors";
+import { NameTakenError, PassingError } from "../../../providers/util/errors";
 import { errorFrom, Refusal, unlessMissing } from "../../../providers/juju/client/refusal";
 
 describe("juju: a controller's errors", () => {

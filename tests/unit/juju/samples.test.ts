@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sampleOf } from "../../../providers/core/sample";
-import { stableUuid } from "../../../providers/core/stable";
+import { stableUuid } from "../../../providers/util/stable";
 import { encodeInputs } from "../../../providers/core/state";
 import { catalog } from "../../../providers/juju/catalog";
 import { publicKey } from "../../support/juju/kinds/accounts";

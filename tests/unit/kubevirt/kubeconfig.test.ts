@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { ConfirmedError } from "../../../providers/core/errors";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { resolveTarget } from "../../../providers/kubevirt/api/kubeconfig";
 import { system } from "../../../providers/kubevirt/system";
 import { scratchFolder } from "../../support/cleanup";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { ConfirmedError } from "../../../providers/core/errors";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { readObjects } from "../../../providers/kubevirt/documents";
 import { asItIs, outline, rewrites } from "../../../providers/kubevirt/drift";
 import { parsePath } from "../../../providers/kubevirt/expectations";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { ConfirmedError } from "../../../providers/core/errors";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { readHeader } from "../../../providers/libvirt/images/header";
 import { sendSparse } from "../../../providers/libvirt/images/holes";
 import { unpacked } from "../../../providers/libvirt/images/unpack";

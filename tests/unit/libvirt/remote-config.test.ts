@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { ConfirmedError } from "../../../providers/core/errors";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { secretFields } from "../../../providers/core/fields";
 import { connection, settingsOf } from "../../../providers/libvirt/settings";
 import { parseAddress } from "../../../providers/libvirt/transport/address";

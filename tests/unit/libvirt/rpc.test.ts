@@ -2,7 +2,7 @@ import fc from "fast-check";
 import assert from "node:assert/strict";
 import { Duplex } from "node:stream";
 import { setImmediate } from "node:timers/promises";
-import { PassingError } from "../../../providers/core/errors";
+import { PassingError } from "../../../providers/util/errors";
 import { Connection } from "../../../providers/libvirt/rpc/connection";
 import { encodeHeader, FrameSplitter, Program, Type } from "../../../providers/libvirt/rpc/frames";
 import { read } from "../../../providers/libvirt/rpc/procedure";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
-import { stableHex } from "../../../providers/core/stable";
+import { stableHex } from "../../../providers/util/stable";
 import * as libvirt from "../../../sdk/libvirt";
 import { setMocks, valueOf } from "../../../sdk/testing";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { parse, stringify } from "yaml";
-import { ConfirmedError } from "../../../providers/core/errors";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { readConfig, writeDocuments } from "../../../providers/talos/config/documents";
 import { patchConfig } from "../../../providers/talos/config/patch";
 import { bundle, configFor, secretTexts } from "../../support/talos/fixtures";

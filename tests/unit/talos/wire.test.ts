@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
-import { ConfirmedError, PassingError } from "../../../providers/core/errors";
+import { ConfirmedError, PassingError } from "../../../providers/util/errors";
 import { address, joinAddress, splitAddress } from "../../../providers/talos/api/address";
 import { firstFileOf } from "../../../providers/talos/api/archive";
 import { frame, unframe } from "../../../providers/talos/api/connection";

@@ -2,8 +2,8 @@
 import { readdirSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import path from "node:path";
-import { ConfirmedError } from "../../../core/errors";
-import { expandHome } from "../../../core/text";
+import { ConfirmedError } from "../../../util/errors";
+import { expandHome } from "../../../util/text";
 import { readSshFile } from "./files";
 import { matchesList, matchesPattern } from "./patterns";
 

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { isUtf8 } from "node:buffer";
-import { codeOf, ConfirmedError, messageOf } from "../../../core/errors";
-import { formatSize } from "../../../core/size";
-import { decodeText, LARGEST_TEXT } from "../../../core/text";
+import { codeOf, ConfirmedError, messageOf } from "../../../util/errors";
+import { formatSize } from "../../../util/size";
+import { decodeText, LARGEST_TEXT } from "../../../util/text";
 
 /** One of OpenSSH's files; nothing if there is none. Like OpenSSH, takes comments in any encoding. */
 export function readSshFile(file: string): string | undefined {

@@ -2,7 +2,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import path from "node:path";
 import type { ServerHostKeyAlgorithm } from "ssh2";
-import { ConfirmedError, messageOf } from "../../../core/errors";
+import { ConfirmedError, messageOf } from "../../../util/errors";
 import { readSshFile } from "./files";
 import { fingerprint, knownHostName, knownHostsLine, knownKeys, typeOfKey, type KnownKey } from "./known-hosts";
 import type { Hop } from "./route";

@@ -1,7 +1,7 @@
 /** `qemu+ssh://`: one login for each hop, and one channel to the daemon's socket. */
 import type { Duplex } from "node:stream";
 import type { ClientChannel } from "ssh2";
-import { ConfirmedError, PassingError } from "../../../core/errors";
+import { ConfirmedError, PassingError } from "../../../util/errors";
 import type { Transport } from "../../rpc/connection";
 import type { SshSettings } from "../../settings";
 import type { Address } from "../address";

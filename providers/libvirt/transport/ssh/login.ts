@@ -8,8 +8,8 @@ import type {
     SignCallback,
     SigningRequestOptions,
 } from "ssh2";
-import { ConfirmedError } from "../../../core/errors";
-import { cleanText, expandHome, readTextFile } from "../../../core/text";
+import { ConfirmedError } from "../../../util/errors";
+import { cleanText, expandHome, readTextFile } from "../../../util/text";
 import type { SshSettings } from "../../settings";
 import type { LoginMethod } from "../address";
 import { readSshFile } from "./files";

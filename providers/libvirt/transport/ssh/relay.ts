@@ -1,5 +1,5 @@
 /** The command that joins its standard input and output to the daemon, for servers that do not forward sockets. */
-import { ConfirmedError, PassingError } from "../../../core/errors";
+import { ConfirmedError, PassingError } from "../../../util/errors";
 import type { Address } from "../address";
 import { socketPaths } from "../unix";
 

@@ -1,9 +1,9 @@
 /** From a URI, the connection's settings and OpenSSH's configuration to the hosts to log in to, in order. */
 import { existsSync } from "node:fs";
 import { homedir, hostname } from "node:os";
-import { ConfirmedError } from "../../../core/errors";
-import { expandHome } from "../../../core/text";
-import { SECOND } from "../../../core/time";
+import { ConfirmedError } from "../../../util/errors";
+import { expandHome } from "../../../util/text";
+import { SECOND } from "../../../util/time";
 import type { SshSettings } from "../../settings";
 import { parseAuthority, type Address, type Authority } from "../address";
 import { hostNameIn, localUser, optionsFor, type Options } from "./config";

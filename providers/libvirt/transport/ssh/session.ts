@@ -1,8 +1,8 @@
 /** One SSH login, over any stream. */
 import type { Duplex } from "node:stream";
 import { Client, type AuthHandlerMiddleware, type ClientChannel } from "ssh2";
-import { ConfirmedError, messageOf, PassingError } from "../../../core/errors";
-import { formatDuration, within } from "../../../core/time";
+import { ConfirmedError, messageOf, PassingError } from "../../../util/errors";
+import { formatDuration, within } from "../../../util/time";
 import type { HostKeyCheck } from "./host-key";
 import type { Login } from "./login";
 import type { Hop } from "./route";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { UNKNOWN } from "../../../../providers/core/unknown";
+import { UNKNOWN } from "../../../../providers/util/unknown";
 import { readObjects } from "../../../../providers/kubevirt/documents";
 import { manifest } from "../../../../providers/kubevirt/manifest";
 import { Driver } from "../../../support/driver";

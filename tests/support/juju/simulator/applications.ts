@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mapValues } from "../../../../providers/core/values";
+import { mapValues } from "../../../../providers/util/values";
 import type { Call, Methods } from ".";
 import { OPTIONS, REVISIONS } from "../charms";
 import { addMachine } from "./contents";

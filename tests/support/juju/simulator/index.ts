@@ -1,7 +1,7 @@
 /** A Juju controller: real TLS and WebSockets, late registration, dying states, and 3.6's consume versions. */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { stableHex } from "../../../../providers/core/stable";
+import { stableHex } from "../../../../providers/util/stable";
 import { atEnd } from "../../cleanup";
 import type { Wire } from "../../faults/wire";
 import { CHARMS, type Charm } from "../charms";

@@ -1,4 +1,4 @@
-import { mapValues } from "../../../../providers/core/values";
+import { mapValues } from "../../../../providers/util/values";
 import type { Call, Methods } from ".";
 import { removeOffer } from "./offers";
 import { destroyRelation } from "./relations";

@@ -1,6 +1,6 @@
 /** Holds frames to Juju's published facade schemas, where those lie beside the checkout. */
 import { readFileSync } from "node:fs";
-import { Keyed } from "../../../../providers/core/shared-read";
+import { Keyed } from "../../../../providers/util/shared-read";
 import { sharedData } from "../../paths";
 
 const facades = new Keyed((version) => {

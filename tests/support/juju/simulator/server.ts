@@ -6,7 +6,7 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { WebSocketServer } from "ws";
-import { lazy } from "../../../../providers/core/values";
+import { lazy } from "../../../../providers/util/values";
 import type { Call, Methods, Simulator } from ".";
 import type { Wire } from "../../faults/wire";
 import type { Connection } from "../operator";
