@@ -1,15 +1,15 @@
 import type { Catalog } from "../core/system";
-import { cloudInitDisk } from "./cloud-init-disk";
-import { domain } from "./domain";
-import { getDomain, getNetwork } from "./get-guests";
-import { getHost } from "./get-host";
-import { getHostDevices } from "./get-host-devices";
-import { getPool, getVolume } from "./get-storage";
-import { ignition } from "./ignition";
-import { network } from "./network";
-import { pool } from "./pool";
+import { cloudInitDisk } from "./resources/cloud-init-disk";
+import { domain } from "./resources/domain";
+import { getDomain, getNetwork } from "./functions/guests";
+import { getHost } from "./functions/host";
+import { getHostDevices } from "./functions/host-devices";
+import { getPool, getVolume } from "./functions/storage";
+import { ignition } from "./resources/ignition";
+import { network } from "./resources/network";
+import { pool } from "./resources/pool";
 import { system } from "./system";
-import { volume } from "./volume";
+import { volume } from "./resources/volume";
 
 export const catalog: Catalog = {
     system,

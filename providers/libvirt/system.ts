@@ -2,22 +2,22 @@ import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { remembered } from "../util/shared-read";
 import type { System } from "../core/system";
-import type { Libvirt } from "./client";
-import * as host from "./rpc/host";
-import { configuredUri, secretsOf, settingsOf, type Settings } from "./settings";
-import { parseUri } from "./uri";
+import type { Libvirt } from "./client/client";
+import * as host from "./client/rpc/host";
+import { configuredUri, secretsOf, settingsOf, type Settings } from "./connection";
+import { parseUri } from "./client/uri";
 import { Xml } from "./xml";
 
 export const system: System<Libvirt, Settings> = {
     name: "libvirt",
     settings: settingsOf,
     secrets: secretsOf,
-    connect: (settings) => new (require("./client") as typeof import("./client")).Libvirt(settings),
+    connect: (settings) => new (require("./client/client") as typeof import("./client/client")).Libvirt(settings),
     close: (libvirt) => libvirt.close(),
     identify: (libvirt) => libvirt.shared(identityOf)(),
     checkup: {
         isConfigured(config) {
-            const { socketPaths } = require("./transport/unix") as typeof import("./transport/unix");
+            const { socketPaths } = require("./client/transport/unix") as typeof import("./client/transport/unix");
             return configuredUri(config) !== undefined || socketPaths(parseUri("qemu:///system")).some(existsSync);
         },
         async examine(_config, connect) {

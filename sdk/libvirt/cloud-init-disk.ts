@@ -1,5 +1,5 @@
 import type { Input, Inputs, Output } from "@pulumi/pulumi";
-import { cloudInitDisk } from "../../providers/libvirt/cloud-init-disk";
+import { cloudInitDisk } from "../../providers/libvirt/resources/cloud-init-disk";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs } from "./common";
 import type { Pool } from "./pool";

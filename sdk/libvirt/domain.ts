@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { domain } from "../../providers/libvirt/domain";
+import { domain } from "../../providers/libvirt/resources/domain";
 import { ConfirmedResource } from "../core/resource";
 import type { CloudInitDisk } from "./cloud-init-disk";
 import type { CommonArgs, Size } from "./common";

@@ -1,5 +1,5 @@
 import type { Input, Output, Unwrap } from "@pulumi/pulumi";
-import * as queries from "../../providers/libvirt/get-guests";
+import * as queries from "../../providers/libvirt/functions/guests";
 import { ask, askOutput } from "../core/functions";
 import type { Connection } from "./connection";
 

@@ -1,5 +1,5 @@
 import type { Input, Output, Unwrap } from "@pulumi/pulumi";
-import * as queries from "../../providers/libvirt/get-storage";
+import * as queries from "../../providers/libvirt/functions/storage";
 import { ask, askOutput } from "../core/functions";
 import type { Connection } from "./connection";
 import type { Pool } from "./pool";

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { ignition } from "../../providers/libvirt/ignition";
+import { ignition } from "../../providers/libvirt/resources/ignition";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs } from "./common";
 import type { Pool } from "./pool";

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { network } from "../../providers/libvirt/network";
+import { network } from "../../providers/libvirt/resources/network";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs } from "./common";
 

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { pool } from "../../providers/libvirt/pool";
+import { pool } from "../../providers/libvirt/resources/pool";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs, Permissions } from "./common";
 

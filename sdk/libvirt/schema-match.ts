@@ -1,13 +1,13 @@
-import type { cloudInitDiskInputs } from "../../providers/libvirt/cloud-init-disk";
-import type { byName } from "../../providers/libvirt/get-guests";
-import type { getHostInputs } from "../../providers/libvirt/get-host";
-import type { getHostDevicesInputs } from "../../providers/libvirt/get-host-devices";
-import type { getPoolInputs, getVolumeInputs } from "../../providers/libvirt/get-storage";
-import type { domainInputs } from "../../providers/libvirt/guests/inputs";
-import type { ignitionInputs } from "../../providers/libvirt/ignition";
+import type { cloudInitDiskInputs } from "../../providers/libvirt/resources/cloud-init-disk";
+import type { byName } from "../../providers/libvirt/functions/guests";
+import type { getHostInputs } from "../../providers/libvirt/functions/host";
+import type { getHostDevicesInputs } from "../../providers/libvirt/functions/host-devices";
+import type { getPoolInputs, getVolumeInputs } from "../../providers/libvirt/functions/storage";
+import type { domainInputs } from "../../providers/libvirt/resources/domain/inputs";
+import type { ignitionInputs } from "../../providers/libvirt/resources/ignition";
 import type { networkInputs } from "../../providers/libvirt/networks/inputs";
-import type { poolInputs } from "../../providers/libvirt/pool";
-import type { volumeInputs } from "../../providers/libvirt/volume";
+import type { poolInputs } from "../../providers/libvirt/resources/pool";
+import type { volumeInputs } from "../../providers/libvirt/resources/volume";
 import type { Mismatch, None } from "../core/schema-match";
 import type * as libvirt from ".";
 

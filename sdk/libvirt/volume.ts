@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { volume } from "../../providers/libvirt/volume";
+import { volume } from "../../providers/libvirt/resources/volume";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs, Permissions, Size } from "./common";
 import type { Pool } from "./pool";

@@ -3,7 +3,7 @@ const assert = require("node:assert/strict");
 const { ConfirmedError } = require("../../dist/providers/util/errors");
 const { readObjects } = require("../../dist/providers/kubevirt/documents");
 const { openImage } = require("../../dist/providers/libvirt/images/image");
-const { FrameSplitter } = require("../../dist/providers/libvirt/rpc/frames");
+const { FrameSplitter } = require("../../dist/providers/libvirt/client/rpc/frames");
 const { translateButane } = require("../../dist/providers/ignition/butane");
 const { readDocuments } = require("../../dist/providers/talos/config/documents");
 

@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { GiB, MiB } from "../../providers/util/size";
-import { volume } from "../../providers/libvirt/volume";
+import { volume } from "../../providers/libvirt/resources/volume";
 import { scratchFolder } from "../support/cleanup";
 import { Driver } from "../support/driver";
 import { Daemon } from "../support/libvirt/daemon";

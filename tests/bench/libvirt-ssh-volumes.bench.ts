@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { Stack } from "../support/engine";
 import { Deployment } from "../../providers/core/deployment";
-import { volume } from "../../providers/libvirt/volume";
+import { volume } from "../../providers/libvirt/resources/volume";
 import { Driver } from "../support/driver";
 import { Daemon } from "../support/libvirt/daemon";
 import { installDaemon } from "../support/libvirt/lab";

@@ -4,12 +4,12 @@ import type { Attempt, Definition, Shape } from "../../core/definition";
 import { ConfirmedError } from "../../util/errors";
 import { adopt, field } from "../../core/fields";
 import { act, failed, settled, type Verdict } from "../../core/verdict";
-import type { Libvirt } from "../client";
-import { mediaChange } from "../guests/hotplug";
+import type { Libvirt } from "../client/client";
+import { mediaChange } from "../resources/domain/hotplug";
 import { runningGuests, type RunningGuest } from "../guests/running";
-import { Code, unless } from "../rpc/errors";
-import * as volumes from "../rpc/volumes";
-import { connection } from "../settings";
+import { Code, unless } from "../client/rpc/errors";
+import * as volumes from "../client/rpc/volumes";
+import { connection } from "../connection";
 import { holdsFiles } from "../storage/pool-view";
 import { POOL_REFERENCE, volumeKey } from "../storage/reference";
 import {
@@ -25,7 +25,7 @@ import { upload } from "../storage/upload";
 import { usersOf } from "../storage/users";
 import { activePool, sampleVolume } from "../storage/volumes";
 import { objectName, type Xml } from "../xml";
-import { without } from "../xml-tree";
+import { without } from "../xml/tree";
 
 export const generatedInputs = {
     pool: field(objectName, { onChange: "replace" }),

@@ -1,14 +1,14 @@
 /** The addresses that a guest has in this boot. */
 import { BusyError } from "../../util/errors";
-import type { Libvirt } from "../client";
+import type { Libvirt } from "../client/client";
 import { isUsable, isV6 } from "../networks/ip";
 import { readLeasedNetwork, type LeasedNetwork } from "../networks/reading";
-import * as domains from "../rpc/domains";
-import { LibvirtError } from "../rpc/errors";
-import type { Lease } from "../rpc/networks";
+import * as domains from "../client/rpc/domains";
+import { LibvirtError } from "../client/rpc/errors";
+import type { Lease } from "../client/rpc/networks";
 import { element, type Xml } from "../xml";
-import { AGENT_CHANNEL } from "./devices";
-import type { DomainWant } from "./inputs";
+import { AGENT_CHANNEL } from "../resources/domain/devices";
+import type { DomainWant } from "../resources/domain/inputs";
 import { macOf, nicsOf, type DomainReading } from "./reading";
 
 /** Leases outlive a shutdown, so those that a guest holds before it starts are noted on it. The form is permanent. */

@@ -1,7 +1,7 @@
-import type { Libvirt } from "../client";
-import * as domains from "../rpc/domains";
-import { Code, unless } from "../rpc/errors";
-import type { DomainHandle } from "../rpc/handles";
+import type { Libvirt } from "../client/client";
+import * as domains from "../client/rpc/domains";
+import { Code, unless } from "../client/rpc/errors";
+import type { DomainHandle } from "../client/rpc/handles";
 import { Xml } from "../xml";
 
 export interface DomainReading {

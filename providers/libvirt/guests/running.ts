@@ -1,9 +1,9 @@
 import { sharedRead } from "../../util/shared-read";
-import type { Libvirt } from "../client";
-import * as domains from "../rpc/domains";
-import { Code, unless } from "../rpc/errors";
-import type { DomainHandle } from "../rpc/handles";
-import { EVERYTHING } from "../rpc/host";
+import type { Libvirt } from "../client/client";
+import * as domains from "../client/rpc/domains";
+import { Code, unless } from "../client/rpc/errors";
+import type { DomainHandle } from "../client/rpc/handles";
+import { EVERYTHING } from "../client/rpc/host";
 import { Xml } from "../xml";
 
 export interface RunningGuest {

@@ -1,5 +1,5 @@
 import { KiB, MiB } from "../../util/size";
-import type { Sink } from "../rpc/connection";
+import type { Sink } from "../client/rpc/connection";
 import type { Chunks } from "./chunks";
 
 /** The block size of common file systems: a shorter hole would save nothing. */

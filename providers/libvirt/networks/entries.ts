@@ -1,8 +1,8 @@
 /** The parts of a network that change while it runs: DHCP ranges, reservations and DNS hosts. */
 import { remembered } from "../../util/shared-read";
-import type { Libvirt } from "../client";
-import { Affect } from "../rpc/domains";
-import * as networks from "../rpc/networks";
+import type { Libvirt } from "../client/client";
+import { Affect } from "../client/rpc/domains";
+import * as networks from "../client/rpc/networks";
 import { element, textElement, type Xml } from "../xml";
 import type { NetworkWant } from "./inputs";
 import { canonical, Cidr, isV6, toNumber } from "./ip";

@@ -1,7 +1,7 @@
 import type { Named, Problem, Rule } from "../../core/definition";
 import { adopt, field } from "../../core/fields";
 import * as z from "../../util/zod";
-import { connection } from "../settings";
+import { connection } from "../connection";
 import { objectName, xmlText } from "../xml";
 import { Cidr, cidr, deviceName, dnsName, ipAddress, isV6, macAddress, toNumber } from "./ip";
 

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { asJson } from "../../util/values";
 import { element, textElement, Xml } from "../xml";
-import { append, copyOf, overlay, remove } from "../xml-tree";
+import { append, copyOf, overlay, remove } from "../xml/tree";
 import type { NetworkWant } from "./inputs";
 import { canonical, Cidr, isV6, prefixOfMask } from "./ip";
 

@@ -1,9 +1,9 @@
 import { Keyed, sharedRead } from "../../util/shared-read";
-import type { Libvirt } from "../client";
-import { Code, unless } from "../rpc/errors";
-import type { NetworkHandle } from "../rpc/handles";
-import { EVERYTHING } from "../rpc/host";
-import * as networks from "../rpc/networks";
+import type { Libvirt } from "../client/client";
+import { Code, unless } from "../client/rpc/errors";
+import type { NetworkHandle } from "../client/rpc/handles";
+import { EVERYTHING } from "../client/rpc/host";
+import * as networks from "../client/rpc/networks";
 import { Xml } from "../xml";
 
 export interface NetworkReading {

@@ -1,9 +1,9 @@
 import { Semaphore } from "async-mutex";
 import { Keyed, recentRead, sharedRead } from "../../util/shared-read";
-import type { Libvirt } from "../client";
-import { Code, unless } from "../rpc/errors";
-import type { PoolHandle } from "../rpc/handles";
-import * as pools from "../rpc/pools";
+import type { Libvirt } from "../client/client";
+import { Code, unless } from "../client/rpc/errors";
+import type { PoolHandle } from "../client/rpc/handles";
+import * as pools from "../client/rpc/pools";
 import { Xml } from "../xml";
 
 export interface PoolReading {

@@ -1,11 +1,11 @@
 import { ConfirmedError } from "../../util/errors";
-import type { Libvirt } from "../client";
+import type { Libvirt } from "../client/client";
 import type { Chunks } from "../images/chunks";
 import { sendSparse } from "../images/holes";
-import type { Sink } from "../rpc/connection";
-import { LibvirtError } from "../rpc/errors";
-import type { VolumeHandle } from "../rpc/handles";
-import * as volumes from "../rpc/volumes";
+import type { Sink } from "../client/rpc/connection";
+import { LibvirtError } from "../client/rpc/errors";
+import type { VolumeHandle } from "../client/rpc/handles";
+import * as volumes from "../client/rpc/volumes";
 import { describeVolume } from "./volumes";
 
 /** Fills a new volume, and resolves to the number of bytes. A hole keeps old bytes, so never upload over any. */

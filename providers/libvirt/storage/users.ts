@@ -1,12 +1,12 @@
 /** Who depends on a volume. libvirt itself lets anyone delete a base image or a running guest's disk. */
 import { recentRead, sharedRead } from "../../util/shared-read";
 import { SECOND } from "../../util/time";
-import type { Libvirt } from "../client";
-import * as domains from "../rpc/domains";
-import { Code, unless } from "../rpc/errors";
-import type { DomainHandle, PoolHandle, VolumeHandle } from "../rpc/handles";
-import { EVERYTHING } from "../rpc/host";
-import * as pools from "../rpc/pools";
+import type { Libvirt } from "../client/client";
+import * as domains from "../client/rpc/domains";
+import { Code, unless } from "../client/rpc/errors";
+import type { DomainHandle, PoolHandle, VolumeHandle } from "../client/rpc/handles";
+import { EVERYTHING } from "../client/rpc/host";
+import * as pools from "../client/rpc/pools";
 import { Xml } from "../xml";
 import { viewOf } from "./pool-view";
 import { volumeKey } from "./reference";

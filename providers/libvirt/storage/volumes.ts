@@ -1,10 +1,10 @@
 /** Reading volumes. Only an active, freshly refreshed pool can show that one is absent. */
 import type { Earlier } from "../../core/definition";
 import { ConfirmedError, PassingError } from "../../util/errors";
-import type { Libvirt } from "../client";
-import { Code, hasCode, unless } from "../rpc/errors";
-import type { PoolHandle, VolumeHandle } from "../rpc/handles";
-import * as volumes from "../rpc/volumes";
+import type { Libvirt } from "../client/client";
+import { Code, hasCode, unless } from "../client/rpc/errors";
+import type { PoolHandle, VolumeHandle } from "../client/rpc/handles";
+import * as volumes from "../client/rpc/volumes";
 import { Xml } from "../xml";
 import { viewOf, type PoolReading } from "./pool-view";
 import { volumeKey, type VolumeName } from "./reference";

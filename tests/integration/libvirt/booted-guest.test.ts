@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { getNetwork } from "../../../providers/libvirt/get-guests";
+import { getNetwork } from "../../../providers/libvirt/functions/guests";
 import { uniqueName, type Driver } from "../../support/driver";
 import { equippedGuest } from "../../support/libvirt/equipped-guest";
 import { guestStage, type GuestStage } from "../../support/libvirt/guest-stage";

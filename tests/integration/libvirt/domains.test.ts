@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { getDomain } from "../../../providers/libvirt/get-guests";
-import { getHostDevices } from "../../../providers/libvirt/get-host-devices";
+import { getDomain } from "../../../providers/libvirt/functions/guests";
+import { getHostDevices } from "../../../providers/libvirt/functions/host-devices";
 import { uniqueName, type Driver } from "../../support/driver";
 import { guestStage, type GuestStage } from "../../support/libvirt/guest-stage";
 import { BARE, newSubnet, virshWith } from "../../support/libvirt/guest-subjects";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { getNetwork } from "../../../providers/libvirt/get-guests";
+import { getNetwork } from "../../../providers/libvirt/functions/guests";
 import { uniqueName } from "../../support/driver";
 import { guestStage, type GuestStage } from "../../support/libvirt/guest-stage";
 import { addNetwork, BARE, newSubnet, virshWith } from "../../support/libvirt/guest-subjects";

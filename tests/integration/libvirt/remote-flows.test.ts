@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { Deployment } from "../../../providers/core/deployment";
 import { MiB } from "../../../providers/util/size";
-import { volume } from "../../../providers/libvirt/volume";
+import { volume } from "../../../providers/libvirt/resources/volume";
 import { oncePerFile, scratchFolder } from "../../support/cleanup";
 import { Driver, uniqueName } from "../../support/driver";
 import { projectFolder, Stack } from "../../support/engine";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { Deployment } from "../../../providers/core/deployment";
-import { pool as poolDefinition } from "../../../providers/libvirt/pool";
+import { pool as poolDefinition } from "../../../providers/libvirt/resources/pool";
 import { poolXml } from "../../../providers/libvirt/storage/pool-xml";
 import type * as libvirt from "../../../sdk/libvirt";
 import { Driver, uniqueName } from "../../support/driver";

@@ -1,7 +1,7 @@
-import { cloudInitDisk } from "../../../providers/libvirt/cloud-init-disk";
-import { domain } from "../../../providers/libvirt/domain";
-import { ignition } from "../../../providers/libvirt/ignition";
-import { network } from "../../../providers/libvirt/network";
+import { cloudInitDisk } from "../../../providers/libvirt/resources/cloud-init-disk";
+import { domain } from "../../../providers/libvirt/resources/domain";
+import { ignition } from "../../../providers/libvirt/resources/ignition";
+import { network } from "../../../providers/libvirt/resources/network";
 import type { Definition } from "../../../providers/core/definition";
 import { Deployment } from "../../../providers/core/deployment";
 import { runQuery } from "../../../providers/core/query";

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { cloudInitDisk } from "../../../providers/libvirt/cloud-init-disk";
-import { domain } from "../../../providers/libvirt/domain";
+import { cloudInitDisk } from "../../../providers/libvirt/resources/cloud-init-disk";
+import { domain } from "../../../providers/libvirt/resources/domain";
 import { seedImage } from "../../../providers/libvirt/first-boot/nocloud";
-import { ignition } from "../../../providers/libvirt/ignition";
-import { network } from "../../../providers/libvirt/network";
+import { ignition } from "../../../providers/libvirt/resources/ignition";
+import { network } from "../../../providers/libvirt/resources/network";
 import { oncePerFile } from "../cleanup";
 import { run } from "../processes";
 import type { Subject } from "../subject";

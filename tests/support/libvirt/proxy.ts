@@ -3,15 +3,15 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { createConnection, createServer, type Socket } from "node:net";
 import path from "node:path";
-import { Code } from "../../../providers/libvirt/rpc/errors";
-import { encodeHeader, FrameSplitter, Program, Status, Type, type Frame } from "../../../providers/libvirt/rpc/frames";
-import { encode, int, optional, string, struct } from "../../../providers/libvirt/rpc/xdr";
+import { Code } from "../../../providers/libvirt/client/rpc/errors";
+import { encodeHeader, FrameSplitter, Program, Status, Type, type Frame } from "../../../providers/libvirt/client/rpc/frames";
+import { encode, int, optional, string, struct } from "../../../providers/libvirt/client/rpc/xdr";
 import { atEnd, oncePerFile, scratchFolder } from "../cleanup";
 import { Wire } from "../faults/wire";
 import { ROOT } from "../paths";
 import { daemon, type Daemon } from "./daemon";
 
-const RPC = path.join(ROOT, "providers/libvirt/rpc");
+const RPC = path.join(ROOT, "providers/libvirt/client/rpc");
 
 /** The name and kind of each procedure that the client knows, by number. */
 const procedures = new Map(

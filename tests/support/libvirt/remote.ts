@@ -1,6 +1,6 @@
 import { Deployment } from "../../../providers/core/deployment";
 import { parseArguments } from "../../../providers/core/inputs";
-import { connection as schema } from "../../../providers/libvirt/settings";
+import { connection as schema } from "../../../providers/libvirt/connection";
 import { system } from "../../../providers/libvirt/system";
 import { isRoot } from "../tools/packages";
 

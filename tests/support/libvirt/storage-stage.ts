@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import path from "node:path";
-import { volume } from "../../../providers/libvirt/volume";
+import { volume } from "../../../providers/libvirt/resources/volume";
 import { scratchFolder } from "../cleanup";
 import { Driver, uniqueName, type DriverOptions } from "../driver";
 import { daemon } from "./daemon";

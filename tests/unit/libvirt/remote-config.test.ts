@@ -4,9 +4,9 @@ import path from "node:path";
 import fc from "fast-check";
 import { ConfirmedError } from "../../../providers/util/errors";
 import { secretFields } from "../../../providers/core/fields";
-import { connection, settingsOf } from "../../../providers/libvirt/settings";
-import { parseAddress } from "../../../providers/libvirt/transport/address";
-import { routeTo } from "../../../providers/libvirt/transport/ssh/route";
+import { connection, settingsOf } from "../../../providers/libvirt/connection";
+import { parseAddress } from "../../../providers/libvirt/client/transport/address";
+import { routeTo } from "../../../providers/libvirt/client/transport/ssh/route";
 import { installSsh, privateHome } from "../../support/libvirt/remote-ssh";
 import { run } from "../../support/processes";
 

@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { readSshFile } from "../../../providers/libvirt/transport/ssh/files";
+import { readSshFile } from "../../../providers/libvirt/client/transport/ssh/files";
 import {
     fingerprint,
     knownHostsLine,
     knownKeys,
     parsePublicKey,
-} from "../../../providers/libvirt/transport/ssh/known-hosts";
-import { matchesPattern } from "../../../providers/libvirt/transport/ssh/patterns";
+} from "../../../providers/libvirt/client/transport/ssh/known-hosts";
+import { matchesPattern } from "../../../providers/libvirt/client/transport/ssh/patterns";
 import { scratchFolder } from "../../support/cleanup";
 import { newKey, type Key } from "../../support/libvirt/remote-ssh";
 import { tryRun } from "../../support/processes";

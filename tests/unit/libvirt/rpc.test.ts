@@ -3,12 +3,12 @@ import assert from "node:assert/strict";
 import { Duplex } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { PassingError } from "../../../providers/util/errors";
-import { Connection } from "../../../providers/libvirt/rpc/connection";
-import { encodeHeader, FrameSplitter, Program, Type } from "../../../providers/libvirt/rpc/frames";
-import { read } from "../../../providers/libvirt/rpc/procedure";
-import * as xdr from "../../../providers/libvirt/rpc/xdr";
-import { socketPaths } from "../../../providers/libvirt/transport/unix";
-import { parseUri } from "../../../providers/libvirt/uri";
+import { Connection } from "../../../providers/libvirt/client/rpc/connection";
+import { encodeHeader, FrameSplitter, Program, Type } from "../../../providers/libvirt/client/rpc/frames";
+import { read } from "../../../providers/libvirt/client/rpc/procedure";
+import * as xdr from "../../../providers/libvirt/client/rpc/xdr";
+import { socketPaths } from "../../../providers/libvirt/client/transport/unix";
+import { parseUri } from "../../../providers/libvirt/client/uri";
 
 const record = xdr.struct({ n: xdr.int, big: xdr.hyper, id: xdr.uuid, names: xdr.list(xdr.optional(xdr.string)) });
 const bytes = fc.uint8Array({ maxLength: 200 }).map((array) => Buffer.from(array));

@@ -1,0 +1,114 @@
+/** Bringing a running guest's disks and interfaces in line with its definition. */
+import type { Attempt } from "../../../core/definition";
+import { SECOND } from "../../../util/time";
+import { act, pending, type Verdict } from "../../../core/verdict";
+import type { Libvirt } from "../../client/client";
+import type { Domain } from ".";
+import * as domains from "../../client/rpc/domains";
+import { Code, hasCode, LibvirtError } from "../../client/rpc/errors";
+import type { DomainHandle } from "../../client/rpc/handles";
+import type { Xml } from "../../xml";
+import { holds, nameOf, serialize, without } from "../../xml/tree";
+import { pairUp } from "./context";
+import { isSameDevice } from "./inherit";
+import { disksOf, isCdrom, macOf, nicsOf, sourceOf, targetOf } from "../../guests/reading";
+
+/** A guest may keep a device for as long as it likes. */
+const RELEASE_LIMIT = 10 * SECOND;
+const HOT_BUSES = ["virtio", "scsi", "usb"];
+/** What a definition can stop saying, which comparing it with the running device would not show. */
+const OPTIONS = ["driver/@cache", "driver/@discard", "serial", "wwn", "readonly", "shareable"];
+
+export interface DeviceChange {
+    verb: "detach" | "switch" | "attach" | "reconfigure";
+    device: Xml;
+}
+
+const labelOf = (device: Xml) => `${nameOf(device)} ${macOf(device) || targetOf(device)}`;
+export const stepOf = ({ verb, device }: DeviceChange): string => `${verb} ${labelOf(device)}`;
+
+/** Detaching comes first, as it frees targets and slots. */
+export function deviceChanges(defined: Xml, live: Xml): DeviceChange[] {
+    const [wanted, present] = [defined, live].map((domain) => [...disksOf(domain), ...nicsOf(domain)]) as [
+        Xml[],
+        Xml[],
+    ];
+    const isSwitchable = (device: Xml, other: Xml) =>
+        isCdrom(device) ||
+        (nameOf(device) === "interface" &&
+            [device, other].every((one) => /^(network|bridge)$/.test(one.text("@type") ?? "")));
+    const twins = pairUp(
+        wanted,
+        present,
+        (device, other) =>
+            isSameDevice(device, other) && (sourceOf(device) === sourceOf(other) || isSwitchable(device, other)),
+    );
+    const changeOf = (device: Xml): DeviceChange[] => {
+        const twin = twins.get(device);
+        if (!twin) return [{ verb: "attach", device }];
+        if (sourceOf(device) !== sourceOf(twin)) return [{ verb: "switch", device }];
+        const settings = without(device, "address", "source", "target", "backingStore", "alias");
+        // A running interface on a network of the host's bridge or macvtap has that type.
+        settings.node.removeAttribute("type");
+        if (isCdrom(device)) settings.find("driver")?.node.removeAttribute("type");
+        const isSame = holds(twin, settings) && OPTIONS.every((path) => device.text(path) === twin.text(path));
+        return isSame ? [] : [{ verb: "reconfigure", device }];
+    };
+    const leaving = present.filter((device) => ![...twins.values()].includes(device));
+    return [...leaving.map((device) => ({ verb: "detach" as const, device })), ...wanted.flatMap(changeOf)];
+}
+
+/** Forced, since a guest that has mounted a disc locks the tray. */
+export function mediaChange(libvirt: Libvirt, domain: DomainHandle, device: Xml): Promise<void> {
+    const xml = serialize(without(device, "address", "alias"));
+    return libvirt.call(domains.updateDevice, { domain, xml, flags: domains.Affect.live | domains.Affect.force });
+}
+
+async function carryOut(libvirt: Libvirt, domain: DomainHandle, { verb, device }: DeviceChange): Promise<void> {
+    const args = (xml: Xml) => ({ domain, xml: serialize(xml), flags: domains.Affect.live });
+    if (verb === "switch") return mediaChange(libvirt, domain, device);
+    if (verb === "detach") return libvirt.call(domains.detach, args(device));
+    try {
+        // In the slot that it will have at the next boot, if that is free.
+        await libvirt.call(domains.attach, args(device));
+    } catch (error) {
+        if (!(error instanceof LibvirtError) || !/PCI [aA]ddress|PCI bus/.test(error.message)) throw error;
+        await libvirt.call(domains.attach, args(without(device, "address")));
+    }
+}
+
+/** The changes that only a boot can make, as far as this operation has found out. */
+export function needingBoot(changes: DeviceChange[], { notes, done }: Attempt<Domain>): DeviceChange[] {
+    const isStuck = (change: DeviceChange) => {
+        const { verb, device } = change;
+        if (verb === "reconfigure" || notes.refused?.includes(stepOf(change))) return true;
+        if (verb !== "switch" && nameOf(device) === "disk" && !HOT_BUSES.includes(device.text("target/@bus") ?? ""))
+            return true;
+        return verb === "detach" && done.since(stepOf(change)) > RELEASE_LIMIT;
+    };
+    const held = changes.filter((change) => change.verb === "detach" && isStuck(change)).map(({ device }) => device);
+    const waitsFor =
+        ({ device }: DeviceChange) =>
+        (other: Xml) =>
+            labelOf(other) === labelOf(device) || (nameOf(device) === "disk" && sourceOf(other) === sourceOf(device));
+    return changes.filter((change) => isStuck(change) || held.some(waitsFor(change)));
+}
+
+export function judgeChange(
+    change: DeviceChange,
+    domain: DomainHandle,
+    { notes, done }: Attempt<Domain>,
+): Verdict<Libvirt> {
+    const step = stepOf(change);
+    if (change.verb === "detach" && done.has(step))
+        return pending(`the guest has not let go of ${labelOf(change.device)}`);
+    return act(step, async (libvirt) => {
+        try {
+            await carryOut(libvirt, domain, change);
+        } catch (error) {
+            const isFull = error instanceof LibvirtError && /No more available PCI slots/.test(error.message);
+            if (!isFull && !hasCode(error, Code.unsupportedOperation, Code.unsupportedConfig)) throw error;
+            (notes.refused ??= []).push(step);
+        }
+    });
+}

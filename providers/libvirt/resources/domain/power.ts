@@ -1,0 +1,113 @@
+/** Starting, stopping and restarting. */
+import type { Attempt } from "../../../core/definition";
+import { ConfirmedError } from "../../../util/errors";
+import { stableHex } from "../../../util/stable";
+import { parseDuration, SECOND } from "../../../util/time";
+import { act, failed, pending, type Verdict } from "../../../core/verdict";
+import type { Libvirt } from "../../client/client";
+import type { Domain } from ".";
+import { isV6 } from "../../networks/ip";
+import * as domains from "../../client/rpc/domains";
+import { Code, LibvirtError, unless } from "../../client/rpc/errors";
+import type { Xml } from "../../xml";
+import { differences, remove, serialize, without } from "../../xml/tree";
+import { leasedAddresses, noteStaleLeases } from "../../guests/addresses";
+import { stampOf, type Plan } from "./definition";
+import { devicesOf } from "./inherit";
+import type { DomainWant } from "./inputs";
+import { macOf, nicsOf, type DomainReading } from "../../guests/reading";
+
+const SHUT_DOWN = "shut it down";
+const CHANGED_LIVE = ["metadata", "description", "title", "devices/disk", "devices/interface", "devices/controller"];
+
+/** One run of a guest. */
+export interface Boot {
+    id: string;
+    /** A digest of the definition that it booted from, less what changes live. */
+    digest: string;
+}
+
+export function stop({ shutdownTimeout }: DomainWant, seen: DomainReading, attempt: Attempt<Domain>): Verdict<Libvirt> {
+    const limit = parseDuration(shutdownTimeout);
+    // It may have stopped by itself since it was read.
+    const send = (procedure: typeof domains.shutDown) => (libvirt: Libvirt) =>
+        unless([Code.invalidOperation, Code.noDomain], libvirt.call(procedure, seen.handle));
+    const listens = ["running", "stopping", "unknown"].includes(seen.state);
+    // A request in early boot is lost, so it is repeated.
+    if (listens && attempt.done.since(SHUT_DOWN) < limit)
+        return act(SHUT_DOWN, send(domains.shutDown), { maxRuns: Infinity, repeatAfter: SECOND });
+    return act("force it off", (libvirt) => {
+        if (listens && limit > 0) attempt.warn(`it did not shut down within ${shutdownTimeout}, and is forced off`);
+        return send(domains.forceOff)(libvirt);
+    });
+}
+
+/** Nothing once it runs. */
+export function judgeStart(
+    want: DomainWant,
+    seen: Domain["seen"],
+    attempt: Attempt<Domain>,
+): Verdict<Libvirt> | undefined {
+    const { handle, state, reason } = seen;
+    if (state === "unknown" || state === "stopping") return pending("it is starting or stopping");
+    if (state === "paused" && reason === domains.PausedBy.user)
+        return act("resume it", (libvirt) => libvirt.call(domains.resume, handle));
+    if (state === "paused" && reason === domains.PausedBy.ioError)
+        return failed("it is paused after a disk error. Is its pool full? Fix that, then run `virsh resume`");
+    if (state === "paused") return pending("it is paused");
+    if (state !== "stopped" && state !== "crashed") return undefined;
+    if (attempt.done.has("start it")) {
+        const advice = `See its console, and /var/log/libvirt/qemu/${want.name}.log on the host`;
+        return failed(`it started, but then ${state}. ${advice}`, { grace: SECOND });
+    }
+    if (state === "crashed") return stop(want, seen, attempt);
+    return act("start it", async (libvirt) => {
+        await noteStaleLeases(libvirt, seen, seen.networks);
+        attempt.notes.started = true;
+        await libvirt.call(domains.start, { domain: handle, flags: 0 }).catch(explainStart);
+    });
+}
+
+function explainStart(error: unknown): never {
+    if (!(error instanceof LibvirtError) || !/virJSONValue/.test(error.message)) throw error;
+    throw new ConfirmedError(
+        `${error.message}. Outside a UTF-8 locale, libvirt cuts a name after 20 bytes, even within a letter. ` +
+            "Change the name, or give the daemon a UTF-8 locale",
+    );
+}
+
+function digestOf(defined: Xml): string {
+    const fixed = without(defined, ...CHANGED_LIVE);
+    for (const device of devicesOf(fixed)) {
+        device.all("address").forEach(remove);
+        if (device.text("@passwd")) device.node.setAttribute("passwd", "set");
+    }
+    return stableHex(serialize(fixed).replace(/>\s+</g, "><"), 16);
+}
+
+/** Keeps track of the definition that a running guest booted from. To be called before the definition is changed. */
+export function noteBoot({ live, defined }: DomainReading, { memo }: Attempt<Domain>): void {
+    const id = `${live?.text("@id")} ${stampOf(live) ?? ""}`;
+    if (live && stampOf(live) === stampOf(defined) && memo.boot?.id !== id)
+        memo.boot = { id, digest: digestOf(defined) };
+    else if (memo.boot?.id !== id) delete memo.boot;
+}
+
+/** What the running guest lacks of its definition, other than disks and interfaces. */
+export function changesSinceBoot({ declared }: Plan, defined: Xml, live: Xml, { memo }: Attempt<Domain>): string[] {
+    // A running guest's document spells out the CPU and the firmware that libvirt chose.
+    const fixed = without(declared, ...CHANGED_LIVE, "cpu", "os/firmware");
+    fixed.find("os")?.node.removeAttribute("firmware");
+    const overridden = differences(fixed, defined);
+    const found = differences(fixed, live).filter((path) => !overridden.includes(path));
+    return found.length === 0 && memo.boot && memo.boot.digest !== digestOf(defined) ? ["definition"] : found;
+}
+
+/** A guest keeps the address that it has leased until it asks again. */
+export function outdatedLeases({ interfaces = [] }: DomainWant, { defined, live, networks }: Domain["seen"]): string[] {
+    return nicsOf(defined).flatMap((nic, at) => {
+        const reserved = interfaces[at]?.addresses ?? [];
+        const isOutdated = (address: string) => reserved.some((one) => isV6(one) === isV6(address) && one !== address);
+        return live && leasedAddresses(live, nic, networks).some(isOutdated) ? [`address of ${macOf(nic)}`] : [];
+    });
+}

@@ -1,0 +1,85 @@
+/** A guest's static addresses are DHCP reservations in its networks. */
+import type { Attempt } from "../../../core/definition";
+import { SECOND } from "../../../util/time";
+import { act, failed, type Verdict } from "../../../core/verdict";
+import type { Libvirt } from "../../client/client";
+import type { Domain } from ".";
+import {
+    applyChanges,
+    changesFor,
+    entriesIn,
+    reservationEntry,
+    reservationsIn,
+    subnetIndex,
+    supersedes,
+    type Entry,
+    type Reservation,
+} from "../../networks/entries";
+import { isV6 } from "../../networks/ip";
+import type { Xml } from "../../xml";
+import type { Networks } from "../../guests/addresses";
+import type { DomainWant } from "./inputs";
+import { macOf, nicsOf } from "../../guests/reading";
+
+export type Held = Reservation & { network: string };
+
+/** For a network or another guest whose own change the engine could not order before this one. */
+const GRACE = 3 * SECOND;
+
+export function declaredReservations({ interfaces = [] }: DomainWant, defined: Xml): Held[] {
+    const macs = nicsOf(defined).map(macOf);
+    return interfaces.flatMap(({ network = "", addresses = [], hostname }, at) =>
+        addresses.map((address) => ({ network, address, mac: isV6(address) ? undefined : macs[at], hostname })),
+    );
+}
+
+const entriesFor = (held: Held[], name: string) => held.filter(({ network }) => network === name).map(reservationEntry);
+
+/** Those for MACs that this resource drew. State does not know of one that a killed update made. */
+export function reservationsFound({ interfaces = [] }: DomainWant, defined: Xml, networks: Networks): Held[] {
+    const drawn = nicsOf(defined)
+        .map(macOf)
+        .filter((mac) => !interfaces.some((nic) => nic.mac === mac));
+    return [...networks].flatMap(([network, reading]) =>
+        (reading ? reservationsIn(reading.defined) : [])
+            .filter(({ mac = "" }) => drawn.includes(mac))
+            .map((reservation) => ({ network, ...reservation })),
+    );
+}
+
+export function remember(held: Held[], memo: Attempt<Domain>["memo"]): void {
+    const all = [...(memo.reservations ?? []), ...held];
+    memo.reservations = [...new Map(all.map((one) => [one.network + reservationEntry(one).xml, one])).values()];
+}
+
+/** Nothing once the networks hold the wanted reservations, and none that this guest held before. */
+export function judgeReservations(
+    wanted: Held[],
+    networks: Networks,
+    { memo }: Attempt<Domain>,
+): Verdict<Libvirt> | undefined {
+    const earlier = memo.reservations ?? [];
+    for (const name of new Set([...earlier, ...wanted].map(({ network }) => network))) {
+        const [network, entries] = [networks.get(name), entriesFor(wanted, name)];
+        if (!network && entries.length > 0) return failed(`there is no network "${name}"`, { grace: GRACE });
+        if (!network) continue;
+        const isOurs = (entry: Entry) =>
+            entriesFor(earlier, name).some(({ xml }) => xml === entry.xml) ||
+            entries.some((one) => supersedes(one, entry));
+        const others = entriesIn(network.defined).filter((entry) => entry.kind === "reservation" && !isOurs(entry));
+        for (const { address } of entries) {
+            if (subnetIndex(network.defined, address) < 0)
+                return failed(`${address} is in no subnet of network "${name}"`);
+            const rival = others.find((other) => other.address === address);
+            if (rival)
+                return failed(`network "${name}" reserves ${address} for ${rival.holder} already`, { grace: GRACE });
+        }
+        const changes = changesFor(network, entries, isOurs);
+        if (changes.length === 0) continue;
+        return act(`change its reservations in network "${name}"`, (libvirt) => {
+            remember(wanted, memo);
+            return applyChanges(libvirt, network, changes);
+        });
+    }
+    return undefined;
+}

@@ -1,0 +1,116 @@
+/** The writes of `Volume`: the four ways to make one, and growing it. */
+import type { Attempt } from "../../../core/definition";
+import { ConfirmedError } from "../../../util/errors";
+import { formatSize } from "../../../util/size";
+import type { Libvirt } from "../../client/client";
+import { openImage } from "../../images/image";
+import { differ } from "../../images/source";
+import * as domains from "../../client/rpc/domains";
+import * as volumes from "../../client/rpc/volumes";
+import type { Volume } from ".";
+import { element, textElement } from "../../xml";
+import { holdsFiles, type PoolReading } from "../../storage/pool-view";
+import { permissionsXml } from "../../storage/pool-xml";
+import { volumeKey } from "../../storage/reference";
+import { makeVolume, type NewVolume } from "../../storage/stored";
+import { upload } from "../../storage/upload";
+import { guestsUsing, overlaysOn } from "../../storage/users";
+import { activePool, driverFormat, requireVolume, type VolumeReading } from "../../storage/volumes";
+
+type Want = Volume["want"];
+
+export async function make(libvirt: Libvirt, want: Want, attempt: Attempt<Volume>): Promise<void> {
+    const pool = await activePool(libvirt, want.pool);
+    const create = ({ format, ...layout }: NewVolume) => {
+        const inFiles = holdsFiles(pool.type) && { format, target: permissionsXml(want.permissions) };
+        return makeVolume(libvirt, pool, want.name, { ...layout, ...inFiles }, attempt);
+    };
+    if (want.source !== undefined) return fromSource(libvirt, pool, { ...want, source: want.source }, create, attempt);
+
+    const named = want.backingVolume ?? want.copyOf;
+    const other = named && (await requireVolume(libvirt, { pool: want.pool, ...named }));
+    const capacity = want.size ?? other?.capacity ?? 0;
+    if (other && capacity < other.capacity) {
+        throw new ConfirmedError(
+            `size is ${formatSize(capacity)}, less than the ${formatSize(other.capacity)} of "${other.handle.name}"`,
+        );
+    }
+    const usual = holdsFiles(pool.type) ? "qcow2" : "raw";
+    const format = want.format ?? (other && want.copyOf ? driverFormat(other.format) : usual);
+    if (!holdsFiles(pool.type) && (format !== "raw" || want.backingVolume)) {
+        throw new ConfirmedError(`a ${pool.type} pool holds only raw volumes, and no overlays`);
+    }
+    attempt.memo.format = format;
+    if (!other) return create({ capacity, format });
+    if (want.copyOf)
+        return create({ capacity: holdsFiles(pool.type) ? other.capacity : capacity, format, copyOf: other.handle });
+    // Left out, the base's format would be taken as raw.
+    const base = element(
+        "backingStore",
+        {},
+        textElement("path", other.path),
+        element("format", { type: driverFormat(other.format) }),
+    );
+    attempt.memo.backingPath = other.path;
+    return create({ capacity, format, more: base });
+}
+
+async function fromSource(
+    libvirt: Libvirt,
+    pool: PoolReading,
+    want: Want & { source: string },
+    create: (layout: NewVolume) => Promise<void>,
+    attempt: Attempt<Volume>,
+): Promise<void> {
+    const { memo, before, signal } = attempt;
+    const image = await openImage({ ...want, signal, progress: (text) => attempt.progress(text) });
+    try {
+        if (want.format !== undefined && driverFormat(want.format) !== driverFormat(image.format)) {
+            throw new ConfirmedError(
+                `the source is ${image.format}, but format is ${want.format}. Leave format out; to convert, use copyOf`,
+            );
+        }
+        // A file grows as it is written. A device must be large enough from the start.
+        const capacity = holdsFiles(pool.type) ? 0 : (want.size ?? image.length);
+        if (capacity === undefined)
+            throw new ConfirmedError(`size is required for a packed source in a ${pool.type} pool`);
+        await create({
+            capacity,
+            format: "raw",
+            async fill(volume) {
+                await upload(libvirt, volume, image.chunks);
+                const restoresAnother = memo.origin && differ(memo.origin, image.origin);
+                if (restoresAnother && (await overlaysOn(libvirt, before?.outputs.path ?? "")).length > 0) {
+                    throw new ConfirmedError(
+                        "the source is no longer the image that its overlays were made on. Point source at that image",
+                    );
+                }
+            },
+        });
+        Object.assign(memo, { format: image.format, origin: image.origin });
+    } finally {
+        await image.close();
+    }
+}
+
+const SECTOR = 512;
+
+/** A running guest holds its disk open, so only its QEMU can grow it in a way that the guest sees. */
+export async function grow(
+    libvirt: Libvirt,
+    { handle, path, isBlockDevice }: VolumeReading,
+    size: number,
+): Promise<void> {
+    const key = volumeKey(handle);
+    const [live] = (await guestsUsing(libvirt, path, key)).flatMap(({ handle: domain, liveDisks }) => {
+        const disk = liveDisks.get(path) ?? liveDisks.get(key);
+        return disk === undefined ? [] : [{ domain, disk }];
+    });
+    if (!live || isBlockDevice) await libvirt.call(volumes.resize, { volume: handle, capacity: size, flags: 0 });
+    if (live)
+        await libvirt.call(domains.resizeDisk, {
+            ...live,
+            size: Math.ceil(size / SECTOR) * SECTOR,
+            flags: domains.RESIZE_IN_BYTES,
+        });
+}
