@@ -1,10 +1,10 @@
 import type { Catalog } from "../core/system";
-import { bootstrap } from "./bootstrap";
-import { kubeconfig } from "./kubeconfig";
-import { machineConfig } from "./machine-config";
-import { disks, extensions, health, versions } from "./queries";
-import { schematic } from "./schematic";
-import { secrets } from "./secrets";
+import { bootstrap } from "./resources/bootstrap";
+import { kubeconfig } from "./resources/kubeconfig";
+import { machineConfig } from "./resources/machine-config";
+import { disks, extensions, health, versions } from "./functions";
+import { schematic } from "./resources/schematic";
+import { secrets } from "./resources/secrets";
 import { talos } from "./system";
 
 export const catalog: Catalog = {

@@ -3,8 +3,8 @@ import { ConfirmedError } from "../util/errors";
 import { secret } from "../core/fields";
 import type { System } from "../core/system";
 import { expandHome, readTextFile } from "../util/text";
-import { address } from "./api/address";
-import type * as Client from "./api/client";
+import { address } from "./client/address";
+import type * as Client from "./client/client";
 import { currentContext } from "./config/talosconfig";
 import { access } from "./pki/bundle";
 import { readCertificate } from "./pki/certificates";
@@ -20,7 +20,7 @@ const talosconfigPath = () => expandHome(process.env.TALOSCONFIG || "~/.talos/co
 export const talos: System<TalosClient> = {
     name: "talos",
     settings: () => ({}),
-    connect: () => new (require("./api/client") as typeof Client).TalosClient(),
+    connect: () => new (require("./client/client") as typeof Client).TalosClient(),
     close: (client) => client.close(),
     // Silence is part of a node's life: it boots, installs and reboots. The operation's timeout bounds it.
     patience: Infinity,

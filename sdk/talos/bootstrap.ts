@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { bootstrap } from "../../providers/talos/bootstrap";
+import { bootstrap } from "../../providers/talos/resources/bootstrap";
 import { ConfirmedResource } from "../core/resource";
 import type { NodeArgs } from "./types";
 

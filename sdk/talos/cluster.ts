@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isBag } from "../../providers/util/values";
-import { joinAddress, splitAddress } from "../../providers/talos/api/address";
+import { joinAddress, splitAddress } from "../../providers/talos/client/address";
 import { whenResolved } from "../core/inputs";
 import { Bootstrap } from "./bootstrap";
 import type { ClusterArgs, ClusterNodeArgs } from "./cluster-args";

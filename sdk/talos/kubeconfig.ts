@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { kubeconfig } from "../../providers/talos/kubeconfig";
+import { kubeconfig } from "../../providers/talos/resources/kubeconfig";
 import { ConfirmedResource } from "../core/resource";
 import type { NodeArgs } from "./types";
 

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { machineConfig } from "../../providers/talos/machine-config";
+import { machineConfig } from "../../providers/talos/resources/machine-config";
 import { ConfirmedResource } from "../core/resource";
 import type { NodeArgs } from "./types";
 

@@ -1,6 +1,6 @@
 /** Functions that ask a node or a factory. They run in the program, in preview too. */
 import type { Output } from "@pulumi/pulumi";
-import { disks, extensions, health, versions } from "../../providers/talos/queries";
+import { disks, extensions, health, versions } from "../../providers/talos/functions";
 import { ask, askOutput } from "../core/functions";
 import type { InputFields, NodeArgs, SecretsBundle } from "./types";
 

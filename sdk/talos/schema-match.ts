@@ -1,13 +1,13 @@
 /** Holds each documented `Args` to its schema. */
-import type { bootstrapInputs } from "../../providers/talos/bootstrap";
+import type { bootstrapInputs } from "../../providers/talos/resources/bootstrap";
 import type { configInputs } from "../../providers/talos/config/generate";
 import type { talosconfigInputs } from "../../providers/talos/config/talosconfig";
 import type { imageInputs } from "../../providers/talos/image/urls";
-import type { kubeconfigInputs } from "../../providers/talos/kubeconfig";
-import type { machineConfigInputs } from "../../providers/talos/node/shape";
-import type { disksInputs, extensionsInputs, healthInputs, versionsInputs } from "../../providers/talos/queries";
-import type { schematicInputs } from "../../providers/talos/schematic";
-import type { secretsInputs } from "../../providers/talos/secrets";
+import type { kubeconfigInputs } from "../../providers/talos/resources/kubeconfig";
+import type { machineConfigInputs } from "../../providers/talos/resources/machine-config/shape";
+import type { disksInputs, extensionsInputs, healthInputs, versionsInputs } from "../../providers/talos/functions";
+import type { schematicInputs } from "../../providers/talos/resources/schematic";
+import type { secretsInputs } from "../../providers/talos/resources/secrets";
 import type { Mismatch, None } from "../core/schema-match";
 import type * as talos from "./index";
 

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { schematic } from "../../providers/talos/schematic";
+import { schematic } from "../../providers/talos/resources/schematic";
 import { ConfirmedResource } from "../core/resource";
 import type { InputFields } from "./types";
 

@@ -1,6 +1,6 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { readAccess } from "../../providers/talos/pki/bundle";
-import { secrets } from "../../providers/talos/secrets";
+import { secrets } from "../../providers/talos/resources/secrets";
 import { ConfirmedResource } from "../core/resource";
 
 /** The inputs of {@link Secrets}. */

@@ -1,4 +1,4 @@
-import { machineConfig } from "../../providers/talos/machine-config";
+import { machineConfig } from "../../providers/talos/resources/machine-config";
 import { writeDocuments } from "../../providers/talos/config/documents";
 import { generateBundle } from "../../providers/talos/pki/generate";
 import { Driver } from "../support/driver";

@@ -4,7 +4,7 @@ import type { Bag } from "../../util/values";
 import * as z from "../../util/zod";
 import { imageFields, installerFor, schematicOfImage, versionOfImage } from "../image/urls";
 import { bundle } from "../pki/bundle";
-import { contract, kubernetesConflict, kubernetesVersion, minorOf, resolveVersions } from "../versions";
+import { contract, kubernetesConflict, kubernetesVersion, minorOf, resolveVersions } from "./versions";
 import type { Blueprint } from "./blueprint";
 import { classicConfig } from "./classic";
 import { writeDocuments } from "./documents";

@@ -3,7 +3,7 @@ import { ConfirmedError } from "../../util/errors";
 import { parseArguments } from "../../core/inputs";
 import { readYaml } from "../../util/yaml";
 import * as z from "../../util/zod";
-import { address, splitAddress } from "../api/address";
+import { address, splitAddress } from "../client/address";
 import { adminCredentials } from "../pki/admin";
 import { access } from "../pki/bundle";
 import { writeDocuments } from "./documents";

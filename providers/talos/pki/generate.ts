@@ -2,7 +2,7 @@
 import { createHash, generateKeyPair, randomBytes, randomInt, type KeyObject } from "node:crypto";
 import { promisify } from "node:util";
 import { HOUR } from "../../util/time";
-import { minorOf } from "../versions";
+import { minorOf } from "../config/versions";
 import { DAY } from "./admin";
 import type { Bundle } from "./bundle";
 import { ed25519Key, issue, writeKey } from "./certificates";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
-import { TalosClient } from "../../../providers/talos/api/client";
+import { TalosClient } from "../../../providers/talos/client/client";
 import { atEnd } from "../../support/cleanup";
 import { bundle, configureByHand, startSite } from "../../support/talos/fixtures";
 import { PORT } from "../../support/talos/simulator/listener";

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { Deployment } from "../../../providers/core/deployment";
-import { bootstrap } from "../../../providers/talos/bootstrap";
+import { bootstrap } from "../../../providers/talos/resources/bootstrap";
 import { writeDocuments } from "../../../providers/talos/config/documents";
-import { kubeconfig } from "../../../providers/talos/kubeconfig";
+import { kubeconfig } from "../../../providers/talos/resources/kubeconfig";
 import { readBundle } from "../../../providers/talos/pki/bundle";
 import { readKey } from "../../../providers/talos/pki/certificates";
-import { schematic } from "../../../providers/talos/schematic";
-import { secrets } from "../../../providers/talos/secrets";
+import { schematic } from "../../../providers/talos/resources/schematic";
+import { secrets } from "../../../providers/talos/resources/secrets";
 import * as talos from "../../../sdk/talos";
 import { Driver } from "../../support/driver";
 import { bootstrapByHand, bundle, configureByHand, startSite } from "../../support/talos/fixtures";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { machineConfig } from "../../../providers/talos/machine-config";
+import { machineConfig } from "../../../providers/talos/resources/machine-config";
 import { sampleBundle } from "../../../providers/talos/pki/generate";
 import { Driver } from "../../support/driver";
 import { until } from "../../support/processes";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Deployment } from "../../../providers/core/deployment";
-import { machineConfig } from "../../../providers/talos/machine-config";
+import { machineConfig } from "../../../providers/talos/resources/machine-config";
 import { Driver } from "../../support/driver";
 import { argsFor, bootstrapByHand, configureByHand, label, startSite } from "../../support/talos/fixtures";
 

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { parse } from "yaml";
-import { bootstrap } from "../../../providers/talos/bootstrap";
+import { bootstrap } from "../../../providers/talos/resources/bootstrap";
 import { writeDocuments } from "../../../providers/talos/config/documents";
-import { kubeconfig } from "../../../providers/talos/kubeconfig";
-import { machineConfig } from "../../../providers/talos/machine-config";
+import { kubeconfig } from "../../../providers/talos/resources/kubeconfig";
+import { machineConfig } from "../../../providers/talos/resources/machine-config";
 import { sampleBundle } from "../../../providers/talos/pki/generate";
-import { schematic } from "../../../providers/talos/schematic";
-import { secrets } from "../../../providers/talos/secrets";
+import { schematic } from "../../../providers/talos/resources/schematic";
+import { secrets } from "../../../providers/talos/resources/secrets";
 import type { Subject } from "../subject";
 import {
     argsFor,

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { parse } from "yaml";
 import { schematicText } from "../../../providers/talos/image/schematic";
 import { schematicOfImage, versionOfImage } from "../../../providers/talos/image/urls";
-import { compareVersions } from "../../../providers/talos/versions";
+import { compareVersions } from "../../../providers/talos/config/versions";
 import { imageUrls, schematicId } from "../../../sdk/talos";
 
 describe("talos.schematicId", () => {

@@ -1,8 +1,8 @@
-import { PassingError } from "../../util/errors";
-import type { Elsewhere } from "../api/client";
-import type { NodeApi } from "../api/node-api";
-import type { TalosClient } from "../system";
-import { etcdStateOf, membershipOf } from "./etcd";
+import { PassingError } from "../../../util/errors";
+import type { Elsewhere } from "../../client/client";
+import type { NodeApi } from "../../client/node-api";
+import type { TalosClient } from "../../system";
+import { etcdStateOf, membershipOf } from "../../cluster/etcd";
 import { factsOf, goalOf } from "./goal";
 import { ailmentOf, runsKubernetes } from "./health";
 import type { MachineAttempt, Reading, Want } from "./shape";

@@ -1,19 +1,19 @@
-import type { Definition } from "../core/definition";
-import { ConfirmedError } from "../util/errors";
-import { stableHex, stableUuid } from "../util/stable";
-import { MINUTE, SECOND } from "../util/time";
-import { failed, pending, settled, type Verdict } from "../core/verdict";
-import { isSameConfig } from "./config/inspect";
-import { EMPTY_SCHEMATIC } from "./image/schematic";
-import { configMustWait, configObstacle, factsOf, goalOf, hasConfig, imageGap, upgradeObstacle } from "./node/goal";
-import { awaitedOf, isUp } from "./node/health";
-import { observe } from "./node/observe";
-import { judgeRemoval } from "./node/removal";
-import { machineConfigInputs, type MachineAttempt, type MachineShape, type Reading, type Want } from "./node/shape";
-import { applyConfig, firstApply, upgrade } from "./node/steps";
-import { ruleOf } from "../core/rule";
-import { talos, type TalosClient } from "./system";
-import { kubernetesConflict } from "./versions";
+import type { Definition } from "../../../core/definition";
+import { ConfirmedError } from "../../../util/errors";
+import { stableHex, stableUuid } from "../../../util/stable";
+import { MINUTE, SECOND } from "../../../util/time";
+import { failed, pending, settled, type Verdict } from "../../../core/verdict";
+import { isSameConfig } from "../../config/inspect";
+import { EMPTY_SCHEMATIC } from "../../image/schematic";
+import { configMustWait, configObstacle, factsOf, goalOf, hasConfig, imageGap, upgradeObstacle } from "./goal";
+import { awaitedOf, isUp } from "./health";
+import { observe } from "./observe";
+import { judgeRemoval } from "./removal";
+import { machineConfigInputs, type MachineAttempt, type MachineShape, type Reading, type Want } from "./shape";
+import { applyConfig, firstApply, upgrade } from "./steps";
+import { ruleOf } from "../../../core/rule";
+import { talos, type TalosClient } from "../../system";
+import { kubernetesConflict } from "../../config/versions";
 
 /** One reading is several calls, and a change in between can make it contradict itself. */
 const SECOND_LOOK = { grace: 200 };

@@ -1,13 +1,13 @@
-import type { Attempt, Definition, Shape } from "../core/definition";
-import { ConfirmedError, messageOf, PassingError } from "../util/errors";
-import { MINUTE, SECOND } from "../util/time";
-import { act, pending, settled } from "../core/verdict";
-import * as z from "../util/zod";
-import { address } from "./api/address";
-import type { NodeApi } from "./api/node-api";
-import { inspectConfig } from "./config/inspect";
-import { etcdStateOf, membershipOf } from "./node/etcd";
-import { talos, targetFields, type TalosClient } from "./system";
+import type { Attempt, Definition, Shape } from "../../core/definition";
+import { ConfirmedError, messageOf, PassingError } from "../../util/errors";
+import { MINUTE, SECOND } from "../../util/time";
+import { act, pending, settled } from "../../core/verdict";
+import * as z from "../../util/zod";
+import { address } from "../client/address";
+import type { NodeApi } from "../client/node-api";
+import { inspectConfig } from "../config/inspect";
+import { etcdStateOf, membershipOf } from "../cluster/etcd";
+import { talos, targetFields, type TalosClient } from "../system";
 
 export const bootstrapInputs = z.strictObject({
     ...targetFields,

@@ -1,11 +1,11 @@
 /** The admin's kubeconfig that a control plane hands out, and the API server that it leads to. */
 import type * as Https from "node:https";
-import { ConfirmedError, messageOf } from "../util/errors";
-import { SECOND } from "../util/time";
-import { readYaml } from "../util/yaml";
-import * as z from "../util/zod";
-import { writeDocuments } from "./config/documents";
-import { fromBase64, readCertificate, standardKeyPem } from "./pki/certificates";
+import { ConfirmedError, messageOf } from "../../util/errors";
+import { SECOND } from "../../util/time";
+import { readYaml } from "../../util/yaml";
+import * as z from "../../util/zod";
+import { writeDocuments } from "../config/documents";
+import { fromBase64, readCertificate, standardKeyPem } from "../pki/certificates";
 
 const LONGEST_ANSWER = 5 * SECOND;
 

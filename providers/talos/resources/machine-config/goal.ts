@@ -1,12 +1,12 @@
 /** What a node must run, and how a reading falls short of it. */
-import { ConfirmedError } from "../../util/errors";
-import { Keyed } from "../../util/shared-read";
-import { stableHex } from "../../util/stable";
-import { inspectConfig, isSameConfig, type ConfigFacts } from "../config/inspect";
-import { EMPTY_SCHEMATIC } from "../image/schematic";
-import { retag, schematicOfImage, versionOfImage } from "../image/urls";
-import { readCertificate } from "../pki/certificates";
-import { compareVersions, kubernetesConflict, minorOf, upgradeConflict } from "../versions";
+import { ConfirmedError } from "../../../util/errors";
+import { Keyed } from "../../../util/shared-read";
+import { stableHex } from "../../../util/stable";
+import { inspectConfig, isSameConfig, type ConfigFacts } from "../../config/inspect";
+import { EMPTY_SCHEMATIC } from "../../image/schematic";
+import { retag, schematicOfImage, versionOfImage } from "../../image/urls";
+import { readCertificate } from "../../pki/certificates";
+import { compareVersions, kubernetesConflict, minorOf, upgradeConflict } from "../../config/versions";
 import type { MachineAttempt, Reading, Want } from "./shape";
 
 export interface Goal extends ConfigFacts {

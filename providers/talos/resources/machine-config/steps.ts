@@ -1,12 +1,12 @@
 /** The writes that bring a node to its config and image. */
-import { codeOf } from "../../util/errors";
-import { MINUTE, parseDuration, SECOND } from "../../util/time";
-import { act, type Act } from "../../core/verdict";
-import type { NodeApi } from "../api/node-api";
-import { Status } from "../api/status";
-import type { TalosClient } from "../system";
-import { minorOf } from "../versions";
-import { requireSpareForReboot } from "./etcd";
+import { codeOf } from "../../../util/errors";
+import { MINUTE, parseDuration, SECOND } from "../../../util/time";
+import { act, type Act } from "../../../core/verdict";
+import type { NodeApi } from "../../client/node-api";
+import { Status } from "../../client/status";
+import type { TalosClient } from "../../system";
+import { minorOf } from "../../config/versions";
+import { requireSpareForReboot } from "../../cluster/etcd";
 import { controlPlaneLock, digestOf, factsOf, goalOf, imageGap } from "./goal";
 import type { MachineAttempt, Reading, Want } from "./shape";
 

@@ -1,17 +1,17 @@
 import { X509Certificate } from "node:crypto";
-import type { Attempt, Definition, Shape } from "../core/definition";
-import { codeOf, ConfirmedError, PassingError } from "../util/errors";
-import { stableAddress } from "../util/stable";
-import { MINUTE } from "../util/time";
-import { pending, settled } from "../core/verdict";
-import * as z from "../util/zod";
-import type { NodeApi } from "./api/node-api";
-import { Status } from "./api/status";
-import { writeDocuments } from "./config/documents";
-import { clusterEndpoint } from "./config/generate";
-import { apiServerProblem, readKubeconfig, type AdminAccess } from "./kubernetes";
-import { sampleBundle } from "./pki/generate";
-import { talos, targetFields, type TalosClient } from "./system";
+import type { Attempt, Definition, Shape } from "../../core/definition";
+import { codeOf, ConfirmedError, PassingError } from "../../util/errors";
+import { stableAddress } from "../../util/stable";
+import { MINUTE } from "../../util/time";
+import { pending, settled } from "../../core/verdict";
+import * as z from "../../util/zod";
+import type { NodeApi } from "../client/node-api";
+import { Status } from "../client/status";
+import { writeDocuments } from "../config/documents";
+import { clusterEndpoint } from "../config/generate";
+import { apiServerProblem, readKubeconfig, type AdminAccess } from "../cluster/kubernetes";
+import { sampleBundle } from "../pki/generate";
+import { talos, targetFields, type TalosClient } from "../system";
 
 export const kubeconfigInputs = z.strictObject({ ...targetFields, clusterEndpoint: clusterEndpoint.optional() });
 

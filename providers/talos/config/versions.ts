@@ -1,7 +1,7 @@
 /** Talos and Kubernetes versions, and which go together. */
-import { ConfirmedError } from "../util/errors";
-import { parsedWith } from "../core/fields";
-import * as z from "../util/zod";
+import { ConfirmedError } from "../../util/errors";
+import { parsedWith } from "../../core/fields";
+import * as z from "../../util/zod";
 
 interface Release {
     /** The default Kubernetes version, by the Talos patch release from which it holds. */

@@ -1,9 +1,9 @@
-import type { Definition, Shape } from "../core/definition";
-import { field } from "../core/fields";
-import { act, settled } from "../core/verdict";
-import * as z from "../util/zod";
-import { factory, type Factory } from "./image/factory";
-import { customization, factoryUrl, idOfSchematic, overlay, PUBLIC_FACTORY, schematicText } from "./image/schematic";
+import type { Definition, Shape } from "../../core/definition";
+import { field } from "../../core/fields";
+import { act, settled } from "../../core/verdict";
+import * as z from "../../util/zod";
+import { factory, type Factory } from "../image/factory";
+import { customization, factoryUrl, idOfSchematic, overlay, PUBLIC_FACTORY, schematicText } from "../image/schematic";
 
 export const schematicInputs = z.strictObject({
     customization: field(customization, { onChange: "replace" }).optional(),

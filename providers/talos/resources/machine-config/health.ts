@@ -1,5 +1,5 @@
 /** Whether a node works, as far as that can be asked of it: before bootstrap, and without a CNI, much cannot. */
-import { versionOfImage } from "../image/urls";
+import { versionOfImage } from "../../image/urls";
 import type { MachineAttempt, Reading } from "./shape";
 
 /** Readiness needs a CNI, and the clock a time server. Neither is this resource's to provide. */

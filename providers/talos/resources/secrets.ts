@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Definition, Shape } from "../core/definition";
-import { ConfirmedError } from "../util/errors";
-import { allowDataLoss, field, parsedWith } from "../core/fields";
-import { stableHex } from "../util/stable";
-import { act, settled } from "../core/verdict";
-import { writeDocuments } from "./config/documents";
-import { readBundle } from "./pki/bundle";
-import { generateBundle, sampleBundle } from "./pki/generate";
-import { ruleOf } from "../core/rule";
-import * as z from "../util/zod";
-import { talos, type TalosClient } from "./system";
-import { contract, kubernetesVersion, resolveVersions, talosVersion } from "./versions";
+import type { Definition, Shape } from "../../core/definition";
+import { ConfirmedError } from "../../util/errors";
+import { allowDataLoss, field, parsedWith } from "../../core/fields";
+import { stableHex } from "../../util/stable";
+import { act, settled } from "../../core/verdict";
+import { writeDocuments } from "../config/documents";
+import { readBundle } from "../pki/bundle";
+import { generateBundle, sampleBundle } from "../pki/generate";
+import { ruleOf } from "../../core/rule";
+import * as z from "../../util/zod";
+import { talos, type TalosClient } from "../system";
+import { contract, kubernetesVersion, resolveVersions, talosVersion } from "../config/versions";
 
 const bundleText = parsedWith(z.string(), (text) => (readBundle(text), text));
 

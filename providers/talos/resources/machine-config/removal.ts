@@ -1,11 +1,11 @@
 /** Takes a node out of its cluster and back to maintenance. */
-import { PassingError } from "../../util/errors";
-import { MINUTE } from "../../util/time";
-import { act, pending, type Verdict } from "../../core/verdict";
-import type { Member } from "../api/messages";
-import type { NodeApi } from "../api/node-api";
-import type { TalosClient } from "../system";
-import { hostOf, requireSpareForLeaving } from "./etcd";
+import { PassingError } from "../../../util/errors";
+import { MINUTE } from "../../../util/time";
+import { act, pending, type Verdict } from "../../../core/verdict";
+import type { Member } from "../../client/messages";
+import type { NodeApi } from "../../client/node-api";
+import type { TalosClient } from "../../system";
+import { hostOf, requireSpareForLeaving } from "../../cluster/etcd";
 import { isUp } from "./health";
 import type { MachineAttempt, Reading, Want } from "./shape";
 import { lockFor } from "./steps";
