@@ -1,21 +1,21 @@
 import type { Catalog } from "../core/system";
-import { application } from "./application";
-import { cloud } from "./cloud";
-import { consumedOffer } from "./consumed-offer";
-import { credential } from "./credential";
-import { integration } from "./integration";
-import { machine } from "./machine";
-import { model } from "./model";
-import { modelAccess } from "./model-access";
-import { offer } from "./offer";
-import { offerAccess } from "./offer-access";
-import { getApplication, getCharm, getModel, getOffer } from "./queries";
-import { ready } from "./ready";
-import { secret } from "./secret";
-import { secretAccess } from "./secret-access";
-import { sshKey } from "./ssh-key";
+import { application } from "./resources/application";
+import { cloud } from "./resources/cloud";
+import { consumedOffer } from "./resources/consumed-offer";
+import { credential } from "./resources/credential";
+import { integration } from "./resources/integration";
+import { machine } from "./resources/machine";
+import { model } from "./resources/model";
+import { modelAccess } from "./resources/model-access";
+import { offer } from "./resources/offer";
+import { offerAccess } from "./resources/offer-access";
+import { getApplication, getCharm, getModel, getOffer } from "./functions";
+import { ready } from "./resources/ready";
+import { secret } from "./resources/secret";
+import { secretAccess } from "./resources/secret-access";
+import { sshKey } from "./resources/ssh-key";
 import { juju } from "./system";
-import { user } from "./user";
+import { user } from "./resources/user";
 
 export const catalog: Catalog = {
     system: juju,

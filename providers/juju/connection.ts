@@ -4,7 +4,7 @@ import { secret } from "../core/fields";
 import type { StackConfig } from "../core/system";
 import { cleanText } from "../util/text";
 import * as z from "../util/zod";
-import { readCliController } from "./cli-files";
+import { readCliController } from "./client/cli-files";
 
 export const connection = z
     .strictObject({

@@ -1,10 +1,10 @@
 import { ConfirmedError } from "../util/errors";
 import type { StackConfig, System } from "../core/system";
 import { valuesAt } from "../util/values";
-import { hasCliFiles } from "./cli-files";
+import { hasCliFiles } from "./client/cli-files";
 import type { Controller } from "./client/controller";
 import { ambientSources, namesServer, resolveAccess, type Access, type Connection } from "./connection";
-import { isOfferUrl, parseOfferUrl } from "./names";
+import { isOfferUrl, parseOfferUrl } from "./notation/names";
 
 export interface Settings {
     own: Access;

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { application } from "../../providers/juju/application";
+import { application } from "../../providers/juju/resources/application";
 import { ConfirmedResource } from "../core/resource";
 import type { Config, InModelArgs } from "./common";
 import type { Machine } from "./machine";

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { cloud } from "../../providers/juju/cloud";
+import { cloud } from "../../providers/juju/resources/cloud";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs } from "./common";
 

@@ -1,5 +1,5 @@
 import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
-import { consumedOffer } from "../../providers/juju/consumed-offer";
+import { consumedOffer } from "../../providers/juju/resources/consumed-offer";
 import { ConfirmedResource } from "../core/resource";
 import type { Connection, InModelArgs } from "./common";
 import type { Offer } from "./offer";

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { credential } from "../../providers/juju/credential";
+import { credential } from "../../providers/juju/resources/credential";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs } from "./common";
 import type { Cloud } from "./cloud";

@@ -1,5 +1,5 @@
 import type { Input, Output, Unwrap } from "@pulumi/pulumi";
-import * as queries from "../../providers/juju/queries";
+import * as queries from "../../providers/juju/functions";
 import { ask, askOutput } from "../core/functions";
 import type { ConnectionArgs, ModelReference } from "./common";
 

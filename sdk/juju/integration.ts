@@ -1,5 +1,5 @@
 import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
-import { integration } from "../../providers/juju/integration";
+import { integration } from "../../providers/juju/resources/integration";
 import { ConfirmedResource } from "../core/resource";
 import type { Connection, InModelArgs } from "./common";
 import type { Application } from "./application";

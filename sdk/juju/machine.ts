@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { machine } from "../../providers/juju/machine";
+import { machine } from "../../providers/juju/resources/machine";
 import { ConfirmedResource } from "../core/resource";
 import type { InModelArgs } from "./common";
 

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { modelAccess } from "../../providers/juju/model-access";
+import { modelAccess } from "../../providers/juju/resources/model-access";
 import { ConfirmedResource } from "../core/resource";
 import type { InModelArgs } from "./common";
 import type { User } from "./user";

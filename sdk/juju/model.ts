@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { model } from "../../providers/juju/model";
+import { model } from "../../providers/juju/resources/model";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs, Config } from "./common";
 import type { Cloud } from "./cloud";

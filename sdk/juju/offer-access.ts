@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { offerAccess } from "../../providers/juju/offer-access";
+import { offerAccess } from "../../providers/juju/resources/offer-access";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs } from "./common";
 import type { Offer } from "./offer";

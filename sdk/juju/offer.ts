@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { offer } from "../../providers/juju/offer";
+import { offer } from "../../providers/juju/resources/offer";
 import { ConfirmedResource } from "../core/resource";
 import type { InModelArgs } from "./common";
 import type { Application } from "./application";

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { ready } from "../../providers/juju/ready";
+import { ready } from "../../providers/juju/resources/ready";
 import { ConfirmedResource } from "../core/resource";
 import type { InModelArgs } from "./common";
 import type { Application } from "./application";

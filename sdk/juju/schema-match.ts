@@ -1,24 +1,24 @@
-import type { applicationInputs } from "../../providers/juju/application/shape";
-import type { cloudInputs } from "../../providers/juju/cloud";
-import type { consumedOfferInputs } from "../../providers/juju/consumed-offer";
-import type { credentialInputs } from "../../providers/juju/credential";
-import type { integrationInputs } from "../../providers/juju/integration/shape";
-import type { machineInputs } from "../../providers/juju/machine";
-import type { modelInputs } from "../../providers/juju/model";
-import type { modelAccessInputs } from "../../providers/juju/model-access";
-import type { offerInputs } from "../../providers/juju/offer";
-import type { offerAccessInputs } from "../../providers/juju/offer-access";
+import type { applicationInputs } from "../../providers/juju/resources/application/shape";
+import type { cloudInputs } from "../../providers/juju/resources/cloud";
+import type { consumedOfferInputs } from "../../providers/juju/resources/consumed-offer";
+import type { credentialInputs } from "../../providers/juju/resources/credential";
+import type { integrationInputs } from "../../providers/juju/resources/integration/shape";
+import type { machineInputs } from "../../providers/juju/resources/machine";
+import type { modelInputs } from "../../providers/juju/resources/model";
+import type { modelAccessInputs } from "../../providers/juju/resources/model-access";
+import type { offerInputs } from "../../providers/juju/resources/offer";
+import type { offerAccessInputs } from "../../providers/juju/resources/offer-access";
 import type {
     getApplicationInputs,
     getCharmInputs,
     getModelInputs,
     getOfferInputs,
-} from "../../providers/juju/queries";
-import type { readyInputs } from "../../providers/juju/ready";
-import type { secretInputs } from "../../providers/juju/secret";
-import type { secretAccessInputs } from "../../providers/juju/secret-access";
-import type { sshKeyInputs } from "../../providers/juju/ssh-key";
-import type { userInputs } from "../../providers/juju/user";
+} from "../../providers/juju/functions";
+import type { readyInputs } from "../../providers/juju/resources/ready";
+import type { secretInputs } from "../../providers/juju/resources/secret";
+import type { secretAccessInputs } from "../../providers/juju/resources/secret-access";
+import type { sshKeyInputs } from "../../providers/juju/resources/ssh-key";
+import type { userInputs } from "../../providers/juju/resources/user";
 import type { Mismatch, None } from "../core/schema-match";
 import type * as juju from ".";
 

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { secretAccess } from "../../providers/juju/secret-access";
+import { secretAccess } from "../../providers/juju/resources/secret-access";
 import { ConfirmedResource } from "../core/resource";
 import type { InModelArgs } from "./common";
 import type { Application } from "./application";

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { secret } from "../../providers/juju/secret";
+import { secret } from "../../providers/juju/resources/secret";
 import { ConfirmedResource } from "../core/resource";
 import type { InModelArgs } from "./common";
 

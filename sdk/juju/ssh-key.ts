@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { sshKey } from "../../providers/juju/ssh-key";
+import { sshKey } from "../../providers/juju/resources/ssh-key";
 import { ConfirmedResource } from "../core/resource";
 import type { InModelArgs } from "./common";
 

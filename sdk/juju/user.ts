@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { user } from "../../providers/juju/user";
+import { user } from "../../providers/juju/resources/user";
 import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs } from "./common";
 

@@ -1,7 +1,7 @@
 import { ConfirmedError } from "../../util/errors";
 import { Keyed, sharedRead } from "../../util/shared-read";
 import type { Access } from "../connection";
-import { isUuid, parseOfferUrl, splitModelPath, untag } from "../names";
+import { isUuid, parseOfferUrl, splitModelPath, untag } from "../notation/names";
 import { ModelSession } from "./model";
 import { hasCode, Refusal, unlessMissing } from "./refusal";
 import { Session } from "./session";

@@ -3,7 +3,7 @@ import { ConfirmedError } from "../../util/errors";
 import { remembered } from "../../util/shared-read";
 import { SECOND } from "../../util/time";
 import type { Access, Server } from "../connection";
-import { untag } from "../names";
+import { untag } from "../notation/names";
 import { errorFrom, hasCode, Refusal } from "./refusal";
 import { dial, type Socket } from "./socket";
 import type { LoginResult, Redirect, WireError } from "./wire";

@@ -1,15 +1,15 @@
 /** What needs a controller that is slow, or units that run. */
 import assert from "node:assert/strict";
 import { Deployment } from "../../../providers/core/deployment";
-import { application } from "../../../providers/juju/application";
-import { cloud } from "../../../providers/juju/cloud";
-import { credential } from "../../../providers/juju/credential";
-import { integration } from "../../../providers/juju/integration";
-import { model as modelDefinition } from "../../../providers/juju/model";
-import { offer } from "../../../providers/juju/offer";
-import { offerAccess } from "../../../providers/juju/offer-access";
-import { ready } from "../../../providers/juju/ready";
-import { secret } from "../../../providers/juju/secret";
+import { application } from "../../../providers/juju/resources/application";
+import { cloud } from "../../../providers/juju/resources/cloud";
+import { credential } from "../../../providers/juju/resources/credential";
+import { integration } from "../../../providers/juju/resources/integration";
+import { model as modelDefinition } from "../../../providers/juju/resources/model";
+import { offer } from "../../../providers/juju/resources/offer";
+import { offerAccess } from "../../../providers/juju/resources/offer-access";
+import { ready } from "../../../providers/juju/resources/ready";
+import { secret } from "../../../providers/juju/resources/secret";
 import { Driver } from "../../support/driver";
 import { checkFrames, simulated } from "../../support/juju/controller";
 import { pair, setStage } from "../../support/juju/report";

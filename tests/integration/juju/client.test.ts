@@ -4,7 +4,7 @@ import path from "node:path";
 import { Deployment } from "../../../providers/core/deployment";
 import { NameTakenError, PassingError } from "../../../providers/util/errors";
 import { Controller } from "../../../providers/juju/client/controller";
-import { ready } from "../../../providers/juju/ready";
+import { ready } from "../../../providers/juju/resources/ready";
 import { juju } from "../../../providers/juju/system";
 import { atEnd, scratchFolder } from "../../support/cleanup";
 import { Driver } from "../../support/driver";

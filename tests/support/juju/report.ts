@@ -1,7 +1,7 @@
 /** The shape in which integrations were reported lost: several offers from one model, and three consumers. */
 import assert from "node:assert/strict";
 import { Deployment } from "../../../providers/core/deployment";
-import { integration } from "../../../providers/juju/integration";
+import { integration } from "../../../providers/juju/resources/integration";
 import { Driver, uniqueName } from "../driver";
 import { until } from "../processes";
 import type { Controller } from "./controller";

@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { ConfirmedError } from "../../../providers/util/errors";
-import { planUnits } from "../../../providers/juju/application/scale";
+import { planUnits } from "../../../providers/juju/resources/application/scale";
 import { parseReply } from "../../../providers/juju/client/socket";
-import { formatConstraints, parseConstraints } from "../../../providers/juju/constraints";
-import { isOnChannel, parseBase, parseChannel, parseStorage } from "../../../providers/juju/directives";
-import { clusterOf, loginOf } from "../../../providers/juju/kubeconfig";
-import { applicationName, credentialId, credentialTag, nameFrom, parseOfferUrl } from "../../../providers/juju/names";
-import { parsePublicKey } from "../../../providers/juju/ssh-key";
+import { formatConstraints, parseConstraints } from "../../../providers/juju/notation/constraints";
+import { isOnChannel, parseBase, parseChannel, parseStorage } from "../../../providers/juju/notation/directives";
+import { clusterOf, loginOf } from "../../../providers/juju/accounts/kubeconfig";
+import { applicationName, credentialId, credentialTag, nameFrom, parseOfferUrl } from "../../../providers/juju/notation/names";
+import { parsePublicKey } from "../../../providers/juju/resources/ssh-key";
 import { publicKey } from "../../support/juju/kinds/accounts";
 
 const seeded = { seed: 6, numRuns: 300 };

@@ -1,0 +1,153 @@
+import type { Attempt, Definition } from "../../../core/definition";
+import { ConfirmedError } from "../../../util/errors";
+import { MINUTE } from "../../../util/time";
+import { mapValues } from "../../../util/values";
+import { failed, pending, settled, type Verdict } from "../../../core/verdict";
+import type { Controller } from "../../client/controller";
+import type { ModelSession } from "../../client/model";
+import { Refusal, unlessMissing } from "../../client/refusal";
+import { isAlive } from "../../client/wire";
+import { actIn, idParts, modelChange, observeIn, toModel } from "../../models/common";
+import { parseConstraints } from "../../notation/constraints";
+import { formatBase, parseBase, parsePlacement, parseStorage } from "../../notation/directives";
+import { modelIntents } from "../../models/intents";
+import { nameFrom } from "../../notation/names";
+import { juju } from "../../system";
+import { hookFailure, isStaying, whyNotReady } from "../../models/units";
+import { charm, charmOf, resources } from "./charm";
+import { readApplication } from "./observe";
+import { initialUnits, scale, unitCount } from "./scale";
+import { bindings, config, constraints, exposure, storage } from "./settings";
+import { applicationInputs, type ApplicationShape, type Seen, type Want } from "./shape";
+
+/** The charm comes first, since it says what the rest may be, and units last, so that they start with all of it. */
+const ASPECTS = [charm, resources, config, constraints, storage, bindings, exposure, scale];
+
+async function deploy(model: ModelSession, want: Want): Promise<void> {
+    const directives = mapValues(want.storage, (text) => {
+        const { pool = "", size = 0, count = 1 } = parseStorage(text);
+        return { Pool: pool, Size: size, Count: count };
+    });
+    const request = {
+        CharmName: want.charm,
+        ApplicationName: want.name,
+        channel: want.channel,
+        revision: want.revision,
+        base: want.base === undefined ? undefined : parseBase(want.base),
+        // Juju takes a count of one as none for a subordinate.
+        "num-units": initialUnits(want),
+        Placement: want.placement.map((directive) => parsePlacement(directive, model.uuid)),
+        // As text, which Juju parses by each option's type. JSON is YAML.
+        ConfigYAML: JSON.stringify({ [want.name]: mapValues(want.config, (value) => String(value)) }),
+        Cons: parseConstraints(want.constraints),
+        Trust: want.trust,
+        [(await model.about()).isJuju4 ? "storage" : "Storage"]: directives,
+        "endpoint-bindings": want.bindings,
+        resources: mapValues(want.resources, (value) => String(value)),
+        AttachStorage: null,
+        Devices: null,
+        DryRun: false,
+    };
+    await model.one("Application.DeployFromRepository", { Args: [request] }).catch((error: unknown) => {
+        const where = want.channel ? ` from ${want.channel}` : "";
+        throw error instanceof Refusal ? new ConfirmedError(`charm "${want.charm}"${where}: ${error.message}`) : error;
+    });
+}
+
+function judge(want: Want, seen: Seen | undefined, attempt: Attempt<ApplicationShape>): Verdict<Controller> {
+    if (!seen) return actIn(want, "deploy it", (model) => deploy(model, want));
+    if (!isAlive(seen.status.life)) return failed("it is being removed");
+    for (const aspect of ASPECTS) {
+        const verdict = aspect.judge(want, seen, attempt);
+        if (verdict) return verdict;
+    }
+    const leaving = seen.units.find((unit) => !isStaying(unit));
+    const reason = leaving ? `unit ${leaving.name} is still being removed` : want.waitForActive && whyNotActive(seen);
+    return hookFailure(seen.units) ?? (reason ? pending(reason) : settled());
+}
+
+function whyNotActive(seen: Seen): string | undefined {
+    const [has, needs] = [seen.units.length, unitCount(seen)];
+    return seen.isKubernetes && has !== needs ? `it has ${has} of ${needs} units` : whyNotReady(seen.units);
+}
+
+function judgeRemoval(want: Want, seen: Seen, { done }: Attempt<ApplicationShape>): Verdict<Controller> {
+    const step = "remove it";
+    if (isAlive(seen.status.life) || (want.force && !done.has(step))) {
+        const applications = [
+            {
+                "application-tag": `application-${want.name}`,
+                "destroy-storage": want.destroyStorage,
+                force: want.force,
+            },
+        ];
+        return actIn(want, step, (model) =>
+            unlessMissing(model.one("Application.DestroyApplication", { applications })),
+        );
+    }
+    const failure = want.force ? undefined : hookFailure(seen.units);
+    return failure ?? pending(`it is dying, with ${seen.units.length} unit(s) left`);
+}
+
+export const application: Definition<ApplicationShape> = {
+    token: "juju:Application",
+    noun: "application",
+    system: juju,
+    inputs: applicationInputs,
+    rules: [
+        ({ revision, channel }) =>
+            revision !== undefined && channel === undefined
+                ? { property: "channel", reason: "is required with a revision" }
+                : undefined,
+        ({ units, placement }) =>
+            units !== undefined && units < placement.length
+                ? { property: "placement", reason: `has more entries than the ${units} unit(s)` }
+                : undefined,
+        ({ config }) =>
+            "trust" in config ? { property: "config.trust", reason: "use the trust property instead" } : undefined,
+    ],
+    changes: { model: modelChange },
+    references: { model: toModel },
+    outputs: { name: "plain", charm: "plain", channel: "plain", revision: "plain", base: "plain", units: "plain" },
+    naming: { from: nameFrom, random: false },
+    timeouts: { create: 20 * MINUTE, update: 20 * MINUTE, delete: 20 * MINUTE },
+
+    key: ({ model, name }) => `${model}:${name}`,
+    locate: (id) => idParts(id, "model", "name"),
+    outputsInId: ["name"],
+    ownership: (_want, seen) => (isAlive(seen.status.life) ? undefined : "leaving"),
+    intents: modelIntents,
+
+    observe: (client, want, attempt) =>
+        observeIn(client, want, attempt, (model) => readApplication(model, want, attempt)),
+    judge,
+    judgeRemoval,
+    drift: (want, seen) =>
+        isAlive(seen.status.life) ? ASPECTS.reduce((all, aspect) => ({ ...all, ...aspect.drift(want, seen) }), {}) : {},
+    describe: ({ name }, seen) => ({
+        name,
+        ...charmOf(seen.status),
+        channel: seen.status["charm-channel"] ?? "",
+        base: formatBase(seen.status.base),
+        units: unitCount(seen),
+    }),
+    sample: (want) => ({
+        status: {
+            charm: `ch:amd64/${want.charm ?? want.name}-${want.revision ?? 1}`,
+            "charm-channel": want.channel ?? "latest/stable",
+            base: parseBase(want.base ?? "ubuntu@24.04"),
+            life: "",
+            status: { status: "active" },
+            exposed: false,
+            int: initialUnits(want),
+        },
+        units: [],
+        isKubernetes: true,
+        isJuju4: false,
+        isSubordinate: false,
+        config: want.config,
+        trust: want.trust,
+        constraints: {},
+        resources: [],
+    }),
+};

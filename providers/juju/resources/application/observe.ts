@@ -1,0 +1,89 @@
+import type { Attempt } from "../../../core/definition";
+import { mapValues } from "../../../util/values";
+import type { ModelSession } from "../../client/model";
+import { unlessMissing } from "../../client/refusal";
+import { isAlive } from "../../client/wire";
+import { parseConstraints, type Constraints } from "../../notation/constraints";
+import type { StorageDirective } from "../../notation/directives";
+import { managedKeys } from "../../notation/settings-map";
+import { unitsOf } from "../../models/units";
+import type { ApplicationShape, CharmResource, Seen, Want } from "./shape";
+
+/** The first version of the Application facade that shows and changes storage directives. */
+const WITH_STORAGE = 22;
+
+interface Settings {
+    config: Record<string, { value?: unknown; source: string }> | null;
+    "application-config"?: { trust?: { value?: boolean } };
+    constraints: Constraints;
+}
+
+const entitiesOf = (name: string) => ({ entities: [{ tag: `application-${name}` }] });
+
+export async function listResources(model: ModelSession, name: string): Promise<CharmResource[]> {
+    return (
+        (await model.one<{ resources: CharmResource[] | null }>("Resources.ListResources", entitiesOf(name)))
+            .resources ?? []
+    );
+}
+
+async function readStorage(model: ModelSession, name: string) {
+    if (((await model.about()).facades.Application ?? 0) < WITH_STORAGE) return undefined;
+    type Item = { "storage-constraints": Record<string, StorageDirective> | null };
+    return (await model.one<Item>("Application.GetApplicationStorage", entitiesOf(name)))["storage-constraints"] ?? {};
+}
+
+export async function readApplication(
+    model: ModelSession,
+    want: Want,
+    attempt: Attempt<ApplicationShape>,
+): Promise<Seen | undefined> {
+    const { name } = want;
+    const all = await model.status(attempt.elapsed);
+    const status = all.applications.get(name);
+    if (!status) return undefined;
+    const { isJuju4 } = await model.about();
+    const outline = { status, units: unitsOf(all, name), isKubernetes: all.isKubernetes, isJuju4 };
+    if (!isAlive(status.life) || attempt.operation === "delete") {
+        return { ...outline, isSubordinate: false, config: {}, trust: false, constraints: {}, resources: [] };
+    }
+
+    const details = await unlessMissing(
+        Promise.all([
+            model.call<Settings>("Application.Get", { application: name, branch: "" }),
+            outline.units.length > 0 && status.units?.[outline.units[0]?.name ?? ""]
+                ? { result: { principal: true } }
+                : model.one<{ result: { principal: boolean } }>("Application.ApplicationsInfo", entitiesOf(name)),
+            Object.keys(want.storage).length > 0 ? readStorage(model, name) : {},
+            Object.keys(want.resources).length > 0 ? listResources(model, name) : [],
+        ]),
+    );
+    if (!details) return undefined;
+    const [settings, info, storage, resources] = details;
+    const { constraints } = settings;
+    const config = settings.config ?? {};
+    const bindings = status["endpoint-bindings"] ?? {};
+
+    const { memo } = attempt;
+    memo.config = managedKeys(memo.config, want.config, (key) => config[key]?.source === "user");
+    // Juju gives every application an architecture, and never lets go of it.
+    memo.constraints = managedKeys(
+        memo.constraints,
+        parseConstraints(want.constraints),
+        (key) => key in constraints && key !== "arch",
+    );
+    memo.bindings = managedKeys(
+        memo.bindings,
+        want.bindings,
+        (key) => key in bindings && bindings[key] !== bindings[""],
+    );
+    return {
+        ...outline,
+        isSubordinate: !info.result.principal,
+        config: mapValues(config, ({ value }) => value),
+        trust: settings["application-config"]?.trust?.value === true,
+        constraints,
+        storage,
+        resources,
+    };
+}

@@ -1,0 +1,81 @@
+import type { Attempt, Named } from "../../../core/definition";
+import type { Bag } from "../../../util/values";
+import type { Verdict } from "../../../core/verdict";
+import * as z from "../../../util/zod";
+import type { Controller } from "../../client/controller";
+import type { ApplicationStatus } from "../../client/wire";
+import { fixed, inModelInputs, type InModel, type ModelMemo } from "../../models/common";
+import { constraints, type Constraints } from "../../notation/constraints";
+import { parseBase, parseChannel, parseStorage, type StorageDirective } from "../../notation/directives";
+import { applicationName, validFor } from "../../notation/names";
+import { settingsMap } from "../../notation/settings-map";
+import type { Unit } from "../../models/units";
+
+export const charmName = z
+    .string()
+    .regex(/^[a-z][a-z\d-]*$/, 'must be the name of a charm on Charmhub, like "postgresql"');
+
+const exposure = z.strictObject({
+    cidrs: z.array(z.union([z.cidrv4(), z.cidrv6()], { error: "must be a CIDR" })).optional(),
+    spaces: z.array(z.string()).optional(),
+});
+
+export const applicationInputs = z.strictObject({
+    ...inModelInputs,
+    name: fixed(applicationName).optional(),
+    charm: fixed(charmName),
+    channel: validFor(parseChannel).optional(),
+    revision: z.int().min(0).optional(),
+    base: validFor(parseBase).optional(),
+    units: z.int().min(0).optional(),
+    placement: z.array(z.string().min(1)).default([]),
+    config: settingsMap,
+    constraints,
+    trust: z.boolean().default(false),
+    expose: z.union([z.boolean(), z.record(z.string(), exposure)]).default(false),
+    storage: z.record(z.string(), validFor(parseStorage)).default({}),
+    bindings: z.record(z.string(), z.string().min(1)).default({}),
+    resources: z.record(z.string(), z.union([z.int().min(0), z.string().min(1)])).default({}),
+    waitForActive: z.boolean().default(false),
+    destroyStorage: z.boolean().default(false),
+    force: z.boolean().default(false),
+});
+
+export type Want = Named<typeof applicationInputs>;
+
+export interface CharmResource {
+    name: string;
+    type: string;
+    path: string;
+    origin: string;
+    revision: number;
+    /** SHA-384, in base 64. */
+    fingerprint: string | null;
+}
+
+export interface Seen {
+    status: ApplicationStatus;
+    units: Unit[];
+    isKubernetes: boolean;
+    isJuju4: boolean;
+    isSubordinate: boolean;
+    config: Bag;
+    trust: boolean;
+    constraints: Constraints;
+    /** Nothing on a controller too old to show or change it. */
+    storage?: Record<string, StorageDirective>;
+    resources: CharmResource[];
+}
+
+export interface ApplicationShape extends InModel {
+    want: Want;
+    seen: Seen;
+    outputs: { name: string; charm: string; channel: string; revision: number; base: string; units: number };
+    memo: ModelMemo & { config?: string[]; constraints?: string[]; bindings?: string[] };
+}
+
+/** One side of an application. Its verdict is nothing when that side is as declared. */
+export interface Aspect {
+    judge(want: Want, seen: Seen, attempt: Attempt<ApplicationShape>): Verdict<Controller> | undefined;
+    drift(want: Want, seen: Seen): Partial<Record<keyof Want, unknown>>;
+}

@@ -1,0 +1,114 @@
+import type { Definition, Named } from "../../core/definition";
+import { MINUTE } from "../../util/time";
+import { failed, pending, settled } from "../../core/verdict";
+import * as z from "../../util/zod";
+import { inWords, isAlive, type Status } from "../client/wire";
+import { actIn, fixed, idParts, inModelInputs, modelChange, observeIn, toModel, toOffer, type InModel } from "../models/common";
+import { connection } from "../connection";
+import { modelIntents } from "../models/intents";
+import { applicationName, nameFrom, offerUrl } from "../notation/names";
+import {
+    judgeConsumption,
+    originKey,
+    readConsumption,
+    removeSaas,
+    withoutController,
+    type Consumption,
+    type Saas,
+} from "../models/saas";
+import { juju } from "../system";
+
+export const consumedOfferInputs = z.strictObject({
+    ...inModelInputs,
+    name: fixed(applicationName).optional(),
+    offer: fixed(offerUrl),
+    offerConnection: connection,
+    force: z.boolean().default(false),
+});
+
+interface ConsumedOfferShape extends InModel {
+    want: Named<typeof consumedOfferInputs>;
+    seen: { saas: Saas; relations: number };
+    outputs: { name: string; url: string; endpoints: string[] };
+    notes: { consumption: Consumption };
+}
+
+function reading(status: Status, saas: Saas) {
+    const relations = status.relations.filter(({ endpoints }) =>
+        endpoints.some((end) => end.application === saas.name),
+    );
+    return { saas, relations: relations.length };
+}
+
+export const consumedOffer: Definition<ConsumedOfferShape> = {
+    token: "juju:ConsumedOffer",
+    noun: "consumed offer",
+    system: juju,
+    inputs: consumedOfferInputs,
+    changes: { model: modelChange },
+    references: { model: toModel, offer: { ...toOffer, lendsConnection: false } },
+    outputs: { name: "plain", url: "plain", endpoints: "plain" },
+    naming: { from: nameFrom, random: false },
+
+    key: ({ model, name }) => `${model}:${name}`,
+    locate: (id) => idParts(id, "model", "name"),
+    outputsInId: ["name"],
+    // One whose offer has ended is of no use to anyone, and is renewed.
+    ownership: (_want, { saas }) =>
+        saas.status.status === "terminated" ? "ours" : isAlive(saas.life) ? undefined : "leaving",
+    intents: modelIntents,
+
+    observe: (client, want, attempt) =>
+        observeIn(client, want, attempt, async (model) => {
+            if (attempt.operation === "get" || attempt.operation === "delete") {
+                // The offering controller may be gone by now.
+                const status = await model.status(attempt.elapsed);
+                const saas = status.saas.get(want.name);
+                const isOurs =
+                    saas &&
+                    (attempt.operation === "get" ||
+                        withoutController(saas["offer-url"]).endsWith(withoutController(want.offer)));
+                return isOurs ? reading(status, { ...saas, name: want.name }) : undefined;
+            }
+            const consumption = await readConsumption(client, model, want.offer, want.name, attempt.elapsed);
+            attempt.notes.consumption = consumption;
+            return consumption.saas?.name === want.name ? reading(consumption.status, consumption.saas) : undefined;
+        }),
+    judge(want, seen, { notes: { consumption }, memo }) {
+        if (!consumption || !memo.model?.[0]) return failed(`there is no model "${want.model}"`);
+        const next = judgeConsumption(consumption, memo.model[0], want.name);
+        if (next) return next;
+        if (seen?.saas.status.status === "error")
+            return failed(`its status is ${inWords(seen.saas.status)}`, { grace: MINUTE });
+        if (seen) return settled();
+        const other = consumption.saas?.name;
+        return failed(
+            `the model already consumes ${want.offer} as "${other}", and a second name for one offer makes Juju lose ` +
+                `relations. Set name: "${other}" and adopt: true`,
+        );
+    },
+    judgeRemoval(want, { saas, relations }) {
+        const hasEnded = saas.status.status === "terminated";
+        if (!isAlive(saas.life) && !hasEnded) return pending("it is dying");
+        if (relations > 0 && !want.force && !hasEnded) {
+            return failed(
+                `removing it would take its ${relations} relation(s) along. Remove those first, or set force: true`,
+                { grace: MINUTE },
+            );
+        }
+        return actIn(want, "remove the SAAS", async (model) => {
+            await model.annotate({ [originKey(want.name)]: "" });
+            await removeSaas(model, want.name, want.force || hasEnded);
+        });
+    },
+    drift: () => ({}),
+    describe: ({ name }, { saas }) => ({
+        name,
+        url: saas["offer-url"],
+        endpoints: (saas.endpoints ?? []).map((one) => one.name).sort(),
+    }),
+    sample: ({ name, offer = `admin/model.${name}` }) => ({
+        saas: { name, "offer-url": offer, life: "", status: { status: "active" } },
+        relations: 0,
+    }),
+};

@@ -1,0 +1,109 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Definition, Named, Shape } from "../../core/definition";
+import { ConfirmedError } from "../../util/errors";
+import { secret } from "../../core/fields";
+import { act, settled } from "../../core/verdict";
+import * as z from "../../util/zod";
+import type { Controller } from "../client/controller";
+import { unlessMissing } from "../client/refusal";
+import type { WireError } from "../client/wire";
+import { commonInputs, fixed } from "../models/common";
+import { controllerIntents } from "../models/intents";
+import { kubeconfigInputs, kubeconfigProblem, loginOf } from "../accounts/kubeconfig";
+import { cloudName, credentialTag, looseNameFrom } from "../notation/names";
+import { juju } from "../system";
+
+export const credentialInputs = z.strictObject({
+    ...commonInputs,
+    ...kubeconfigInputs,
+    name: fixed(z.string().regex(/^[a-z\d][\w.@+-]*$/i, "must be letters, digits and . @ + - _")).optional(),
+    cloud: fixed(cloudName),
+    authType: z.string().min(1).optional(),
+    attributes: secret(z.record(z.string(), z.string())).optional(),
+});
+
+type Want = Named<typeof credentialInputs>;
+
+interface Content {
+    "auth-type": string;
+    attrs?: Record<string, string>;
+}
+
+interface CredentialShape extends Shape {
+    want: Want;
+    seen: Content & { owner: string };
+    outputs: { name: string; cloud: string; owner: string; authType: string };
+    client: Controller;
+}
+
+function contentOf({ kubeconfig, context, authType = "", attributes = {} }: Want): Required<Content> {
+    const login = kubeconfig === undefined ? { authType, attributes } : loginOf({ kubeconfig, context });
+    return { "auth-type": login.authType, attrs: login.attributes };
+}
+
+const idOf = ({ cloud, name }: Want, owner: string) => `${cloud}/${owner}/${name}`;
+
+/** Juju first tries the credential on each model that uses it. */
+async function store(client: Controller, want: Want): Promise<void> {
+    type Outcome = { error?: WireError; models?: { name: string; errors?: { error?: WireError }[] | null }[] | null };
+    const credentials = [{ tag: credentialTag(idOf(want, (await client.about()).user)), credential: contentOf(want) }];
+    const { models } = await client.one<Outcome>("Cloud.UpdateCredentialsCheckModels", { credentials, force: false });
+    const failures = (models ?? []).flatMap(({ name, errors }) =>
+        (errors ?? []).map(({ error }) => `model ${name}: ${error?.message}`),
+    );
+    if (failures.length > 0) throw new ConfirmedError(`it does not work for ${failures.join("; ")}`);
+}
+
+export const credential: Definition<CredentialShape> = {
+    token: "juju:Credential",
+    noun: "credential",
+    system: juju,
+    inputs: credentialInputs,
+    rules: [
+        ({ authType, attributes, kubeconfig }) =>
+            (kubeconfig === undefined ? authType === undefined : (authType ?? attributes) !== undefined)
+                ? { property: "authType", reason: "give either authType and attributes, or a kubeconfig" }
+                : undefined,
+        (want) => kubeconfigProblem(want, loginOf),
+    ],
+    references: { cloud: { to: ["juju:Cloud"] } },
+    outputs: { name: "plain", cloud: "plain", owner: "plain", authType: "plain" },
+    naming: { from: looseNameFrom, random: false },
+
+    key: ({ cloud, name }) => `${cloud}/${name}`,
+    id: (want, { owner }) => idOf(want, owner),
+    locate: (id) => ({ cloud: id.split("/")[0], name: id.split("/").at(-1) }),
+    outputsInId: ["name"],
+    intents: controllerIntents,
+
+    async observe(client, { cloud, name }, attempt) {
+        const { user } = await client.about();
+        const owner = attempt.before?.outputs.owner ?? user;
+        if (owner !== user)
+            throw new ConfirmedError(`it belongs to ${owner}, and Juju shows it to nobody else. Log in as ${owner}`);
+        const params = { credentials: [{ "cloud-name": cloud, "credential-name": name }], "include-secrets": true };
+        const found = await unlessMissing(
+            client.one<{ result: { content: Content } }>("Cloud.CredentialContents", params),
+        );
+        return found && { ...found.result.content, owner };
+    },
+    judge(want, seen, attempt) {
+        const content = contentOf(want);
+        Object.values(content.attrs).forEach((value) => attempt.conceal(value));
+        if (seen?.["auth-type"] === content["auth-type"] && isDeepStrictEqual(seen.attrs ?? {}, content.attrs))
+            return settled();
+        // The one request both adds and overwrites, so the reading and the write must not be parted.
+        return act("store the credential", (client) => store(client, want), {
+            lock: `credential ${want.cloud} ${want.name}`,
+        });
+    },
+    judgeRemoval(want, { owner }) {
+        const credentials = [{ tag: credentialTag(idOf(want, owner)), force: false }];
+        return act("remove the credential", (client) =>
+            unlessMissing(client.one("Cloud.RevokeCredentialsCheckModels", { credentials })),
+        );
+    },
+    drift: () => ({}),
+    describe: ({ name, cloud }, seen) => ({ name, cloud, owner: seen.owner, authType: seen["auth-type"] }),
+    sample: (want) => ({ ...contentOf(want), owner: "admin" }),
+};

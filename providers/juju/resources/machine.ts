@@ -1,0 +1,183 @@
+import type { Attempt, Definition, Named } from "../../core/definition";
+import { inTurn } from "../../util/turns";
+import { stableAddress, stableHex } from "../../util/stable";
+import { MINUTE } from "../../util/time";
+import { failed, pending, settled } from "../../core/verdict";
+import * as z from "../../util/zod";
+import type { ModelSession } from "../client/model";
+import { unlessMissing } from "../client/refusal";
+import { inWords, isAlive, type MachineStatus, type Status } from "../client/wire";
+import {
+    actIn,
+    chosenOnce,
+    fixed,
+    goneInUpdate,
+    idParts,
+    inModelInputs,
+    modelChange,
+    observeIn,
+    toModel,
+    type InModel,
+} from "../models/common";
+import { constraints, parseConstraints } from "../notation/constraints";
+import { formatBase, isMachineId, isOnBase, parseBase, parsePlacement, parseStorage } from "../notation/directives";
+import { intentsIn, mark } from "../models/intents";
+import { looseNameFrom, validFor } from "../notation/names";
+import { juju } from "../system";
+
+export const machineInputs = z.strictObject({
+    ...inModelInputs,
+    base: fixed(validFor(parseBase)).optional(),
+    constraints: fixed(constraints),
+    placement: fixed(z.string().min(1)).optional(),
+    disks: fixed(z.array(validFor(parseStorage))).default([]),
+    machineId: fixed(z.string().refine(isMachineId, 'must be like "3" or "3/lxd/0"')).optional(),
+    waitForStart: z.boolean().default(true),
+    force: z.boolean().default(false),
+});
+
+type Want = Named<typeof machineInputs>;
+
+interface MachineShape extends InModel {
+    want: Want;
+    seen: MachineStatus & { id: string; units: string[] };
+    outputs: { machineId: string; base: string; instanceId: string; hostname: string; addresses: string[] };
+    notes: { id: string };
+}
+
+/**
+ * Juju numbers machines itself, and a request to add one can carry no mark. So until it is confirmed, an annotation
+ * under the drawn name holds first "after <the machines that there were>", and then the machine's id.
+ */
+const CLAIM = mark("machine-");
+const claimKey = ({ name }: Want) => CLAIM + name;
+
+function unitsOn({ applications }: Status, id: string): string[] {
+    const units = [...applications.values()].flatMap((application) => Object.entries(application.units ?? {}));
+    return units.filter(([, unit]) => unit.machine === id).map(([name]) => name);
+}
+
+/** The machine that an earlier request made, whose answer was lost: one that is new, empty and claimed by no other. */
+function madeEarlier(want: Want, status: Status, annotations: Record<string, string>): string | undefined {
+    const claim = annotations[claimKey(want)];
+    if (!claim?.startsWith("after")) return claim && status.machines.has(claim) ? claim : undefined;
+    const claimed = Object.entries(annotations).flatMap(([key, id]) => (key.startsWith(CLAIM) ? [id] : []));
+    const others = new Set([...claim.split(" "), ...claimed]);
+    const isContainer = /^(lxd|kvm)\b/.test(want.placement ?? "");
+    const isEmpty = (id: string) =>
+        unitsOn(status, id).length + Object.keys(status.machines.get(id)?.containers ?? {}).length === 0;
+    return [...status.machines.keys()].find((id) => !others.has(id) && id.includes("/") === isContainer && isEmpty(id));
+}
+
+async function request(model: ModelSession, want: Want): Promise<string> {
+    const machine = {
+        jobs: ["JobHostUnits"],
+        base: want.base === undefined ? undefined : parseBase(want.base),
+        constraints: parseConstraints(want.constraints),
+        placement: want.placement === undefined ? undefined : parsePlacement(want.placement, model.uuid),
+        disks: want.disks
+            .map(parseStorage)
+            .map(({ pool = "", size = 0, count = 1 }) => ({ Pool: pool, Size: size, Count: count })),
+        ...{
+            "parent-id": "",
+            "container-type": "",
+            "instance-id": "",
+            nonce: "",
+            "hardware-characteristics": {},
+            addresses: null,
+        },
+    };
+    return (await model.one<{ machine: string }>("MachineManager.AddMachines", { params: [machine] })).machine;
+}
+
+function add(model: ModelSession, want: Want, { notes }: Attempt<MachineShape>): Promise<void> {
+    return inTurn(`machines of ${model.uuid}`, async () => {
+        const [status, annotations] = await Promise.all([model.status(), model.annotations()]);
+        let id = madeEarlier(want, status, annotations);
+        if (id === undefined) {
+            await model.annotate({ [claimKey(want)]: ["after", ...status.machines.keys()].join(" ") });
+            id = await request(model, want);
+        }
+        await model.annotate({ [claimKey(want)]: id });
+        notes.id = id;
+    });
+}
+
+export const machine: Definition<MachineShape> = {
+    token: "juju:Machine",
+    noun: "machine",
+    system: juju,
+    inputs: machineInputs,
+    changes: { model: modelChange, base: chosenOnce("base", "replace"), machineId: chosenOnce("machineId", "replace") },
+    references: { model: toModel },
+    outputs: { machineId: "plain", base: "plain", instanceId: "plain", hostname: "plain", addresses: "plain" },
+    naming: { from: looseNameFrom, random: true },
+    timeouts: { create: 30 * MINUTE, update: 30 * MINUTE, delete: 15 * MINUTE },
+
+    key: ({ model, machineId, name }) => `${model}:${machineId ?? name}`,
+    id: ({ model }, seen) => `${model}:${seen.id}`,
+    locate(id) {
+        const { model, machine } = idParts(id, "model", "machine");
+        return isMachineId(machine) ? { model, machineId: machine } : { model, name: machine };
+    },
+    outputsInId: ["machineId"],
+    intents: intentsIn(
+        (want) => want.model,
+        (_address, want) => [claimKey(want)],
+    ),
+
+    observe: (client, want, attempt) =>
+        observeIn(client, want, attempt, async (model) => {
+            const id = want.machineId ?? attempt.before?.outputs.machineId ?? attempt.notes.id;
+            if (id === undefined) return undefined;
+            const status = await model.status(attempt.elapsed);
+            const found = status.machines.get(id);
+            return found && { ...found, id, units: unitsOn(status, id) };
+        }),
+    judge(want, seen, attempt) {
+        if (!seen && want.machineId !== undefined)
+            return failed(`the model has no machine ${want.machineId}. Leave out machineId to add one`);
+        if (!seen) return goneInUpdate(attempt) ?? actIn(want, "add the machine", (model) => add(model, want, attempt));
+        const { "agent-status": agent, "instance-status": instance } = seen;
+        if (!isAlive(agent.life)) return failed("it is being removed");
+        if (want.base !== undefined && !isOnBase(want.base, seen.base))
+            return failed(`it runs ${formatBase(seen.base)}, not ${want.base}`);
+        const error = [instance, agent].find(({ status }) => status.endsWith("error"));
+        if (error) return failed(`machine ${seen.id} is in ${inWords(error)}`, { grace: MINUTE });
+        return !want.waitForStart || agent.status === "started"
+            ? settled()
+            : pending(`it is ${agent.status}; its instance is ${inWords(instance)}`);
+    },
+    judgeRemoval(want, seen) {
+        if (!isAlive(seen["agent-status"].life)) return pending("it is dying");
+        const tenants = [...seen.units, ...Object.keys(seen.containers ?? {})];
+        if (tenants.length > 0 && !want.force)
+            return pending(`it still hosts ${tenants.join(", ")}. Remove those, or set force: true`);
+        const params = { "machine-tags": [`machine-${seen.id.replaceAll("/", "-")}`], force: want.force };
+        const remove = (model: ModelSession) =>
+            unlessMissing(model.one("MachineManager.DestroyMachineWithParams", params));
+        // A forced removal leaves the machine alive until its tenants have gone.
+        return actIn(want, "remove the machine", remove, want.force ? { repeatAfter: MINUTE, maxRuns: Infinity } : {});
+    },
+    drift: () => ({}),
+    describe: (_want, seen) => ({
+        machineId: seen.id,
+        base: formatBase(seen.base),
+        instanceId: seen["instance-id"],
+        hostname: seen.hostname ?? "",
+        addresses: seen["ip-addresses"] ?? [],
+    }),
+    sample({ name = "", base = "ubuntu@24.04", machineId = String(parseInt(stableHex(name, 2), 16)) }) {
+        const hostname = `juju-${stableHex(name, 6)}-${machineId}`;
+        const started = { "agent-status": { status: "started" }, "instance-status": { status: "running" } };
+        return {
+            ...started,
+            id: machineId,
+            units: [],
+            base: parseBase(base),
+            "instance-id": hostname,
+            hostname,
+            "ip-addresses": [stableAddress(name)],
+        };
+    },
+};

@@ -1,0 +1,52 @@
+import type { Definition } from "../../core/definition";
+import * as z from "../../util/zod";
+import { moveAccess, type Modify } from "../accounts/access-levels";
+import { fixed, idParts, inModelInputs, modelChange, observeIn, toModel, toUser, type InModel } from "../models/common";
+import { modelIntents } from "../models/intents";
+import { userName } from "../notation/names";
+import { juju } from "../system";
+
+const LEVELS = ["read", "write", "admin"] as const;
+
+export const modelAccessInputs = z.strictObject({ ...inModelInputs, user: fixed(userName), access: z.enum(LEVELS) });
+
+type Want = z.output<typeof modelAccessInputs>;
+
+interface ModelAccessShape extends InModel {
+    want: Want;
+    seen: { access: string };
+    outputs: { user: string; access: string };
+}
+
+function modify({ model, user }: Want): Modify {
+    return async (client, change) => {
+        const changes = [
+            { ...change, "user-tag": `user-${user}`, "model-tag": `model-${(await client.model(model)).uuid}` },
+        ];
+        await client.one("ModelManager.ModifyModelAccess", { changes });
+    };
+}
+
+export const modelAccess: Definition<ModelAccessShape> = {
+    token: "juju:ModelAccess",
+    noun: "model access",
+    system: juju,
+    inputs: modelAccessInputs,
+    changes: { model: modelChange },
+    references: { model: toModel, user: toUser },
+    outputs: { user: "plain", access: "plain" },
+
+    key: ({ model, user }) => `${model}:${user}`,
+    locate: (id) => idParts(id, "model", "user"),
+    intents: modelIntents,
+
+    observe: (client, want, attempt) =>
+        observeIn(client, want, attempt, async ({ uuid }) =>
+            (await client.modelInfo(uuid)).users?.find(({ user }) => user.toLowerCase() === want.user.toLowerCase()),
+        ),
+    judge: (want, seen) => moveAccess(LEVELS, seen?.access, want.access, modify(want)),
+    judgeRemoval: (want, seen) => moveAccess(LEVELS, seen.access, undefined, modify(want)),
+    drift: (want, { access }) => (access === want.access ? {} : { access }),
+    describe: ({ user }, { access }) => ({ user, access }),
+    sample: ({ access = "read" }) => ({ access }),
+};

@@ -1,0 +1,157 @@
+import type { Attempt, Definition, Named } from "../../core/definition";
+import { ConfirmedError, PassingError } from "../../util/errors";
+import { stableUuid } from "../../util/stable";
+import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
+import * as z from "../../util/zod";
+import type { Controller } from "../client/controller";
+import { Refusal, unlessMissing } from "../client/refusal";
+import type { OfferDetails } from "../client/wire";
+import {
+    defined,
+    fixed,
+    inModelInputs,
+    modelChange,
+    observeIn,
+    sameSet,
+    toApplication,
+    toModel,
+    type InModel,
+    type ModelMemo,
+} from "../models/common";
+import { modelIntents } from "../models/intents";
+import { applicationName, endpointName, isUuid, nameFrom, parseOfferUrl, untag } from "../notation/names";
+import { juju } from "../system";
+
+export const offerInputs = z.strictObject({
+    ...inModelInputs,
+    name: fixed(applicationName).optional(),
+    application: fixed(applicationName),
+    endpoints: z.array(endpointName).min(1),
+    force: z.boolean().default(false),
+});
+
+type Want = Named<typeof offerInputs>;
+
+interface OfferShape extends InModel {
+    want: Want;
+    seen: OfferDetails;
+    outputs: { name: string; url: string; uuid: string; application: string; endpoints: string[] };
+    memo: ModelMemo & { /** Juju 4 cannot change an offer. */ immutable?: boolean };
+}
+
+export const endpointsOf = (offer: OfferDetails): string[] => (offer.endpoints ?? []).map(({ name }) => name).sort();
+
+function observe(client: Controller, want: Want, attempt: Attempt<OfferShape>): Promise<OfferDetails | undefined> {
+    return observeIn(client, want, attempt, async (model) => {
+        const [entry, { isJuju4, user }] = await Promise.all([client.entryOf(model.uuid), model.about()]);
+        if (!entry) throw new ConfirmedError(`its model answers, but this controller does not list it for ${user}`);
+        attempt.memo.immutable = isJuju4 || undefined;
+        const offer = await client.offer(`${entry.owner}/${entry.name}.${want.name}`);
+        if (!offer || (await client.administers(offer))) return offer;
+        throw new ConfirmedError(`it exists, and ${user} is not an admin of it or of its model`);
+    });
+}
+
+async function write(client: Controller, want: Want): Promise<void> {
+    const offer = {
+        "model-tag": `model-${(await client.model(want.model)).uuid}`,
+        "offer-name": want.name,
+        "application-name": want.application,
+        "application-description": "",
+        endpoints: Object.fromEntries(want.endpoints.map((name) => [name, name])),
+    };
+    await client.one("ApplicationOffers.Offer", { Offers: [offer] });
+}
+
+function judge(want: Want, seen: OfferDetails | undefined, { memo }: Attempt<OfferShape>): Verdict<Controller> {
+    // Juju 3.6 silently overwrites an offer of the same name, so the reading and the write must not be parted.
+    if (!seen)
+        return act("create the offer", (client) => write(client, want), {
+            lock: `offer ${memo.model?.[0]} ${want.name}`,
+        });
+    if (seen["application-name"] !== want.application)
+        return failed(`it offers ${seen["application-name"]}, not ${want.application}`);
+    if (sameSet(endpointsOf(seen), want.endpoints)) return settled();
+    if (memo.immutable)
+        return failed(`it offers ${endpointsOf(seen).join(", ")}, and Juju 4 cannot change an offer's endpoints`);
+    return act("change the endpoints", (client) => write(client, want));
+}
+
+function judgeRemoval({ force }: Want, seen: OfferDetails): Verdict<Controller> {
+    const consumers = (seen.connections ?? []).map(
+        (one) => `${one.username} in model ${untag(one["source-model-tag"])}`,
+    );
+    if (consumers.length > 0 && !force) {
+        const ids = seen.connections?.map((one) => one["relation-id"]) ?? [];
+        return pending(
+            `it still has ${consumers.length} connection(s), by ${[...new Set(consumers)].join(", ")}. ` +
+                `Remove those integrations. If they are gone, run \`juju remove-relation\` in the offer's model for ` +
+                `each of ${ids.join(", ")}, or set force: true`,
+        );
+    }
+    return act("remove the offer", (client: Controller) =>
+        unlessMissing(
+            client.one("ApplicationOffers.DestroyOffers", { "offer-urls": [seen["offer-url"]], force }),
+        ).catch((error: unknown) => {
+            // One reading can list fewer connections than there are.
+            throw error instanceof Refusal && /has \d+ (relation|connection)/.test(error.message)
+                ? new PassingError(error.message)
+                : error;
+        }),
+    );
+}
+
+/** For mocks, where a model's name cannot be looked up. */
+export function sampleOffer(url: string, application: string, endpoints: string[]): OfferDetails {
+    return {
+        "offer-url": url,
+        "offer-uuid": stableUuid(url),
+        "offer-name": parseOfferUrl(url).name,
+        "application-name": application,
+        endpoints: endpoints.map((name) => ({ name, role: "provider", interface: name })),
+    };
+}
+
+export const offer: Definition<OfferShape> = {
+    token: "juju:Offer",
+    noun: "offer",
+    system: juju,
+    inputs: offerInputs,
+    changes: {
+        model: modelChange,
+        endpoints: (before, after, { memo }) =>
+            sameSet(before.endpoints, after.endpoints) ? "none" : memo.immutable ? "replace" : "update",
+    },
+    references: { model: toModel, application: toApplication },
+    outputs: { name: "plain", url: "plain", uuid: "plain", application: "plain", endpoints: "plain" },
+    naming: { from: nameFrom, random: false },
+
+    key: ({ model, name }) => `${model}.${name}`,
+    id: (_want, seen) => seen["offer-url"],
+    locate: (url) => ({ url, model: parseOfferUrl(url).model, name: parseOfferUrl(url).name }),
+    outputsInId: ["url", "name"],
+    uid: (seen) => seen["offer-uuid"],
+    intents: modelIntents,
+
+    observe,
+    judge,
+    judgeRemoval,
+    drift: (want, seen) =>
+        defined({
+            application: seen["application-name"] === want.application ? undefined : seen["application-name"],
+            endpoints: sameSet(endpointsOf(seen), want.endpoints) ? undefined : endpointsOf(seen),
+        }),
+    describe: ({ name }, seen) => ({
+        name,
+        url: seen["offer-url"],
+        uuid: seen["offer-uuid"],
+        application: seen["application-name"],
+        endpoints: endpointsOf(seen),
+    }),
+    sample({ model, name, application = name, endpoints = [] }, earlier) {
+        const mocked = earlier("juju:Model", model) as { name: string; owner: string } | undefined;
+        const modelName = mocked?.name ?? (isUuid(model) ? `model-${model.slice(0, 8)}` : model);
+        const path = model.includes("/") ? model : `${mocked?.owner ?? "admin"}/${modelName}`;
+        return sampleOffer(`${path}.${name}`, application, endpoints);
+    },
+};

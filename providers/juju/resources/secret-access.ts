@@ -1,0 +1,61 @@
+import type { Definition } from "../../core/definition";
+import { ConfirmedError } from "../../util/errors";
+import { settled } from "../../core/verdict";
+import * as z from "../../util/zod";
+import type { ModelSession } from "../client/model";
+import { actIn, fixed, inModelInputs, modelChange, observeIn, toApplication, toModel, type InModel } from "../models/common";
+import { modelIntents } from "../models/intents";
+import { applicationName } from "../notation/names";
+import { findSecret } from "./secret";
+import { juju } from "../system";
+
+export const secretAccessInputs = z.strictObject({
+    ...inModelInputs,
+    secret: fixed(z.string().min(1)),
+    application: fixed(applicationName),
+});
+
+type Want = z.output<typeof secretAccessInputs>;
+
+interface SecretAccessShape extends InModel {
+    want: Want;
+    seen: { uri: string };
+    outputs: { uri: string; application: string };
+}
+
+async function change(model: ModelSession, want: Want, method: "GrantSecret" | "RevokeSecret"): Promise<void> {
+    const secret = await findSecret(model, want.secret);
+    if (!secret) throw new ConfirmedError(`the model has no secret "${want.secret}"`);
+    await model.one(`Secrets.${method}`, { uri: secret.uri, label: "", applications: [want.application] });
+}
+
+export const secretAccess: Definition<SecretAccessShape> = {
+    token: "juju:SecretAccess",
+    noun: "secret access",
+    system: juju,
+    inputs: secretAccessInputs,
+    changes: { model: modelChange },
+    references: { model: toModel, secret: { to: ["juju:Secret"], within: "model" }, application: toApplication },
+    outputs: { uri: "plain", application: "plain" },
+
+    key: ({ model, application, secret }) => `${model}:${application}:${secret}`,
+    locate(id) {
+        const [model, application, ...secret] = id.split(":");
+        return { model, application, secret: secret.join(":") };
+    },
+    intents: modelIntents,
+
+    observe: (client, want, attempt) =>
+        observeIn(client, want, attempt, async (model) => {
+            const secret = await findSecret(model, want.secret);
+            return secret?.access?.some((grant) => grant["target-tag"] === `application-${want.application}`)
+                ? secret
+                : undefined;
+        }),
+    judge: (want, seen) =>
+        seen ? settled() : actIn(want, "grant the secret", (model) => change(model, want, "GrantSecret")),
+    judgeRemoval: (want) => actIn(want, "revoke the secret", (model) => change(model, want, "RevokeSecret")),
+    drift: () => ({}),
+    describe: ({ application }, { uri }) => ({ uri, application }),
+    sample: ({ secret }) => ({ uri: secret.startsWith("secret:") ? secret : `secret:${secret}` }),
+};

@@ -1,0 +1,148 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Definition, Named } from "../../core/definition";
+import { ConfirmedError } from "../../util/errors";
+import { secret as secretField } from "../../core/fields";
+import { stableHex } from "../../util/stable";
+import { mapValues } from "../../util/values";
+import { settled } from "../../core/verdict";
+import * as z from "../../util/zod";
+import type { ModelSession } from "../client/model";
+import { unlessMissing } from "../client/refusal";
+import type { WireError } from "../client/wire";
+import {
+    actIn,
+    defined,
+    goneInUpdate,
+    idParts,
+    inModelInputs,
+    modelChange,
+    observeIn,
+    toModel,
+    type InModel,
+} from "../models/common";
+import { modelIntents } from "../models/intents";
+import { looseNameFrom } from "../notation/names";
+import { juju } from "../system";
+
+const KEY = /^[a-z](-?[a-z\d]){2,}$/;
+
+export const secretInputs = z.strictObject({
+    ...inModelInputs,
+    name: z
+        .string()
+        .regex(/^[^:]+$/, "may not be empty or hold a colon")
+        .optional(),
+    value: secretField(z.record(z.string(), z.string())),
+    description: z.string().default(""),
+});
+
+type Want = Named<typeof secretInputs> & { uri?: string };
+
+export interface SecretRecord {
+    uri: string;
+    label?: string;
+    description?: string;
+    "latest-revision": number;
+    /** In base 64. */
+    value?: { data?: Record<string, string>; error?: WireError };
+    access?: { "target-tag": string }[] | null;
+}
+
+interface SecretShape extends InModel {
+    want: Want;
+    seen: SecretRecord;
+    outputs: { name: string; uri: string; revision: number };
+}
+
+/** Juju writes a URI as `secret:<id>` or as `secret://<model>/<id>`. */
+const idOf = (uri: string): string => uri.replace(/^.*[:/]/, "");
+
+/** By URI, or by the name of a secret that belongs to the model; charms' own secrets can have the same labels. */
+export async function findSecret(
+    model: ModelSession,
+    reference: string,
+    withValue = false,
+): Promise<SecretRecord | undefined> {
+    const filter = reference.startsWith("secret:")
+        ? { uri: reference }
+        : { label: reference, "owner-tag": `model-${model.uuid}` };
+    const read = model.call<{ results: SecretRecord[] | null }>("Secrets.ListSecrets", {
+        filter,
+        "show-secrets": withValue,
+    });
+    const [found] = (await unlessMissing(read))?.results ?? [];
+    if (found?.value?.error) throw new ConfirmedError(`its value cannot be read: ${found.value.error.message}`);
+    return found && { ...found, uri: `secret:${idOf(found.uri)}` };
+}
+
+const encoded = ({ value }: Want) => mapValues(value, (text) => Buffer.from(text).toString("base64"));
+
+export const secret: Definition<SecretShape> = {
+    token: "juju:Secret",
+    noun: "secret",
+    system: juju,
+    inputs: secretInputs,
+    rules: [
+        ({ value }) =>
+            Object.keys(value).length === 0 ? { property: "value", reason: "needs at least one key" } : undefined,
+        ({ value }) => {
+            const bad = Object.keys(value).find((key) => !KEY.test(key));
+            const reason =
+                "a key must be three or more lower-case letters, digits and hyphens, beginning with a letter";
+            return bad === undefined ? undefined : { property: `value.${bad}`, reason };
+        },
+    ],
+    changes: { model: modelChange },
+    references: { model: toModel },
+    outputs: { name: "plain", uri: "plain", revision: "plain" },
+    naming: { from: looseNameFrom, random: false },
+
+    key: ({ model, name, uri }) => `${model}:${name ?? uri}`,
+    id: ({ model }, seen) => `${model}:${idOf(seen.uri)}`,
+    locate(id) {
+        const { model, secret } = idParts(id, "model", "secret");
+        return { model, uri: `secret:${secret}` };
+    },
+    outputsInId: ["uri"],
+    uid: (seen) => seen.uri,
+    intents: modelIntents,
+
+    observe: (client, want, attempt) =>
+        observeIn(client, want, attempt, async (model) => {
+            const withValue = attempt.operation !== "get" && attempt.operation !== "delete";
+            if (withValue) Object.values(encoded(want)).forEach((text) => attempt.conceal(text));
+            return findSecret(model, want.uri ?? attempt.before?.outputs.uri ?? want.name, withValue);
+        }),
+    judge(want, seen, attempt) {
+        const content = { data: encoded(want) };
+        const { name: label, description } = want;
+        if (!seen) {
+            const create = (model: ModelSession) =>
+                model.one("Secrets.CreateSecrets", { args: [{ "owner-tag": "", label, description, content }] });
+            return goneInUpdate(attempt) ?? actIn(want, "create the secret", create);
+        }
+        // Only what differs is sent: new content is a new revision, which every consumer is told of.
+        const changes = defined({
+            label: label === seen.label ? undefined : label,
+            description: description === (seen.description ?? "") ? undefined : description,
+            content: isDeepStrictEqual(content.data, seen.value?.data) ? undefined : content,
+        });
+        if (Object.keys(changes).length === 0) return settled();
+        const args = [{ uri: seen.uri, "existing-label": "", ...changes }];
+        return actIn(want, `set its ${Object.keys(changes).join(" and ")}`, (model) =>
+            model.one("Secrets.UpdateSecrets", { args }),
+        );
+    },
+    judgeRemoval: (want, { uri }) =>
+        actIn(want, "remove the secret", (model) =>
+            unlessMissing(model.one("Secrets.RemoveSecrets", { args: [{ uri, label: "" }] })),
+        ),
+    // A changed value is never copied into state. A refresh marks the secret for repair instead.
+    drift: (want, { description = "" }) => (description === want.description ? {} : { description }),
+    describe: (_want, seen) => ({ name: seen.label ?? "", uri: seen.uri, revision: seen["latest-revision"] }),
+    sample: ({ model, name, uri }) => ({
+        uri: uri ?? `secret:${stableHex(`${model}:${name}`, 20)}`,
+        label: name ?? "secret",
+        "latest-revision": 1,
+    }),
+};
