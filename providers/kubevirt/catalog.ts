@@ -1,9 +1,9 @@
 import type { Catalog } from "../core/system";
-import { dataVolume } from "./data-volume";
-import { manifest } from "./manifest";
-import { getDataVolume, getVirtualMachine } from "./queries";
+import { dataVolume } from "./resources/data-volume";
+import { manifest } from "./resources/manifest";
+import { getDataVolume, getVirtualMachine } from "./functions";
 import { system } from "./system";
-import { virtualMachine } from "./virtual-machine";
+import { virtualMachine } from "./resources/virtual-machine";
 
 export const catalog: Catalog = {
     system,

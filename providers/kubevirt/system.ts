@@ -5,9 +5,9 @@ import { field } from "../core/fields";
 import type { StackConfig, System } from "../core/system";
 import { expandHome } from "../util/text";
 import * as z from "../util/zod";
-import type * as ClientModule from "./api/client";
-import type { Client } from "./api/client";
-import { DATA_VOLUME, VIRTUAL_MACHINE } from "./object";
+import type * as ClientModule from "./client/client";
+import type { Client } from "./client/client";
+import { DATA_VOLUME, VIRTUAL_MACHINE } from "./objects/object";
 
 const given = z.string().min(1, "must not be empty").optional();
 
@@ -59,7 +59,7 @@ export const system: System<Client, Settings> = {
     name: "kubevirt",
     lookalike: "kubernetes",
     settings,
-    connect: (settings) => new (require("./api/client") as typeof ClientModule).Client(settings),
+    connect: (settings) => new (require("./client/client") as typeof ClientModule).Client(settings),
     close: (client) => client.session.close(),
     identify: (client) => client.identify(),
     secrets: ({ text = "" }) => [text, ...[...text.matchAll(CREDENTIAL)].map(([, value]) => value)],

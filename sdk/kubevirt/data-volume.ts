@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { dataVolume } from "../../providers/kubevirt/data-volume";
+import { dataVolume } from "../../providers/kubevirt/resources/data-volume";
 import { ConfirmedResource } from "../core/resource";
 import type { ObjectArgs, ObjectMeta } from "./common";
 import type { DataVolumeSpec } from "./spec/data-volume";

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import * as queries from "../../providers/kubevirt/queries";
+import * as queries from "../../providers/kubevirt/functions";
 import { ask, askOutput } from "../core/functions";
 import type { Connection } from "./common";
 

@@ -3,7 +3,7 @@ import type { Input, Output } from "@pulumi/pulumi";
 import { ConfirmedError } from "../../providers/util/errors";
 import { readTextFile } from "../../providers/util/text";
 import { valuesAt, type Bag } from "../../providers/util/values";
-import { readObjects } from "../../providers/kubevirt/documents";
+import { readObjects } from "../../providers/kubevirt/objects/documents";
 import { call } from "../core/functions";
 import { isPending } from "../core/inputs";
 import type { ObjectArgs } from "./common";

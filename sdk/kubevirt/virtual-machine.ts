@@ -1,5 +1,5 @@
 import type { Input, Output } from "@pulumi/pulumi";
-import { virtualMachine } from "../../providers/kubevirt/virtual-machine";
+import { virtualMachine } from "../../providers/kubevirt/resources/virtual-machine";
 import { ConfirmedResource } from "../core/resource";
 import type { ObjectArgs, ObjectMeta } from "./common";
 import type { VirtualMachineSpec } from "./spec/virtual-machine";

@@ -1,7 +1,7 @@
 // Run by limits.bench.ts, one case to a process: prints the seconds and the megabytes that its refusal took.
 const assert = require("node:assert/strict");
 const { ConfirmedError } = require("../../dist/providers/util/errors");
-const { readObjects } = require("../../dist/providers/kubevirt/documents");
+const { readObjects } = require("../../dist/providers/kubevirt/objects/documents");
 const { openImage } = require("../../dist/providers/libvirt/images/image");
 const { FrameSplitter } = require("../../dist/providers/libvirt/client/rpc/frames");
 const { translateButane } = require("../../dist/providers/ignition/butane");

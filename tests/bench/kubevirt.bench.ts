@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { virtualMachine } from "../../providers/kubevirt/virtual-machine";
+import { virtualMachine } from "../../providers/kubevirt/resources/virtual-machine";
 import { Stack } from "../support/engine";
 import { sharedCluster } from "../support/kubevirt/cluster";
 import { declare } from "../support/kubevirt/declare";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { dataVolume } from "../../../providers/kubevirt/data-volume";
-import { manifest } from "../../../providers/kubevirt/manifest";
-import { virtualMachine } from "../../../providers/kubevirt/virtual-machine";
+import { dataVolume } from "../../../providers/kubevirt/resources/data-volume";
+import { manifest } from "../../../providers/kubevirt/resources/manifest";
+import { virtualMachine } from "../../../providers/kubevirt/resources/virtual-machine";
 import { oncePerFile } from "../cleanup";
 import { freePort, until } from "../processes";
 import type { Specimen, Subject } from "../subject";

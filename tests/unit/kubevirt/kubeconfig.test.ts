@@ -4,7 +4,7 @@ import path from "node:path";
 import fc from "fast-check";
 import { parse } from "yaml";
 import { ConfirmedError } from "../../../providers/util/errors";
-import { resolveTarget } from "../../../providers/kubevirt/api/kubeconfig";
+import { resolveTarget } from "../../../providers/kubevirt/client/kubeconfig";
 import { system } from "../../../providers/kubevirt/system";
 import { scratchFolder } from "../../support/cleanup";
 

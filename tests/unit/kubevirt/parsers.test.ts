@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { ConfirmedError } from "../../../providers/util/errors";
-import { readObjects } from "../../../providers/kubevirt/documents";
-import { asItIs, outline, rewrites } from "../../../providers/kubevirt/drift";
-import { parsePath } from "../../../providers/kubevirt/expectations";
-import { addressesOf } from "../../../providers/kubevirt/guest";
-import { billionths, bytesOf } from "../../../providers/kubevirt/quantity";
+import { readObjects } from "../../../providers/kubevirt/objects/documents";
+import { asItIs, outline, rewrites } from "../../../providers/kubevirt/objects/drift";
+import { parsePath } from "../../../providers/kubevirt/objects/expectations";
+import { addressesOf } from "../../../providers/kubevirt/workloads/guest";
+import { billionths, bytesOf } from "../../../providers/kubevirt/objects/quantity";
 
 function returnsOrRefuses(parse: (text: string) => unknown, letters: string): void {
     const texts = fc.string({ unit: fc.constantFrom(...letters), maxLength: 40 });

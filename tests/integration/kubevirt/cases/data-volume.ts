@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { rmSync, utimesSync } from "node:fs";
 import { UNKNOWN } from "../../../../providers/util/unknown";
-import { dataVolume } from "../../../../providers/kubevirt/data-volume";
+import { dataVolume } from "../../../../providers/kubevirt/resources/data-volume";
 import { assertTimesOut, declare, hastyClock } from "../../../support/kubevirt/declare";
 import { volumeSpec } from "../../../support/kubevirt/objects";
 import { until } from "../../../support/processes";

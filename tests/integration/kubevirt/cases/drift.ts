@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { virtualMachine } from "../../../../providers/kubevirt/virtual-machine";
+import { virtualMachine } from "../../../../providers/kubevirt/resources/virtual-machine";
 import { sharedCluster } from "../../../support/kubevirt/cluster";
 import { declare } from "../../../support/kubevirt/declare";
 import { EDITS, HARMLESS, specOf } from "../../../support/kubevirt/drift-cases";

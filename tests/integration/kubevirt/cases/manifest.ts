@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { UNKNOWN } from "../../../../providers/util/unknown";
-import { readObjects } from "../../../../providers/kubevirt/documents";
-import { manifest } from "../../../../providers/kubevirt/manifest";
+import { readObjects } from "../../../../providers/kubevirt/objects/documents";
+import { manifest } from "../../../../providers/kubevirt/resources/manifest";
 import { Driver } from "../../../support/driver";
 import { base64 } from "../../../support/kubevirt/api-server";
 import { customResource } from "../../../support/kubevirt/crds";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Deployment } from "../../../../providers/core/deployment";
-import { dataVolume } from "../../../../providers/kubevirt/data-volume";
-import { manifest } from "../../../../providers/kubevirt/manifest";
-import { virtualMachine } from "../../../../providers/kubevirt/virtual-machine";
+import { dataVolume } from "../../../../providers/kubevirt/resources/data-volume";
+import { manifest } from "../../../../providers/kubevirt/resources/manifest";
+import { virtualMachine } from "../../../../providers/kubevirt/resources/virtual-machine";
 import { Driver } from "../../../support/driver";
 import { sharedCluster } from "../../../support/kubevirt/cluster";
 import { assertTimesOut, declare } from "../../../support/kubevirt/declare";

@@ -1,6 +1,6 @@
-import type { Client } from "./api/client";
-import { ignoring } from "./api/refusal";
-import { DATA_VOLUME } from "./object";
+import type { Client } from "../../client/client";
+import { ignoring } from "../../client/refusal";
+import { DATA_VOLUME } from "../../objects/object";
 
 interface CdiSettings {
     uploadProxyURL?: string;

@@ -1,7 +1,7 @@
 /** `waitFor` and `failOn`: what users say of fields and conditions. */
-import { ConfirmedError, messageOf } from "../util/errors";
-import { failed, pending, settled, type Verdict } from "../core/verdict";
-import * as z from "../util/zod";
+import { ConfirmedError, messageOf } from "../../util/errors";
+import { failed, pending, settled, type Verdict } from "../../core/verdict";
+import * as z from "../../util/zod";
 import { conditionOf, isKind, member, quote, VIRTUAL_MACHINE, type Live } from "./object";
 
 const STEP = /(?:^|\.)([^.[\]]+)|\[(\d+)\]|\["([^"]*)"\]/gy;

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Definition, Named } from "../core/definition";
-import { ConfirmedError } from "../util/errors";
-import { MINUTE } from "../util/time";
-import { isBag, stringsIn, valuesAt, type Bag } from "../util/values";
-import * as z from "../util/zod";
-import { judgeApplied, liveForm } from "./apply";
-import { expectations, judgeExpectations, sampleStatus } from "./expectations";
-import { common, identifying, knownAs, metadata, moveEffect, toKind } from "./inputs";
-import { asWritten, identityOf, managed, namingAt, readObject, sampleOf, toApply, type ObjectShape } from "./managed";
-import { labelIntents } from "./marks";
+import type { Definition, Named } from "../../core/definition";
+import { ConfirmedError } from "../../util/errors";
+import { MINUTE } from "../../util/time";
+import { isBag, stringsIn, valuesAt, type Bag } from "../../util/values";
+import * as z from "../../util/zod";
+import { judgeApplied, liveForm } from "../objects/apply";
+import { expectations, judgeExpectations, sampleStatus } from "../objects/expectations";
+import { common, identifying, knownAs, metadata, moveEffect, toKind } from "../objects/inputs";
+import { asWritten, identityOf, managed, namingAt, readObject, sampleOf, toApply, type ObjectShape } from "../objects/managed";
+import { labelIntents } from "../objects/marks";
 import {
     CLAIM,
     CRD,
@@ -24,8 +24,8 @@ import {
     type Declared,
     type Live,
     type Ref,
-} from "./object";
-import { editsTemplate, recordOrigins, type Origins } from "./own-volumes";
+} from "../objects/object";
+import { editsTemplate, recordOrigins, type Origins } from "../workloads/own-volumes";
 
 export const inputs = z.strictObject({
     manifest: z.looseObject({

@@ -1,13 +1,13 @@
-import { ConfirmedError } from "../util/errors";
-import type { Query } from "../core/system";
-import * as z from "../util/zod";
-import type { Client } from "./api/client";
-import { describeGuest, runStrategyOf, type Guest } from "./guest";
-import { identityOf, sampleOf } from "./managed";
-import { CLAIM, DATA_VOLUME, VIRTUAL_MACHINE, type Kind, type Live } from "./object";
-import { connection, system } from "./system";
-import { readGuest, sampleGuest } from "./virtual-machine";
-import type { Claim, Volume } from "./volume-status";
+import { ConfirmedError } from "../../util/errors";
+import type { Query } from "../../core/system";
+import * as z from "../../util/zod";
+import type { Client } from "../client/client";
+import { describeGuest, runStrategyOf, type Guest } from "../workloads/guest";
+import { identityOf, sampleOf } from "../objects/managed";
+import { CLAIM, DATA_VOLUME, VIRTUAL_MACHINE, type Kind, type Live } from "../objects/object";
+import { connection, system } from "../system";
+import { readGuest, sampleGuest } from "../resources/virtual-machine";
+import type { Claim, Volume } from "../workloads/volume-status";
 
 export const lookup = z.strictObject({ name: z.string().min(1), namespace: z.string().min(1).optional(), connection });
 

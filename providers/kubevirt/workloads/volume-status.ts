@@ -1,5 +1,5 @@
 /** What CDI's status says of a DataVolume. */
-import { conditionOf, holds, quote, type Live } from "./object";
+import { conditionOf, holds, quote, type Live } from "../objects/object";
 
 export type Volume = Live<{ phase?: string; progress?: string; restartCount?: number }>;
 export type Claim = Live<{ phase?: string; capacity?: { storage?: string } }>;

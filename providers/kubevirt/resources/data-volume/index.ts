@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Attempt, Definition, Effect, Named } from "../core/definition";
-import { field, secret } from "../core/fields";
-import { HOUR, MINUTE, parseDuration } from "../util/time";
-import { asJson, valuesAt, withValue, type Bag } from "../util/values";
-import { act, failed, pending, settled, type Verdict } from "../core/verdict";
-import * as z from "../util/zod";
-import type { Client } from "./api/client";
-import { judgeApplied, liveForm } from "./apply";
+import type { Attempt, Definition, Effect, Named } from "../../../core/definition";
+import { field, secret } from "../../../core/fields";
+import { HOUR, MINUTE, parseDuration } from "../../../util/time";
+import { asJson, valuesAt, withValue, type Bag } from "../../../util/values";
+import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
+import * as z from "../../../util/zod";
+import type { Client } from "../../client/client";
+import { judgeApplied, liveForm } from "../../objects/apply";
 import { claimSizeFor, judgeExpansion, requestOf, SIZE_PATHS, sizeIn } from "./expansion";
 import { hasChanged, statImage, type ImageRecord } from "./image";
-import { common, failAfter, knownAs, metadata, moveEffect, toKind } from "./inputs";
+import { common, failAfter, knownAs, metadata, moveEffect, toKind } from "../../objects/inputs";
 import {
     asWritten,
     identityOf,
@@ -20,13 +20,13 @@ import {
     sampleOf,
     toApply,
     type ObjectShape,
-} from "./managed";
-import { labelIntents, markOn } from "./marks";
-import { firstMismatch, withPlainQuantities } from "./meaning";
-import { CLAIM, DATA_VOLUME, isOwnedBy, qualifiedName, refTo, type Declared } from "./object";
-import { bytesOf } from "./quantity";
+} from "../../objects/managed";
+import { labelIntents, markOn } from "../../objects/marks";
+import { firstMismatch, withPlainQuantities } from "../../objects/meaning";
+import { CLAIM, DATA_VOLUME, isOwnedBy, qualifiedName, refTo, type Declared } from "../../objects/object";
+import { bytesOf } from "../../objects/quantity";
 import type * as UploadModule from "./upload";
-import { AWAITING_CONSUMER, volumeFault, volumeProgress, type Claim, type Volume } from "./volume-status";
+import { AWAITING_CONSUMER, volumeFault, volumeProgress, type Claim, type Volume } from "../../workloads/volume-status";
 
 const size = z.union([z.string(), z.number()]).refine((value) => bytesOf(value) > 0, 'must be a quantity like "20Gi"');
 const claim = z.looseObject({

@@ -1,8 +1,8 @@
 /** YAML as `kubectl` reads it. */
 import type { ScalarTag } from "yaml";
-import { ConfirmedError } from "../util/errors";
-import { isBag, type Bag } from "../util/values";
-import { readYaml } from "../util/yaml";
+import { ConfirmedError } from "../../util/errors";
+import { isBag, type Bag } from "../../util/values";
+import { readYaml } from "../../util/yaml";
 
 function scalar(type: string, test: RegExp, resolve: (text: string) => unknown): ScalarTag {
     return { tag: `tag:yaml.org,2002:${type}`, default: true, test, resolve };

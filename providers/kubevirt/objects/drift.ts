@@ -6,9 +6,9 @@
  * here, and a refresh needs neither webhooks nor the right to write.
  */
 import { isDeepStrictEqual } from "node:util";
-import { stableHex } from "../util/stable";
-import { isBag, mapValues, type Bag } from "../util/values";
-import { parseJson } from "./api/refusal";
+import { stableHex } from "../../util/stable";
+import { isBag, mapValues, type Bag } from "../../util/values";
+import { parseJson } from "../client/refusal";
 import { member, omit, type Declared, type Live } from "./object";
 
 /** Says what to put in place of a declared value that differs from the live one. */

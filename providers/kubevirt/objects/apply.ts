@@ -1,11 +1,11 @@
 /** Server-side apply: when it is due, and what it leaves in state. */
 import { isDeepStrictEqual } from "node:util";
-import { ConfirmedError, NameTakenError, PassingError } from "../util/errors";
-import { formatDuration, SECOND } from "../util/time";
-import { isBag } from "../util/values";
-import { act, failed, pending, type Verdict } from "../core/verdict";
-import { FIELD_MANAGER, type Client } from "./api/client";
-import { isRefusal, type Refusal } from "./api/refusal";
+import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
+import { formatDuration, SECOND } from "../../util/time";
+import { isBag } from "../../util/values";
+import { act, failed, pending, type Verdict } from "../../core/verdict";
+import { FIELD_MANAGER, type Client } from "../client/client";
+import { isRefusal, type Refusal } from "../client/refusal";
 import { dialectOf } from "./dialects";
 import { asItIs, below, outline, rewrites } from "./drift";
 import type { ObjectAttempt } from "./managed";

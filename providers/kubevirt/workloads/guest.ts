@@ -1,7 +1,7 @@
 /** What KubeVirt's status says of a VM and its running instance. */
 import { isIPv4, isIPv6 } from "node:net";
-import { valuesAt } from "../util/values";
-import { conditionOf, holds, quote, type Live } from "./object";
+import { valuesAt } from "../../util/values";
+import { conditionOf, holds, quote, type Live } from "../objects/object";
 import { volumeFault, volumeProgress, type Volume } from "./volume-status";
 
 export type Machine = Live<{

@@ -1,12 +1,12 @@
 /** A DataVolume's spec cannot change, so it grows by its claim. */
-import { MiB } from "../util/size";
-import { valuesAt } from "../util/values";
-import { act, failed, pending, settled, type Verdict } from "../core/verdict";
-import type { Client } from "./api/client";
+import { MiB } from "../../../util/size";
+import { valuesAt } from "../../../util/values";
+import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
+import type { Client } from "../../client/client";
 import { cdiSettings } from "./cdi-config";
-import { conditionOf, holds, quote, refTo } from "./object";
-import { bytesOf } from "./quantity";
-import type { Claim, Volume } from "./volume-status";
+import { conditionOf, holds, quote, refTo } from "../../objects/object";
+import { bytesOf } from "../../objects/quantity";
+import type { Claim, Volume } from "../../workloads/volume-status";
 
 export const SIZE_PATHS = ["storage.resources.requests.storage", "pvc.resources.requests.storage"];
 

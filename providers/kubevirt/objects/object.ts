@@ -1,5 +1,5 @@
 /** Kubernetes objects as they travel: plain JSON, never a model that could drop a field. */
-import { isBag, type Bag } from "../util/values";
+import { isBag, type Bag } from "../../util/values";
 
 export interface Kind {
     apiVersion: string;

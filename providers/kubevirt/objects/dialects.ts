@@ -1,5 +1,5 @@
 /** The kinds for which what is sent, or what is compared, is not simply what was declared. */
-import { isBag, mapValues, valuesAt, withValue, type Bag } from "../util/values";
+import { isBag, mapValues, valuesAt, withValue, type Bag } from "../../util/values";
 import { isKind, member, omit, SECRET, VIRTUAL_MACHINE, type Declared, type Live } from "./object";
 
 export interface Dialect {

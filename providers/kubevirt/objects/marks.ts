@@ -1,7 +1,7 @@
 /** How a create says whose it is: by a label that the create itself carries, and that goes once it is confirmed. */
-import type { Intents } from "../core/definition";
-import type { Client } from "./api/client";
-import { isRefusal } from "./api/refusal";
+import type { Intents } from "../../core/definition";
+import type { Client } from "../client/client";
+import { isRefusal } from "../client/refusal";
 import type { Live, Ref } from "./object";
 
 /** Its value is the address of the resource. Permanent. */

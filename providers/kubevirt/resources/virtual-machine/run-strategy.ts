@@ -1,12 +1,12 @@
 /** What a VM whose spec is in place is still waited for, and when it is restarted. */
-import type { Attempt } from "../core/definition";
-import { PassingError } from "../util/errors";
-import { parseDuration, SECOND } from "../util/time";
-import { valuesAt } from "../util/values";
-import { act, failed, pending, settled, type Verdict } from "../core/verdict";
-import type { Client } from "./api/client";
-import { isRefusal } from "./api/refusal";
-import { isStatusCurrent, NOT_SEEN_YET } from "./expectations";
+import type { Attempt } from "../../../core/definition";
+import { PassingError } from "../../../util/errors";
+import { parseDuration, SECOND } from "../../../util/time";
+import { valuesAt } from "../../../util/values";
+import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
+import type { Client } from "../../client/client";
+import { isRefusal } from "../../client/refusal";
+import { isStatusCurrent, NOT_SEEN_YET } from "../../objects/expectations";
 import {
     describeGuest,
     guestFault,
@@ -16,9 +16,9 @@ import {
     needsRestart,
     runStrategyOf,
     type Guest,
-} from "./guest";
-import { conditionOf, quote } from "./object";
-import type { VirtualMachine } from "./virtual-machine";
+} from "../../workloads/guest";
+import { conditionOf, quote } from "../../objects/object";
+import type { VirtualMachine } from ".";
 
 type Want = VirtualMachine["want"];
 

@@ -1,9 +1,9 @@
 /** The local file that a DataVolume is filled from. */
 import { createHash } from "node:crypto";
 import { createReadStream, statSync } from "node:fs";
-import { ConfirmedError, messageOf } from "../util/errors";
-import { MiB } from "../util/size";
-import { expandHome } from "../util/text";
+import { ConfirmedError, messageOf } from "../../../util/errors";
+import { MiB } from "../../../util/size";
+import { expandHome } from "../../../util/text";
 
 export interface ImageRecord {
     size: number;

@@ -1,9 +1,9 @@
 /** A VM's `dataVolumeTemplates`: KubeVirt makes each volume once, ignores later edits, and deletes it with the VM. */
-import { valuesAt, type Bag } from "../util/values";
-import type { Client } from "./api/client";
-import { fingerprint } from "./drift";
-import { firstMismatch, withPlainQuantities } from "./meaning";
-import { CLAIM, DATA_VOLUME, INSTANCE, isOwnedBy, type Live, type Ref } from "./object";
+import { valuesAt, type Bag } from "../../util/values";
+import type { Client } from "../client/client";
+import { fingerprint } from "../objects/drift";
+import { firstMismatch, withPlainQuantities } from "../objects/meaning";
+import { CLAIM, DATA_VOLUME, INSTANCE, isOwnedBy, type Live, type Ref } from "../objects/object";
 
 type Template = Bag & { metadata?: { name?: string; labels?: Bag; annotations?: Bag } };
 

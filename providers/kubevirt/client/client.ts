@@ -2,7 +2,7 @@
 import { ConfirmedError, PassingError } from "../../util/errors";
 import { Keyed, remembered, sharedRead } from "../../util/shared-read";
 import { stableHex } from "../../util/stable";
-import { groupOf, refTo, type Declared, type Kind, type Live, type Ref } from "../object";
+import { groupOf, refTo, type Declared, type Kind, type Live, type Ref } from "../objects/object";
 import type { Settings } from "../system";
 import { resolveTarget } from "./kubeconfig";
 import { ignoring, isRefusal } from "./refusal";

@@ -1,13 +1,13 @@
 /** What all Kubernetes resources do alike: naming, reading, ownership and removal. */
-import type { Attempt, Definition, Naming, Shape } from "../core/definition";
-import { ConfirmedError } from "../util/errors";
-import { stableUuid } from "../util/stable";
-import { asJson, isBag, mapValues, type Bag } from "../util/values";
-import { act, pending } from "../core/verdict";
-import type { Client } from "./api/client";
+import type { Attempt, Definition, Naming, Shape } from "../../core/definition";
+import { ConfirmedError } from "../../util/errors";
+import { stableUuid } from "../../util/stable";
+import { asJson, isBag, mapValues, type Bag } from "../../util/values";
+import { act, pending } from "../../core/verdict";
+import type { Client } from "../client/client";
 import { markOn } from "./marks";
 import { omit, parseQualifiedName, qualifiedName, refTo, type Declared, type Live, type Ref } from "./object";
-import { system } from "./system";
+import { system } from "../system";
 
 export interface ObjectShape extends Shape {
     seen: {

@@ -1,5 +1,5 @@
 /** What a KubeVirt or CDI spec means, whatever its spelling. */
-import { isBag, mapValues } from "../util/values";
+import { isBag, mapValues } from "../../util/values";
 import { member } from "./object";
 import { billionths } from "./quantity";
 

@@ -5,7 +5,7 @@ import { ConfirmedError } from "../../util/errors";
 import { parseArguments } from "../../core/inputs";
 import { expandHome, readTextFile } from "../../util/text";
 import * as z from "../../util/zod";
-import { readDocuments } from "../documents";
+import { readDocuments } from "../objects/documents";
 import type { Settings } from "../system";
 
 const text = z.string().optional();

@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Attempt, Definition, Named, Stored } from "../core/definition";
-import { field, secret } from "../core/fields";
-import { stableAddress } from "../util/stable";
-import { MINUTE } from "../util/time";
-import { valuesAt } from "../util/values";
-import { failed } from "../core/verdict";
-import * as z from "../util/zod";
-import type { Client } from "./api/client";
-import { ignoring } from "./api/refusal";
-import { judgeApplied, liveForm } from "./apply";
-import { volumeSpec } from "./data-volume";
-import { describeGuest, interfaceNames, runStrategyOf, type Guest, type Machine } from "./guest";
-import { common, failAfter, metadata, moveEffect, toKind } from "./inputs";
+import type { Attempt, Definition, Named, Stored } from "../../../core/definition";
+import { field, secret } from "../../../core/fields";
+import { stableAddress } from "../../../util/stable";
+import { MINUTE } from "../../../util/time";
+import { valuesAt } from "../../../util/values";
+import { failed } from "../../../core/verdict";
+import * as z from "../../../util/zod";
+import type { Client } from "../../client/client";
+import { ignoring } from "../../client/refusal";
+import { judgeApplied, liveForm } from "../../objects/apply";
+import { volumeSpec } from "../data-volume";
+import { describeGuest, interfaceNames, runStrategyOf, type Guest, type Machine } from "../../workloads/guest";
+import { common, failAfter, metadata, moveEffect, toKind } from "../../objects/inputs";
 import {
     asWritten,
     identityOf,
@@ -22,11 +22,11 @@ import {
     sampleOf,
     toApply,
     type ObjectShape,
-} from "./managed";
-import { labelIntents, markOn } from "./marks";
-import { withPlainQuantities } from "./meaning";
-import { DATA_VOLUME, INSTANCE, qualifiedName, refTo, VIRTUAL_MACHINE, type Declared } from "./object";
-import { editsTemplate, findLeftover, originsIn, recordOrigins, templateMismatch, type Origins } from "./own-volumes";
+} from "../../objects/managed";
+import { labelIntents, markOn } from "../../objects/marks";
+import { withPlainQuantities } from "../../objects/meaning";
+import { DATA_VOLUME, INSTANCE, qualifiedName, refTo, VIRTUAL_MACHINE, type Declared } from "../../objects/object";
+import { editsTemplate, findLeftover, originsIn, recordOrigins, templateMismatch, type Origins } from "../../workloads/own-volumes";
 import { awaitedInterface, judgeGuest } from "./run-strategy";
 
 const cloudInit = z
