@@ -1,32 +1,7 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
-import path from "node:path";
 import typescript from "typescript-eslint";
-
-/** Why `from` may not import `to`, both as path segments below the root; nothing when it may. */
-function forbidden(from, to) {
-    if (to[0] === "tests") return "The package does not import its tests.";
-    if (from[0] === "examples") return to[1] === from[1] ? undefined : "Examples import the package by its name.";
-    if (from[0] !== "providers") return undefined;
-    if (to[0] !== "providers") return "Providers do not import the SDK.";
-    return ["core", "util"].includes(to[1]) || to[1] === from[1] ? undefined : "A provider imports the core, never another system.";
-}
-
-const layers = {
-    create(context) {
-        const segments = (file) => path.relative(import.meta.dirname, file).split(path.sep);
-        const check = (source) => {
-            if (!source?.value?.startsWith?.(".")) return;
-            const target = path.resolve(path.dirname(context.filename), source.value);
-            const message = forbidden(segments(context.filename), segments(target));
-            if (message) context.report({ node: source, message });
-        };
-        return {
-            "ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration": (n) => check(n.source),
-            "CallExpression[callee.name='require']": (node) => check(node.arguments[0]),
-        };
-    },
-};
+import { rules } from "./eslint-imports.mjs";
 
 export default defineConfig(
     { ignores: ["dist", "reference"] },
@@ -53,7 +28,7 @@ export default defineConfig(
     },
     {
         files: ["sdk/**", "providers/**", "examples/**"],
-        plugins: { project: { rules: { layers } } },
-        rules: { "project/layers": "error" },
+        plugins: { project: { rules } },
+        rules: { "project/layers": "error", "project/no-circle": "error", "project/no-private-file": "error" },
     },
 );

@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Definition, Effect, Problem } from "./definition";
-import { rulesOf, shapeOf } from "./fields";
-import { wantOf } from "./naming";
-import type { Placement, State } from "./state";
+import type { Problem } from "../util/parse";
+import { shapeOf } from "../util/schema";
 import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "../util/unknown";
 import { asJson, isBag, type Bag } from "../util/values";
 import type * as z from "../util/zod";
+import type { Definition, Effect } from "./definition";
+import { rulesOf } from "./fields";
+import { wantOf } from "./naming";
+import type { Placement, State } from "./state";
 
 export interface Plan {
     changes: boolean;

@@ -1,6 +1,7 @@
+import type { Problem } from "../util/parse";
+import type * as z from "../util/zod";
 import type { System } from "./system";
 import type { Verdict } from "./verdict";
-import type * as z from "../util/zod";
 
 /** The types of one resource. A definition names them once, in an interface that extends this one. */
 export interface Shape {
@@ -103,11 +104,6 @@ export interface Naming {
     from(logicalName: string): string;
     /** Whether a dash and seven random hex digits follow it. */
     random: boolean;
-}
-
-export interface Problem {
-    property: string;
-    reason: string;
 }
 
 // Written as methods so that a definition of any shape is a `Definition`.

@@ -1,4 +1,4 @@
-import { messageOf } from "../util/errors";
+import { itemsOf, layersOf, shapeOf } from "../util/schema";
 import { memoized } from "../util/values";
 import * as z from "../util/zod";
 
@@ -24,38 +24,8 @@ export const adopt = z.boolean().default(false);
 
 export const allowDataLoss = z.boolean().default(false);
 
-/** Parses further with a function that throws a message for people. Its result must be valid input too. */
-export function parsedWith<From, To>(schema: z.ZodType<From, From>, parse: (value: From) => To) {
-    return schema.transform((value, context) => {
-        try {
-            return parse(value);
-        } catch (error) {
-            context.addIssue({ code: "custom", message: messageOf(error) });
-            return z.NEVER;
-        }
-    });
-}
-
-const layersOf = memoized((schema: z.core.$ZodType): z.core.$ZodType[] => {
-    const definition = schema._zod.def;
-    return "innerType" in definition ? [schema, ...layersOf(definition.innerType as z.core.$ZodType)] : [schema];
-});
-
 export function rulesOf(schema: z.core.$ZodType): FieldRules {
     return Object.assign({}, ...layersOf(schema).map((layer) => registered.get(layer))) as FieldRules;
-}
-
-/** The properties of an object schema; nothing for any other. */
-export function shapeOf(schema: z.core.$ZodType): Record<string, z.core.$ZodType> | undefined {
-    const inner = layersOf(schema).at(-1);
-    return inner instanceof z.ZodObject ? inner.shape : undefined;
-}
-
-/** The schema of the items of a list or map schema; nothing for any other. */
-export function itemsOf(schema: z.core.$ZodType): z.core.$ZodType | undefined {
-    const inner = layersOf(schema).at(-1);
-    if (inner instanceof z.ZodArray) return inner.element;
-    return inner instanceof z.ZodRecord ? inner.valueType : undefined;
 }
 
 export interface SecretField {

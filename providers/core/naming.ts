@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import type { Definition, Naming } from "./definition";
-import { parseLeniently } from "./inputs";
+import { parseLeniently } from "../util/parse";
 import { isBag, valuesAt, withValue, type Bag } from "../util/values";
+import type { Definition, Naming } from "./definition";
 
 export const namePath = (naming: Naming): string => naming.path ?? "name";
 

@@ -1,16 +1,17 @@
 import type { dynamic } from "@pulumi/pulumi";
+import { ConfirmedError, messageOf, redact } from "../util/errors";
+import { inWords, listProblems } from "../util/parse";
+import type { Bag } from "../util/values";
 import { plan, takenAlongBy } from "./changes";
 import { converge, UnfinishedError } from "./converge";
 import type { Definition } from "./definition";
 import type { Deployment } from "./deployment";
-import { ConfirmedError, messageOf, redact } from "../util/errors";
-import { inWords, listProblems, problemsOf, secretsIn } from "./inputs";
+import { problemsOf, secretsIn } from "./inputs";
 import { Job } from "./job";
 import { drawName, isExclusive, wantAt, wantOf } from "./naming";
 import { lookUp, refresh } from "./refresh";
 import { remove } from "./remove";
 import { decodeInputs, decodeState, encodeInputs, encodeState } from "./state";
-import type { Bag } from "../util/values";
 
 export type Provider = Required<dynamic.ResourceProvider<Bag, Bag>>;
 

@@ -1,9 +1,11 @@
+import { ConfirmedError, messageOf, redact } from "../util/errors";
+import { parseArguments } from "../util/parse";
+import { MINUTE } from "../util/time";
+import type { Query } from "./catalog";
 import { confirm, StepLog } from "./confirm";
 import type { Deployment } from "./deployment";
-import { ConfirmedError, messageOf, redact } from "../util/errors";
-import { parseArguments, secretsIn } from "./inputs";
-import type { Query, StackConfig } from "./system";
-import { MINUTE } from "../util/time";
+import { secretsIn } from "./inputs";
+import type { StackConfig } from "./system";
 import { settled } from "./verdict";
 
 /** Runs a `getX` function against its server. */

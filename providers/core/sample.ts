@@ -1,14 +1,15 @@
 /** What a resource would come to, with no server: the real input checks, then `describe(sample)`. */
-import type { Definition, Earlier } from "./definition";
-import { Deployment } from "./deployment";
 import { ConfirmedError, redact } from "../util/errors";
-import { listProblems, problemsOf, secretsIn } from "./inputs";
-import { Job } from "./job";
-import { drawName, wantAt, wantOf } from "./naming";
+import { listProblems } from "../util/parse";
 import { stableHex } from "../util/stable";
-import { decodeInputs } from "./state";
 import { containsUnknown } from "../util/unknown";
 import { asJson, type Bag } from "../util/values";
+import type { Definition, Earlier } from "./definition";
+import { Deployment } from "./deployment";
+import { problemsOf, secretsIn } from "./inputs";
+import { Job } from "./job";
+import { drawName, wantAt, wantOf } from "./naming";
+import { decodeInputs } from "./state";
 
 /**
  * @param knownId Given for `get`.

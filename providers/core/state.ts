@@ -1,8 +1,8 @@
 /** The state format. All that this file writes is permanent: change it only with a new version and a migration. */
-import type { Definition, Timeouts } from "./definition";
 import { ConfirmedError } from "../util/errors";
-import { shapeOf } from "./fields";
+import { shapeOf } from "../util/schema";
 import { asJson, type Bag } from "../util/values";
+import type { Definition, Timeouts } from "./definition";
 
 export const STATE_VERSION = 1;
 

@@ -1,6 +1,3 @@
-import type { Definition } from "./definition";
-import type * as z from "../util/zod";
-
 /** Stack config, by full key (`libvirt:uri`). Objects come as JSON. */
 export interface StackConfig {
     get(key: string): string | undefined;
@@ -29,25 +26,4 @@ export interface System<Client, Settings = unknown> {
         /** Reads only. Says in a line what answered, or throws what is wrong and how to fix it. */
         examine(config: StackConfig, connect: (inputs: object) => Client): Promise<string>;
     };
-}
-
-/** A `getX` function. It runs in the user's program. */
-export interface Query<Args = unknown, Result extends object = object, Client = unknown> {
-    /** `<system>:<function>`. */
-    token: string;
-    system: System<Client>;
-    inputs: z.ZodType<Args>;
-    /** As in a definition. A resource passed to the `Output` twin lends its connection. */
-    references?: Definition["references"];
-    /** Passing errors are retried. */
-    read(client: Client, args: Args): Promise<Result>;
-    /** A believable result for mocks, the same each time. */
-    sample(args: Args): Result;
-}
-
-/** All that one system offers. Each `providers/<system>/catalog.ts` exports one as `catalog`. */
-export interface Catalog {
-    system: System<unknown>;
-    definitions: Definition[];
-    queries: Query[];
 }

@@ -1,4 +1,5 @@
-import type { Catalog } from "../core/system";
+import type { Catalog } from "../core/catalog";
+import { getApplication, getCharm, getModel, getOffer } from "./functions";
 import { application } from "./resources/application";
 import { cloud } from "./resources/cloud";
 import { consumedOffer } from "./resources/consumed-offer";
@@ -9,13 +10,12 @@ import { model } from "./resources/model";
 import { modelAccess } from "./resources/model-access";
 import { offer } from "./resources/offer";
 import { offerAccess } from "./resources/offer-access";
-import { getApplication, getCharm, getModel, getOffer } from "./functions";
 import { ready } from "./resources/ready";
 import { secret } from "./resources/secret";
 import { secretAccess } from "./resources/secret-access";
 import { sshKey } from "./resources/ssh-key";
-import { juju } from "./system";
 import { user } from "./resources/user";
+import { juju } from "./system";
 
 export const catalog: Catalog = {
     system: juju,

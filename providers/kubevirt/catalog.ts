@@ -1,9 +1,9 @@
-import type { Catalog } from "../core/system";
+import type { Catalog } from "../core/catalog";
+import { getDataVolume, getVirtualMachine } from "./functions";
 import { dataVolume } from "./resources/data-volume";
 import { manifest } from "./resources/manifest";
-import { getDataVolume, getVirtualMachine } from "./functions";
-import { system } from "./system";
 import { virtualMachine } from "./resources/virtual-machine";
+import { system } from "./system";
 
 export const catalog: Catalog = {
     system,

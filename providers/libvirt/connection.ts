@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { ConfirmedError, messageOf } from "../util/errors";
-import { parsedWith, secret } from "../core/fields";
-import { parseArguments } from "../core/inputs";
+import { secret } from "../core/fields";
 import type { StackConfig } from "../core/system";
+import { ConfirmedError, messageOf } from "../util/errors";
+import { parseArguments } from "../util/parse";
+import { parsedWith } from "../util/schema";
 import { readTextFile } from "../util/text";
 import * as z from "../util/zod";
 import { parseAddress } from "./client/transport/address";

@@ -1,8 +1,8 @@
-import type { Catalog } from "../core/system";
+import type { Catalog } from "../core/catalog";
+import { disks, extensions, health, versions } from "./functions";
 import { bootstrap } from "./resources/bootstrap";
 import { kubeconfig } from "./resources/kubeconfig";
 import { machineConfig } from "./resources/machine-config";
-import { disks, extensions, health, versions } from "./functions";
 import { schematic } from "./resources/schematic";
 import { secrets } from "./resources/secrets";
 import { talos } from "./system";

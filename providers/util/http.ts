@@ -1,12 +1,12 @@
 /** One bounded HTTP exchange, with the failures of the network sorted into passing and final. */
 import http from "node:http";
-import https from "node:https";
-import { pipeline, Readable } from "node:stream";
-import { checkServerIdentity } from "node:tls";
 import type * as HttpProxy from "http-proxy-agent";
+import https from "node:https";
 import type * as HttpsProxy from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
 import type * as SocksProxy from "socks-proxy-agent";
+import { pipeline, Readable } from "node:stream";
+import { checkServerIdentity } from "node:tls";
 import { codeOf, ConfirmedError, messageOf, PassingError } from "./errors";
 import { formatSize, MiB } from "./size";
 import { formatDuration } from "./time";
@@ -49,16 +49,27 @@ export function agentFor(server: URL, proxyUrl?: string): http.Agent {
         : new (require("http-proxy-agent") as typeof HttpProxy).HttpProxyAgent(proxy, options);
 }
 
-export async function exchange(url: URL, { body, trustHint, ...options }: Exchange): Promise<Reply> {
+export function exchange(url: URL, request: Exchange): Promise<Reply> {
+    return send(url, request, read);
+}
+
+/** Sends a request and hands its response to `take`, for a body that is to be streamed. */
+export async function send<Taken>(
+    url: URL,
+    { body, trustHint, ...options }: Exchange,
+    take: (response: http.IncomingMessage) => Promise<Taken>,
+): Promise<Taken> {
     // Behind a proxy agent, Node would check the certificate of an IP address against "localhost".
-    const host = options.servername || url.hostname.replace(/^\[|\]$/g, "");
-    options.checkServerIdentity = (_, certificate) => checkServerIdentity(host, certificate);
+    if (options.agent) {
+        const host = options.servername || url.hostname.replace(/^\[|\]$/g, "");
+        options.checkServerIdentity = (_, certificate) => checkServerIdentity(host, certificate);
+    }
     try {
-        return await new Promise<Reply>((resolve, reject) => {
+        return await new Promise<Taken>((resolve, reject) => {
             const request = (url.protocol === "https:" ? https : http).request(url, options, (response) => {
                 // A server may refuse an upload before it has read all of it.
                 const stopSending = () => request.writableEnded || request.destroy();
-                read(response).then(resolve, reject).finally(stopSending);
+                take(response).then(resolve, reject).finally(stopSending);
             });
             request.on("error", reject);
             request.on("timeout", () => request.destroy(new Error(`no answer in ${formatDuration(options.timeout)}`)));

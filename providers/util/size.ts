@@ -1,5 +1,5 @@
 import { ConfirmedError } from "./errors";
-import { parsedWith } from "../core/fields";
+import { parsedWith } from "./schema";
 import * as z from "./zod";
 
 export const KiB = 1024;

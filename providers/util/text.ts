@@ -1,4 +1,5 @@
 /** Text files as people really save them. */
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { ConfirmedError, messageOf } from "./errors";
@@ -13,13 +14,11 @@ export function cleanText(text: string): string {
 
 /** From UTF-8, or from UTF-16 with a byte-order mark, as Windows tools write it. */
 export function decodeText(bytes: Uint8Array, what: string): string {
-    const mark = Buffer.from(bytes.subarray(0, 2)).toString("hex");
-    const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
-    try {
-        return cleanText(new TextDecoder(encoding, { fatal: true }).decode(bytes));
-    } catch {
-        throw new ConfirmedError(`${what} is not valid ${encoding.toUpperCase()} text. Save it as UTF-8`);
-    }
+    const text = (require("./decoder") as typeof import("./decoder")).decode(bytes);
+    // The decoder marks what it cannot read, and a password or a file with such a mark in it would be wrong.
+    if (text.includes("\uFFFD") && !isUtf8(bytes))
+        throw new ConfirmedError(`${what} is not valid UTF-8 text. Save it as UTF-8`);
+    return cleanText(text);
 }
 
 export function expandHome(path: string): string {

@@ -15,25 +15,26 @@ const MOST_VALUES = 1_000_000;
 
 export type Refuse = (offset: number, reason: string) => Error;
 
-/** Counting takes a tenth of the time of parsing, and no memory. */
-export function checkLength(text: string, what: string): void {
-    if (text.length < 2 * MOST_ALIASES) return;
+/** The text's tokens. Lexing takes a tenth of the time of parsing, so all that it can tell is refused here. */
+export function tokensOf(text: string, what: string): string[] {
     const { CST, Lexer } = yamlLibrary();
     const refuse = (most: number, things: string) => new ConfirmedError(`${what} has more than ${most} ${things}`);
-    let [tokens, documents, aliases, brackets, dashes, previous] = [0, 0, 0, 0, 0, ""];
+    const tokens: string[] = [];
+    let [documents, aliases, brackets, dashes] = [0, 0, 0, 0];
     for (const token of new Lexer().lex(text)) {
-        if (++tokens > MOST_TOKENS) throw refuse(MOST_TOKENS, "YAML tokens");
-        if (previous !== CST.SCALAR) {
+        if (tokens.at(-1) !== CST.SCALAR) {
             const endsDocument = token === "---" || token === "...";
             if (endsDocument && ++documents > MOST_DOCUMENTS) throw refuse(MOST_DOCUMENTS, "documents");
             if (token.startsWith("*") && ++aliases > MOST_ALIASES) throw refuse(MOST_ALIASES, "aliases");
             if (token === "[" || token === "{") brackets++;
             else if (token === "]" || token === "}") brackets--;
             if (token !== " ") dashes = token === "-" || token === "?" ? dashes + 1 : 0;
+            // The lexer itself recurses into these.
             if (brackets + dashes > DEEPEST) throw new ConfirmedError(`${what} is nested more than ${DEEPEST} deep`);
         }
-        previous = token;
+        if (tokens.push(token) > MOST_TOKENS) throw refuse(MOST_TOKENS, "YAML tokens");
     }
+    return tokens;
 }
 
 interface Extent {

@@ -3,7 +3,7 @@ import type * as YAML from "yaml";
 import { ConfirmedError } from "./errors";
 import { formatSize } from "./size";
 import { cleanText, LARGEST_TEXT } from "./text";
-import { checkLength, DEEPEST, TreeCheck, yamlLibrary } from "./yaml-limits";
+import { DEEPEST, tokensOf, TreeCheck, yamlLibrary } from "./yaml-limits";
 
 export { yamlLibrary };
 
@@ -20,9 +20,9 @@ export interface YamlFile {
 export function parseYaml(source: string, what: string, options: YamlOptions = {}): YamlFile {
     if (source.length > LARGEST_TEXT) throw new ConfirmedError(`${what} is over ${formatSize(LARGEST_TEXT)}`);
     if (source.includes("\0")) throw new ConfirmedError(`${what} holds NUL characters. Save it as UTF-8, not UTF-16`);
-    const { Composer, Lexer, LineCounter, Parser, isScalar } = yamlLibrary();
+    const { Composer, LineCounter, Parser, isScalar } = yamlLibrary();
     const text = cleanText(source);
-    checkLength(text, what);
+
     const lines = new LineCounter();
     const position = (offset: number) => `line ${lines.linePos(offset).line}, column ${lines.linePos(offset).col}`;
     const refuse = (offset: number, reason: string) => new ConfirmedError(`${what}, ${position(offset)}: ${reason}`);
@@ -30,17 +30,17 @@ export function parseYaml(source: string, what: string, options: YamlOptions = {
     function* tokens() {
         const parser = new Parser(lines.addNewLine);
         lines.addNewLine(0);
-        for (const lexeme of new Lexer().lex(text)) {
+        for (const lexeme of tokensOf(text, what)) {
             yield* parser.next(lexeme);
             if (parser.stack.length > DEEPEST) throw refuse(parser.offset, `nested more than ${DEEPEST} deep`);
         }
         yield* parser.end();
     }
 
-    const composer = keepingFirstError(new Composer({ merge: true, ...options, uniqueKeys: false }));
+    const composer = new Composer({ merge: true, ...options, uniqueKeys: false });
     const trees = new TreeCheck(refuse, options.uniqueKeys !== false);
     const documents: YAML.Document.Parsed[] = [];
-    for (const document of composer.compose(untilError(tokens()), true, text.length)) {
+    for (const document of withoutStacks(() => [...composer.compose(untilError(tokens()), true, text.length)])) {
         const [error] = document.errors;
         if (error)
             throw refuse(error.pos[0], pasteMistakeIn(text) ?? error.message.replace(/(?::| token)? ".*$|: .*$/s, ""));
@@ -52,14 +52,15 @@ export function parseYaml(source: string, what: string, options: YamlOptions = {
     return { documents: documents.filter((document) => !isBlank(document)), position };
 }
 
-/** An error is costly to make, and a file that is no YAML at all can have one in every character. */
-function keepingFirstError(composer: YAML.Composer): YAML.Composer {
-    const inner = composer as unknown as { errors: unknown[]; onError: (...details: unknown[]) => void };
-    const record = inner.onError;
-    inner.onError = (source, code, message, isWarning) => {
-        if (!isWarning && inner.errors.length === 0) record(source, code, message);
-    };
-    return composer;
+/** The stack is most of an error's cost, and a file that is no YAML at all can have an error in every character. */
+function withoutStacks<T>(work: () => T): T {
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+        return work();
+    } finally {
+        Error.stackTraceLimit = stackTraceLimit;
+    }
 }
 
 function* untilError(tokens: Iterable<YAML.CST.Token>): Generator<YAML.CST.Token> {

@@ -1,4 +1,4 @@
-/** The part of zod that we use. `bundle-zod.mjs` makes one file of it. */
+/** The part of zod that we use. `bundle-libraries.mjs` makes one file of it. */
 export {
     array,
     boolean,

@@ -1,5 +1,5 @@
+import type { Catalog } from "../../providers/core/catalog";
 import type { Definition } from "../../providers/core/definition";
-import type { Catalog } from "../../providers/core/system";
 
 const loaders: Record<string, () => { catalog: Catalog }> = {
     libvirt: () => require("../../providers/libvirt/catalog") as { catalog: Catalog },

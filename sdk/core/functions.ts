@@ -1,9 +1,9 @@
 /** Pure functions and `getX` functions, and their twins that take inputs. */
 import * as pulumi from "@pulumi/pulumi";
+import type { Query } from "../../providers/core/catalog";
 import { Deployment } from "../../providers/core/deployment";
-import { ConfirmedError } from "../../providers/util/errors";
 import { runQuery } from "../../providers/core/query";
-import type { Query } from "../../providers/core/system";
+import { ConfirmedError } from "../../providers/util/errors";
 import { lazy, type Bag } from "../../providers/util/values";
 import { connectionOf, withReferences } from "./references";
 

@@ -1,10 +1,10 @@
 /** Pulumi's resource options, as far as a dynamic resource has to see to them itself. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Definition, Timeouts } from "../../providers/core/definition";
-import { messageOf } from "../../providers/util/errors";
-import { shapeOf } from "../../providers/core/fields";
-import { stableHex } from "../../providers/util/stable";
 import { pulumiType } from "../../providers/core/state";
+import { messageOf } from "../../providers/util/errors";
+import { shapeOf } from "../../providers/util/schema";
+import { stableHex } from "../../providers/util/stable";
 import { parseDuration } from "../../providers/util/time";
 
 type Options = pulumi.CustomResourceOptions & Pick<pulumi.ComponentResourceOptions, "providers">;

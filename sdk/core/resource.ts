@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Definition } from "../../providers/core/definition";
-import { secretFields, shapeOf, type SecretField } from "../../providers/core/fields";
+import { secretFields, type SecretField } from "../../providers/core/fields";
 import { declaresName, isExclusive, namePath } from "../../providers/core/naming";
 import { forwarder, OWN_KEY, pulumiType } from "../../providers/core/state";
+import { shapeOf } from "../../providers/util/schema";
 import { mapValues, valuesAt, type Bag } from "../../providers/util/values";
 import { declare, type Declared } from "./declared";
 import { mapAt, whenResolved } from "./inputs";

@@ -1,7 +1,8 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { application } from "../../providers/juju/resources/application";
 import { ConfirmedResource } from "../core/resource";
-import type { Config, InModelArgs } from "./common";
+import type { Config } from "./common";
+import type { InModelArgs } from "./in-model";
 import type { Machine } from "./machine";
 
 /** The declared state of an {@link Application}. */

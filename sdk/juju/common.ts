@@ -1,5 +1,4 @@
 import type { Input } from "@pulumi/pulumi";
-import type { Model } from "./model";
 
 /**
  * How to reach a controller and log in. What is left out comes from stack config (`juju:addresses` and so on), then
@@ -35,15 +34,6 @@ export interface CommonArgs extends ConnectionArgs {
      * object that this resource did not make is an error.
      */
     adopt?: Input<boolean>;
-}
-
-/** A {@link Model}, its UUID, `owner/name`, or the name of a model that belongs to the user who logs in. */
-export type ModelReference = Model | string;
-
-/** What every resource inside a model takes. */
-export interface InModelArgs extends CommonArgs {
-    /** The model. Changing it recreates the object; naming the same model in another way does not. */
-    model: Input<ModelReference>;
 }
 
 /** Config values by key. Juju converts each to the type of its option. */

@@ -1,7 +1,8 @@
 import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
 import { consumedOffer } from "../../providers/juju/resources/consumed-offer";
 import { ConfirmedResource } from "../core/resource";
-import type { Connection, InModelArgs } from "./common";
+import type { Connection } from "./common";
+import type { InModelArgs } from "./in-model";
 import type { Offer } from "./offer";
 import { declareConsumer, withOfferConnection } from "./offering";
 

@@ -1,7 +1,8 @@
 import type { Input, Output, Unwrap } from "@pulumi/pulumi";
 import * as queries from "../../providers/juju/functions";
 import { ask, askOutput } from "../core/functions";
-import type { ConnectionArgs, ModelReference } from "./common";
+import type { ConnectionArgs } from "./common";
+import type { ModelReference } from "./in-model";
 
 /** The arguments of a `getX` function as plain values, with a model by its UUID or name. */
 export type Plain<Args> = Unwrap<Omit<Args, "model">> &

@@ -1,4 +1,5 @@
 export type * from "./common";
+export type * from "./in-model";
 export * from "./application";
 export * from "./cloud";
 export * from "./consumed-offer";

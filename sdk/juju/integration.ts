@@ -1,9 +1,10 @@
 import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
 import { integration } from "../../providers/juju/resources/integration";
 import { ConfirmedResource } from "../core/resource";
-import type { Connection, InModelArgs } from "./common";
 import type { Application } from "./application";
+import type { Connection } from "./common";
 import type { ConsumedOffer } from "./consumed-offer";
+import type { InModelArgs } from "./in-model";
 import type { Offer } from "./offer";
 import { afterConsumers, withOfferConnection } from "./offering";
 

@@ -1,7 +1,7 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { machine } from "../../providers/juju/resources/machine";
 import { ConfirmedResource } from "../core/resource";
-import type { InModelArgs } from "./common";
+import type { InModelArgs } from "./in-model";
 
 /** The declared state of a {@link Machine}. */
 export interface MachineArgs extends InModelArgs {

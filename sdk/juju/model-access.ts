@@ -1,7 +1,7 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { modelAccess } from "../../providers/juju/resources/model-access";
 import { ConfirmedResource } from "../core/resource";
-import type { InModelArgs } from "./common";
+import type { InModelArgs } from "./in-model";
 import type { User } from "./user";
 
 /** The declared state of a {@link ModelAccess}. */

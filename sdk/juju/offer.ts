@@ -1,8 +1,8 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { offer } from "../../providers/juju/resources/offer";
 import { ConfirmedResource } from "../core/resource";
-import type { InModelArgs } from "./common";
 import type { Application } from "./application";
+import type { InModelArgs } from "./in-model";
 
 /** The declared state of an {@link Offer}. */
 export interface OfferArgs extends InModelArgs {

@@ -1,8 +1,8 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { ready } from "../../providers/juju/resources/ready";
 import { ConfirmedResource } from "../core/resource";
-import type { InModelArgs } from "./common";
 import type { Application } from "./application";
+import type { InModelArgs } from "./in-model";
 
 /** The declared state of a {@link Ready}. */
 export interface ReadyArgs extends InModelArgs {

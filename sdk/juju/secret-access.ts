@@ -1,8 +1,8 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { secretAccess } from "../../providers/juju/resources/secret-access";
 import { ConfirmedResource } from "../core/resource";
-import type { InModelArgs } from "./common";
 import type { Application } from "./application";
+import type { InModelArgs } from "./in-model";
 import type { Secret } from "./secret";
 
 /** The declared state of a {@link SecretAccess}. */

@@ -1,7 +1,7 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { secret } from "../../providers/juju/resources/secret";
 import { ConfirmedResource } from "../core/resource";
-import type { InModelArgs } from "./common";
+import type { InModelArgs } from "./in-model";
 
 /** The declared state of a {@link Secret}. */
 export interface SecretArgs extends InModelArgs {

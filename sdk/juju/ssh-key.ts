@@ -1,7 +1,7 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { sshKey } from "../../providers/juju/resources/ssh-key";
 import { ConfirmedResource } from "../core/resource";
-import type { InModelArgs } from "./common";
+import type { InModelArgs } from "./in-model";
 
 /** The declared state of an {@link SshKey}. */
 export interface SshKeyArgs extends InModelArgs {

@@ -1,7 +1,7 @@
+import type { lookup } from "../../providers/kubevirt/functions";
 import type * as dataVolume from "../../providers/kubevirt/resources/data-volume";
 import type * as manifest from "../../providers/kubevirt/resources/manifest";
-import type { lookup } from "../../providers/kubevirt/functions";
-import type * as virtualMachine from "../../providers/kubevirt/resources/virtual-machine";
+import type * as virtualMachine from "../../providers/kubevirt/resources/virtual-machine/inputs";
 import type { Mismatch, None } from "../core/schema-match";
 import type { DataVolumeArgs, LookupArgs, LookupOutputArgs, ManifestArgs, VirtualMachineArgs } from ".";
 

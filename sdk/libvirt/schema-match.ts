@@ -1,13 +1,13 @@
-import type { cloudInitDiskInputs } from "../../providers/libvirt/resources/cloud-init-disk";
 import type { byName } from "../../providers/libvirt/functions/guests";
 import type { getHostInputs } from "../../providers/libvirt/functions/host";
 import type { getHostDevicesInputs } from "../../providers/libvirt/functions/host-devices";
 import type { getPoolInputs, getVolumeInputs } from "../../providers/libvirt/functions/storage";
+import type { networkInputs } from "../../providers/libvirt/networks/inputs";
+import type { cloudInitDiskInputs } from "../../providers/libvirt/resources/cloud-init-disk";
 import type { domainInputs } from "../../providers/libvirt/resources/domain/inputs";
 import type { ignitionInputs } from "../../providers/libvirt/resources/ignition";
-import type { networkInputs } from "../../providers/libvirt/networks/inputs";
 import type { poolInputs } from "../../providers/libvirt/resources/pool";
-import type { volumeInputs } from "../../providers/libvirt/resources/volume";
+import type { volumeInputs } from "../../providers/libvirt/resources/volume/inputs";
 import type { Mismatch, None } from "../core/schema-match";
 import type * as libvirt from ".";
 

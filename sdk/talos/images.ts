@@ -1,8 +1,8 @@
 /** Schematic ids and the addresses of images. Nothing here uses the network. */
 import type { Input, Output } from "@pulumi/pulumi";
-import { parseArguments } from "../../providers/core/inputs";
 import { idOfSchematic, schematicSpec } from "../../providers/talos/image/schematic";
 import * as urls from "../../providers/talos/image/urls";
+import { parseArguments } from "../../providers/util/parse";
 import { call, lift } from "../core/functions";
 import type { Schematic, SchematicSpec } from "./schematic";
 import type { InputFields, Inputs } from "./types";

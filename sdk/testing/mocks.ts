@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Earlier } from "../../providers/core/definition";
-import { parseArguments } from "../../providers/core/inputs";
 import { sampleOf } from "../../providers/core/sample";
 import { decodeInputs, pulumiType } from "../../providers/core/state";
+import { parseArguments } from "../../providers/util/parse";
 import { UNKNOWN } from "../../providers/util/unknown";
 import { asJson, isBag, mapValues, type Bag } from "../../providers/util/values";
 import { catalogOf, definitionOf } from "../core/catalogs";

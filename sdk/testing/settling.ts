@@ -44,7 +44,8 @@ export async function rejectionsDuring(work: () => unknown, activity: Activity):
         process.off("unhandledRejection", collect);
         listeners.forEach((listener) => process.on("unhandledRejection", listener));
         // Others it leaves pending, and would fail the process for them at its exit.
-        (require("@pulumi/pulumi/runtime/debuggable") as { leakedPromises(): unknown }).leakedPromises();
+        if (!process.listeners("exit").includes(pulumi.runtime.terminateRpcs))
+            process.prependListener("exit", pulumi.runtime.terminateRpcs);
     }
     return errors;
 }

@@ -3,11 +3,10 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { ConfirmedError } from "../../util/errors";
-import { parseArguments } from "../../core/inputs";
+import { parseArguments } from "../../util/parse";
 import { expandHome, readTextFile } from "../../util/text";
 import { readYaml } from "../../util/yaml";
 import * as z from "../../util/zod";
-import type { Connection } from "../connection";
 
 // Read without YAML's types, so that a password of digits stays as it was written. An empty value is then "".
 const mapOf = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value || {}, z.record(z.string(), item));
@@ -42,7 +41,7 @@ export function hasCliFiles(): boolean {
 }
 
 /** The named controller, or the CLI's current one. */
-export function readCliController(wanted: string | undefined): Connection {
+export function readCliController(wanted: string | undefined) {
     const { controllers, "current-controller": current } = read("controllers.yaml", controllersFile);
     const name = wanted ?? current;
     if (!name) {

@@ -1,13 +1,12 @@
+import type { Query } from "../../core/catalog";
 import { ConfirmedError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
-import type { Query } from "../../core/system";
 import * as z from "../../util/zod";
-import { charmOf, resolveCharm } from "../resources/application/charm";
-import { charmName } from "../resources/application/shape";
 import type { Controller } from "../client/controller";
 import type { OfferDetails } from "../client/wire";
-import { toModel } from "../models/common";
 import { connection } from "../connection";
+import { toModel } from "../models/common";
+import { unitsOf } from "../models/units";
 import { formatBase, formatChannel, parseBase, parseChannel } from "../notation/directives";
 import {
     applicationName,
@@ -19,9 +18,10 @@ import {
     untag,
     validFor,
 } from "../notation/names";
+import { charmOf, resolveCharm } from "../resources/application/charm";
+import { charmName } from "../resources/application/shape";
 import { sampleOffer } from "../resources/offer";
 import { juju } from "../system";
-import { unitsOf } from "../models/units";
 
 function query<Inputs extends z.ZodType, Result extends object>(
     name: string,

@@ -1,6 +1,6 @@
 /** Juju's names and URLs. */
 import { ConfirmedError } from "../../util/errors";
-import { parsedWith } from "../../core/fields";
+import { parsedWith } from "../../util/schema";
 import * as z from "../../util/zod";
 
 const LONGEST_NAME = 255;

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Definition } from "../../core/definition";
-import { ConfirmedError, messageOf } from "../../util/errors";
-import { parsedWith } from "../../core/fields";
-import { cleanText } from "../../util/text";
 import { settled } from "../../core/verdict";
+import { ConfirmedError, messageOf } from "../../util/errors";
+import { parsedWith } from "../../util/schema";
+import { cleanText } from "../../util/text";
 import * as z from "../../util/zod";
 import { actIn, fixed, inModelInputs, modelChange, observeIn, toModel, type InModel } from "../models/common";
 import { modelIntents } from "../models/intents";

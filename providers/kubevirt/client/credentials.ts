@@ -2,10 +2,11 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { codeOf, ConfirmedError, messageOf } from "../../util/errors";
+import { authorityOf, clientCertificateOf, type Cluster, type ExecPlugin } from "../../util/kubeconfig";
 import { readTextFile } from "../../util/text";
 import { MINUTE, SECOND } from "../../util/time";
 import * as z from "../../util/zod";
-import type { Cluster, ExecPlugin, Target } from "./kubeconfig";
+import type { Target } from "./target";
 
 export interface Credentials {
     headers: Record<string, string | string[]>;
@@ -27,17 +28,6 @@ const execCredential = z.object({
     }),
 });
 
-function pem(base64: string | undefined, file: string | undefined, what: string): string | undefined {
-    const text = base64 ? Buffer.from(base64, "base64").toString() : file && readTextFile(file, what);
-    if (!text && !base64) return undefined;
-    if (text?.includes("-----BEGIN ")) return text;
-    throw new ConfirmedError(`the kubeconfig's ${what} is not ${base64 ? "base64 of " : ""}PEM text`);
-}
-
-export function authorityOf(cluster: Cluster): string | undefined {
-    return pem(cluster["certificate-authority-data"], cluster["certificate-authority"], "certificate-authority");
-}
-
 export async function fetchCredentials({ cluster, user }: Target): Promise<Credentials> {
     const provider = user["auth-provider"];
     if (provider && !provider.config?.["id-token"]) {
@@ -58,10 +48,9 @@ export async function fetchCredentials({ cluster, user }: Target): Promise<Crede
             ...(token && { authorization: `Bearer ${token}` }),
             ...(user.as && { "impersonate-user": user.as, "impersonate-group": user["as-groups"] ?? [] }),
         },
-        cert:
-            issued.clientCertificateData ??
-            pem(user["client-certificate-data"], user["client-certificate"], "client-certificate"),
-        key: issued.clientKeyData ?? pem(user["client-key-data"], user["client-key"], "client-key"),
+        ...(issued.clientCertificateData
+            ? { cert: issued.clientCertificateData, key: issued.clientKeyData }
+            : clientCertificateOf(user)),
         expiresAt: Date.parse(issued.expirationTimestamp ?? "") - RENEW_EARLY || Date.now() + lifetime,
     };
 }

@@ -3,11 +3,12 @@ import type { Agent } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BusyError, ConfirmedError, PassingError } from "../../util/errors";
 import { agentFor, exchange, type Reply } from "../../util/http";
+import { authorityOf } from "../../util/kubeconfig";
 import { remembered } from "../../util/shared-read";
 import { SECOND } from "../../util/time";
-import { authorityOf, fetchCredentials } from "./credentials";
-import type { Target } from "./kubeconfig";
+import { fetchCredentials } from "./credentials";
 import { parseJson, Refusal } from "./refusal";
+import type { Target } from "./target";
 
 export interface Request {
     query?: Record<string, string>;

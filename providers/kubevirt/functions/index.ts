@@ -1,12 +1,13 @@
+import type { Query } from "../../core/catalog";
 import { ConfirmedError } from "../../util/errors";
-import type { Query } from "../../core/system";
 import * as z from "../../util/zod";
 import type { Client } from "../client/client";
-import { describeGuest, runStrategyOf, type Guest } from "../workloads/guest";
+import { connection } from "../connection";
 import { identityOf, sampleOf } from "../objects/managed";
 import { CLAIM, DATA_VOLUME, VIRTUAL_MACHINE, type Kind, type Live } from "../objects/object";
-import { connection, system } from "../system";
 import { readGuest, sampleGuest } from "../resources/virtual-machine";
+import { system } from "../system";
+import { describeGuest, runStrategyOf, type Guest } from "../workloads/guest";
 import type { Claim, Volume } from "../workloads/volume-status";
 
 export const lookup = z.strictObject({ name: z.string().min(1), namespace: z.string().min(1).optional(), connection });

@@ -1,10 +1,11 @@
 /** The inputs that all Kubernetes resources share. */
 import type { Effect, Reference } from "../../core/definition";
-import { adopt, allowDataLoss, field, parsedWith } from "../../core/fields";
+import { adopt, allowDataLoss, field } from "../../core/fields";
+import { parsedWith } from "../../util/schema";
 import { parseDuration } from "../../util/time";
 import { isBag } from "../../util/values";
 import * as z from "../../util/zod";
-import { connection } from "../system";
+import { connection } from "../connection";
 
 const textMap = z.record(z.string(), z.string({ error: "must be text. In YAML, put it in quotes" })).optional();
 const segment = z.string().regex(/^(?!\.\.?$)[^/%]+$/, 'must not be empty, "." or "..", or hold "/" or "%"');

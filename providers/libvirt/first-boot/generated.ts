@@ -1,15 +1,15 @@
 /** What `CloudInitDisk` and `Ignition` share: a small volume whose bytes follow from the inputs, and are read back. */
 import { Readable } from "node:stream";
 import type { Attempt, Definition, Shape } from "../../core/definition";
-import { ConfirmedError } from "../../util/errors";
 import { adopt, field } from "../../core/fields";
 import { act, failed, settled, type Verdict } from "../../core/verdict";
+import { ConfirmedError } from "../../util/errors";
 import type { Libvirt } from "../client/client";
-import { mediaChange } from "../resources/domain/hotplug";
-import { runningGuests, type RunningGuest } from "../guests/running";
 import { Code, unless } from "../client/rpc/errors";
 import * as volumes from "../client/rpc/volumes";
 import { connection } from "../connection";
+import { mediaChange } from "../guests/media";
+import { runningGuests, type RunningGuest } from "../guests/running";
 import { holdsFiles } from "../storage/pool-view";
 import { POOL_REFERENCE, volumeKey } from "../storage/reference";
 import {

@@ -1,16 +1,16 @@
+import type { Query } from "../../core/catalog";
 import { ConfirmedError } from "../../util/errors";
 import { GiB, KiB } from "../../util/size";
 import { stableAddress, stableUuid } from "../../util/stable";
-import type { Query } from "../../core/system";
 import * as z from "../../util/zod";
 import type { Libvirt } from "../client/client";
+import * as networks from "../client/rpc/networks";
+import { connection } from "../connection";
 import { addressesOf, describeAddresses, networksOf, readNetworks, readReported } from "../guests/addresses";
 import { disksOf, readDomain, sourceOf, targetOf } from "../guests/reading";
 import { reservationsIn, type Reservation } from "../networks/entries";
 import { cidrOf, layoutOf } from "../networks/layout";
 import { readLeasedNetwork } from "../networks/reading";
-import * as networks from "../client/rpc/networks";
-import { connection } from "../connection";
 import { system } from "../system";
 import { objectName } from "../xml";
 

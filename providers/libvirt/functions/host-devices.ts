@@ -1,4 +1,4 @@
-import type { Query } from "../../core/system";
+import type { Query } from "../../core/catalog";
 import * as z from "../../util/zod";
 import type { Libvirt } from "../client/client";
 import * as devices from "../client/rpc/devices";

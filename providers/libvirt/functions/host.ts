@@ -1,5 +1,5 @@
+import type { Query } from "../../core/catalog";
 import { GiB, KiB } from "../../util/size";
-import type { Query } from "../../core/system";
 import * as z from "../../util/zod";
 import type { Libvirt } from "../client/client";
 import * as host from "../client/rpc/host";

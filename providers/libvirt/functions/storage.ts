@@ -1,7 +1,7 @@
+import type { Query } from "../../core/catalog";
 import { ConfirmedError } from "../../util/errors";
 import { GiB } from "../../util/size";
 import { stableUuid } from "../../util/stable";
-import type { Query } from "../../core/system";
 import * as z from "../../util/zod";
 import type { Libvirt } from "../client/client";
 import { EVERYTHING } from "../client/rpc/host";

@@ -1,14 +1,12 @@
 /** The addresses that a guest has in this boot. */
 import { BusyError } from "../../util/errors";
 import type { Libvirt } from "../client/client";
-import { isUsable, isV6 } from "../networks/ip";
-import { readLeasedNetwork, type LeasedNetwork } from "../networks/reading";
 import * as domains from "../client/rpc/domains";
 import { LibvirtError } from "../client/rpc/errors";
 import type { Lease } from "../client/rpc/networks";
+import { isUsable, isV6 } from "../networks/ip";
+import { readLeasedNetwork, type LeasedNetwork } from "../networks/reading";
 import { element, type Xml } from "../xml";
-import { AGENT_CHANNEL } from "../resources/domain/devices";
-import type { DomainWant } from "../resources/domain/inputs";
 import { macOf, nicsOf, type DomainReading } from "./reading";
 
 /** Leases outlive a shutdown, so those that a guest holds before it starts are noted on it. The form is permanent. */
@@ -17,7 +15,9 @@ const STALE = { prefix: "confirmed-boot", uri: "urn:pulumi-confirmed:boot" };
 export type Networks = Map<string, LeasedNetwork | undefined>;
 /** By MAC. */
 export type Addresses = Map<string, string[]>;
-type Source = DomainWant["addressSource"];
+type Source = "any" | "lease" | "agent" | "arp";
+
+export const AGENT_CHANNEL = "org.qemu.guest_agent.0";
 
 export const networksOf = (domain: Xml | undefined): string[] =>
     nicsOf(domain).flatMap((nic) => nic.text("source/@network") ?? []);

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, ConfirmedError, messageOf } from "../../util/errors";
-import { agentFor } from "../../util/http";
+import { ConfirmedError, messageOf, PassingError } from "../../util/errors";
+import { agentFor, send } from "../../util/http";
 import { formatSize } from "../../util/size";
 import { formatDuration, SECOND, within } from "../../util/time";
 
@@ -23,11 +23,15 @@ async function get(
     signal: AbortSignal,
     redirects = 0,
 ): Promise<IncomingMessage> {
-    const client = require(url.protocol === "https:" ? "node:https" : "node:http") as typeof import("node:http");
-    const options = { headers: { "user-agent": "pulumi-confirmed", ...headers }, agent: agentFor(url), signal };
-    const response = await unlessSilent(
-        new Promise<IncomingMessage>((resolve, reject) => client.get(url, options, resolve).on("error", reject)),
-    );
+    const request = {
+        headers: { "user-agent": "pulumi-confirmed", ...headers },
+        agent: agentFor(url),
+        signal,
+        timeout: LONGEST_SILENCE,
+        trustHint: "Name its CA's file in NODE_EXTRA_CA_CERTS",
+    };
+    // From here on silence is measured by each read, since the reader may take its time between two.
+    const response = await send(url, request, (answer) => Promise.resolve(answer.setTimeout(0)));
     const {
         statusCode = 0,
         statusMessage,
@@ -48,7 +52,7 @@ async function get(
         return get(next, headers, signal, redirects + 1);
     }
     const mayPass = statusCode >= 500 || statusCode === 408 || statusCode === 429;
-    throw new (mayPass ? Error : ConfirmedError)(`${shown(url)} answered ${statusCode} ${statusMessage}`);
+    throw new (mayPass ? PassingError : ConfirmedError)(`${shown(url)} answered ${statusCode} ${statusMessage}`);
 }
 
 /** A download that goes on from where it was cut. */
@@ -72,9 +76,9 @@ export class Download implements AsyncIterable<Buffer> {
                 return yield* this.rest(AbortSignal.any([this.signal, thisTry.signal]));
             } catch (error) {
                 this.signal.throwIfAborted();
-                if (error instanceof ConfirmedError) throw error;
+                if (error instanceof ConfirmedError && !(error instanceof PassingError)) throw error;
                 if (this.received > before) tries = 0;
-                if (tries >= MOST_TRIES || /CERT|SIGNATURE/.test(String(codeOf(error)))) {
+                if (tries >= MOST_TRIES) {
                     const progress = this.received > 0 ? ` after ${formatSize(this.received)}` : "";
                     throw new ConfirmedError(
                         `the download of ${shown(this.url)} failed${progress}: ${messageOf(error)}`,

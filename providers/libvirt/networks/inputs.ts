@@ -1,9 +1,10 @@
-import type { Named, Problem, Rule } from "../../core/definition";
+import type { Named, Rule } from "../../core/definition";
 import { adopt, field } from "../../core/fields";
+import type { Problem } from "../../util/parse";
 import * as z from "../../util/zod";
 import { connection } from "../connection";
 import { objectName, xmlText } from "../xml";
-import { Cidr, cidr, deviceName, dnsName, ipAddress, isV6, macAddress, toNumber } from "./ip";
+import { cidr, Cidr, deviceName, dnsName, ipAddress, isV6, macAddress, toNumber } from "./ip";
 
 const reservation = z.strictObject({ address: ipAddress, mac: macAddress.optional(), hostname: dnsName.optional() });
 

@@ -2,7 +2,7 @@
 import type * as IpAddr from "ipaddr.js";
 import { isIP } from "node:net";
 import { ConfirmedError } from "../../util/errors";
-import { parsedWith } from "../../core/fields";
+import { parsedWith } from "../../util/schema";
 import { lazy } from "../../util/values";
 import * as z from "../../util/zod";
 

@@ -1,5 +1,6 @@
 import type { Definition, Named } from "../../core/definition";
-import { parsedWith, secret } from "../../core/fields";
+import { secret } from "../../core/fields";
+import { parsedWith } from "../../util/schema";
 import { stableHex } from "../../util/stable";
 import { LARGEST_TEXT } from "../../util/text";
 import * as z from "../../util/zod";

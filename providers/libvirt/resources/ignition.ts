@@ -1,6 +1,7 @@
 import type { Definition, Named } from "../../core/definition";
+import { secret } from "../../core/fields";
 import { ConfirmedError, messageOf } from "../../util/errors";
-import { parsedWith, secret } from "../../core/fields";
+import { parsedWith } from "../../util/schema";
 import { cleanText, LARGEST_TEXT } from "../../util/text";
 import { valuesAt } from "../../util/values";
 import * as z from "../../util/zod";

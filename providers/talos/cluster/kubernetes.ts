@@ -1,5 +1,4 @@
 /** The admin's kubeconfig that a control plane hands out, and the API server that it leads to. */
-import type * as Https from "node:https";
 import { ConfirmedError, messageOf } from "../../util/errors";
 import { SECOND } from "../../util/time";
 import { readYaml } from "../../util/yaml";
@@ -52,15 +51,17 @@ export function readKubeconfig(text: string, server?: string): AdminAccess {
 
 /** Why the API server does not serve this admin. Nothing if it does. */
 export function apiServerProblem(admin: AdminAccess): Promise<string | undefined> {
-    const { get } = require("node:https") as typeof Https;
-    const options = { ca: admin.caCertificate, cert: admin.clientCertificate, key: admin.clientKey, agent: false };
-    return new Promise((resolve) => {
-        const complain = (problem: string) => resolve(`the API server at ${admin.server} ${problem}`);
-        const url = `${admin.server.replace(/\/$/, "")}/readyz`;
-        get(url, { ...options, signal: AbortSignal.timeout(LONGEST_ANSWER) }, (response) => {
-            response.destroy();
-            if (response.statusCode === 200) resolve(undefined);
-            else complain(`is not ready (HTTP ${response.statusCode})`);
-        }).on("error", (error) => complain(`does not answer: ${messageOf(error)}`));
-    });
+    const { exchange } = require("../../util/http") as typeof import("../../util/http");
+    const subject = `the API server at ${admin.server}`;
+    return exchange(new URL(`${admin.server.replace(/\/$/, "")}/readyz`), {
+        ca: admin.caCertificate,
+        cert: admin.clientCertificate,
+        key: admin.clientKey,
+        agent: false,
+        timeout: LONGEST_ANSWER,
+        trustHint: "Check clusterEndpoint",
+    }).then(
+        ({ status }) => (status === 200 ? undefined : `${subject} is not ready (HTTP ${status})`),
+        (error: unknown) => `${subject} does not answer: ${messageOf(error)}`,
+    );
 }

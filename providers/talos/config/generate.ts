@@ -1,10 +1,9 @@
 import { ConfirmedError, messageOf } from "../../util/errors";
-import { parseArguments } from "../../core/inputs";
+import { parseArguments } from "../../util/parse";
 import type { Bag } from "../../util/values";
 import * as z from "../../util/zod";
 import { imageFields, installerFor, schematicOfImage, versionOfImage } from "../image/urls";
 import { bundle } from "../pki/bundle";
-import { contract, kubernetesConflict, kubernetesVersion, minorOf, resolveVersions } from "./versions";
 import type { Blueprint } from "./blueprint";
 import { classicConfig } from "./classic";
 import { writeDocuments } from "./documents";
@@ -12,6 +11,7 @@ import { installersOf, kubernetesVersionOf, textsAt } from "./inspect";
 import { installDisk } from "./install-disk";
 import { modularConfig } from "./modular";
 import { applyPatches, patches } from "./patch";
+import { contract, kubernetesConflict, kubernetesVersion, minorOf, resolveVersions } from "./versions";
 
 export const clusterEndpoint = z.url({ protocol: /^https$/, error: "must be a URL like https://10.0.0.9:6443" });
 

@@ -1,6 +1,6 @@
 /** Which disk Talos installs itself on. */
 import { ConfirmedError } from "../../util/errors";
-import { parsedWith } from "../../core/fields";
+import { parsedWith } from "../../util/schema";
 import { parseSize } from "../../util/size";
 import * as z from "../../util/zod";
 

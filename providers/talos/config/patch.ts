@@ -1,5 +1,5 @@
 import { ConfirmedError } from "../../util/errors";
-import { parseArguments } from "../../core/inputs";
+import { parseArguments } from "../../util/parse";
 import { isBag, type Bag } from "../../util/values";
 import * as z from "../../util/zod";
 import { problemAt, readConfig, readDocuments, refuseRepeats, writeDocuments } from "./documents";

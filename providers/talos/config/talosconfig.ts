@@ -1,6 +1,6 @@
 /** talosctl's own config. */
 import { ConfirmedError } from "../../util/errors";
-import { parseArguments } from "../../core/inputs";
+import { parseArguments } from "../../util/parse";
 import { readYaml } from "../../util/yaml";
 import * as z from "../../util/zod";
 import { address, splitAddress } from "../client/address";

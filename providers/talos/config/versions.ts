@@ -1,6 +1,6 @@
 /** Talos and Kubernetes versions, and which go together. */
 import { ConfirmedError } from "../../util/errors";
-import { parsedWith } from "../../core/fields";
+import { parsedWith } from "../../util/schema";
 import * as z from "../../util/zod";
 
 interface Release {

@@ -1,18 +1,18 @@
+import type { Query } from "../../core/catalog";
 import { codeOf, ConfirmedError, messageOf } from "../../util/errors";
-import { parsedWith } from "../../core/fields";
+import { parsedWith } from "../../util/schema";
 import { GiB } from "../../util/size";
 import { stableHex } from "../../util/stable";
-import type { Query } from "../../core/system";
 import { parseDuration, SECOND } from "../../util/time";
 import * as z from "../../util/zod";
 import { address, splitAddress } from "../client/address";
 import type { RawDisk } from "../client/messages";
 import type { NodeApi } from "../client/node-api";
 import { Status } from "../client/status";
+import { compareVersions, isVersion, talosVersion } from "../config/versions";
 import { factory, type Factory } from "../image/factory";
 import { factoryUrl } from "../image/schematic";
 import { talos, targetFields, type TalosClient } from "../system";
-import { compareVersions, isVersion, talosVersion } from "../config/versions";
 
 /** Ties a query's types to its schema. */
 const query = <Args, Result extends object, Client>(given: Query<Args, Result, Client>) => given;

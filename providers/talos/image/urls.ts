@@ -1,5 +1,5 @@
 /** Where the images of a Talos version and schematic are, and what an installer's name says. */
-import { parseArguments } from "../../core/inputs";
+import { parseArguments } from "../../util/parse";
 import * as z from "../../util/zod";
 import { isVersion, minorOf, talosVersion } from "../config/versions";
 import { EMPTY_SCHEMATIC, factoryUrl, locateSchematic, PUBLIC_FACTORY, schematicChoice } from "./schematic";

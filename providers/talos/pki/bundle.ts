@@ -1,6 +1,6 @@
 /** A cluster's secrets, as in talosctl's `secrets.yaml`. */
 import { ConfirmedError } from "../../util/errors";
-import { parsedWith } from "../../core/fields";
+import { parsedWith } from "../../util/schema";
 import { isBag, type Bag } from "../../util/values";
 import { parseYaml } from "../../util/yaml";
 import * as z from "../../util/zod";

@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Definition, Shape } from "../../core/definition";
-import { ConfirmedError } from "../../util/errors";
-import { allowDataLoss, field, parsedWith } from "../../core/fields";
-import { stableHex } from "../../util/stable";
+import { allowDataLoss, field } from "../../core/fields";
+import { ruleOf } from "../../core/rule";
 import { act, settled } from "../../core/verdict";
+import { ConfirmedError } from "../../util/errors";
+import { parsedWith } from "../../util/schema";
+import { stableHex } from "../../util/stable";
+import * as z from "../../util/zod";
 import { writeDocuments } from "../config/documents";
+import { contract, kubernetesVersion, resolveVersions, talosVersion } from "../config/versions";
 import { readBundle } from "../pki/bundle";
 import { generateBundle, sampleBundle } from "../pki/generate";
-import { ruleOf } from "../../core/rule";
-import * as z from "../../util/zod";
 import { talos, type TalosClient } from "../system";
-import { contract, kubernetesVersion, resolveVersions, talosVersion } from "../config/versions";
 
 const bundleText = parsedWith(z.string(), (text) => (readBundle(text), text));
 

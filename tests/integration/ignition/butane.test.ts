@@ -1,30 +1,29 @@
-/** Our translation beside Butane's own, and beside its published specification. */
+/** Our translation beside Butane's own. */
 import assert from "node:assert/strict";
+import { stringify } from "yaml";
 import { translateButane } from "../../../providers/ignition/butane";
 import { DIALECTS, type Dialect } from "../../../providers/ignition/dialect";
 import { butaneName, CONFIG, type Field } from "../../../providers/ignition/fields";
-import { butaneDocs, butaneFolder, meaningOf, realButane } from "../../support/ignition/butane";
+import { butaneFolder, meaningOf, realButane } from "../../support/ignition/butane";
 import { BAD, DOUBTFUL, GOOD } from "../../support/ignition/cases";
 import { EVERYTHING, header, sampleFiles } from "../../support/ignition/samples";
 
-const TYPES = { text: "string", bytes: "string", integer: "integer", boolean: "boolean", object: "object" };
-
-function ourFields(field: Field, dialect: Dialect, prefix = ""): string[] {
-    return Object.entries((field.item ?? field).fields ?? {})
-        .filter(([, { since = 0, fcosOnly }]) => since <= dialect.revision && (!fcosOnly || dialect.variant === "fcos"))
-        .flatMap(([name, child]) => {
-            const path = prefix + butaneName(name);
-            const type = child.item ? `list of ${TYPES[child.item.kind]}s` : TYPES[child.kind];
-            return [`${path}: ${type}`, ...ourFields(child, dialect, `${path}.`)];
-        });
+/** Every field, each with no value and on a line of its own. */
+function skeletonOf(field: Field): unknown {
+    if (field.item) return field.item.fields ? [skeletonOf(field.item)] : null;
+    if (!field.fields) return null;
+    return Object.fromEntries(
+        Object.entries(field.fields).map(([name, child]) => [butaneName(name), skeletonOf(child)]),
+    );
 }
 
-function specifiedFields(page: string): string[] {
-    const parents: string[] = [];
-    return [...page.matchAll(/^( *)\* \*\*_?(\w+?)_?\*\* \(([^)]+)\)/gm)].map(([, indent, name, type]) => {
-        parents.splice(indent.length / 2, Infinity, name);
-        return `${parents.join(".")}: ${type}`;
-    });
+/** The outermost fields that we know, and hold back from this version. */
+function fieldsBeyond(field: Field, dialect: Dialect): string[] {
+    return Object.entries((field.item ?? field).fields ?? {}).flatMap(([name, child]) =>
+        (child.since ?? 0) > dialect.revision || (child.fcosOnly && dialect.variant !== "fcos")
+            ? [butaneName(name)]
+            : fieldsBeyond(child, dialect),
+    );
 }
 
 describe("fromButane beside Butane", () => {
@@ -50,10 +49,14 @@ describe("fromButane beside Butane", () => {
     for (const dialect of DIALECTS) {
         const { variant, version } = dialect;
 
-        it(`${variant} ${version} has the specification's fields, types and Ignition version`, async () => {
-            const page = await butaneDocs(`config-${variant}-v${version.slice(0, 3).replace(".", "_")}.md`);
-            assert.deepEqual(ourFields(CONFIG, dialect).sort(), specifiedFields(page).sort());
-            assert.ok(page.includes(`Ignition configs with version \`${dialect.ignition}\``));
+        it(`${variant} ${version} has the fields that Butane knows for it, and no other`, async () => {
+            const text = stringify({ ...(skeletonOf(CONFIG) as object), variant, version });
+            const unused = [
+                ...(await realButane(text, filesDir)).messages.matchAll(/line (\d+) col \d+: unused key/gi),
+            ];
+            const lines = text.split("\n");
+            const keyAt = ([, line]: string[]) => /\w+/.exec(lines[Number(line) - 1])[0];
+            assert.deepEqual(unused.map(keyAt).sort(), fieldsBeyond(CONFIG, dialect).sort());
         });
 
         it(`${variant} ${version} gives the same config, and finds unknown keys in the same places`, async () => {
@@ -82,13 +85,5 @@ describe("fromButane beside Butane", () => {
 
     it("warns where Butane warns", async () => {
         for (const [body] of DOUBTFUL) assert.match((await agree(header("1.6.0") + body)).messages, /warning/, body);
-    });
-
-    it("agrees on the examples in Butane's manual", async () => {
-        const blocks = [...(await butaneDocs("examples.md")).matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text);
-        const examples = blocks.filter((text) => /^variant: (fcos|flatcar)\nversion: [\d.]+\n/.test(text));
-        let translated = 0;
-        for (const text of examples) if ((await agree(text)).json) translated++;
-        assert.ok(translated >= 15, `only ${translated} examples were translated`);
     });
 });

@@ -1,26 +1,15 @@
-/** Butane itself and its specification, to hold our translation to. */
-import { cpSync, readFileSync } from "node:fs";
+/** Butane itself, to hold our translation to. */
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
-import { run, tryRun, which } from "../processes";
+import { tryRun } from "../processes";
 import { cached } from "../tools/cache";
-import { condaPackages, goBuild } from "../tools/packages";
+import { goBuild } from "../tools/packages";
 
 const MODULE = "github.com/coreos/butane";
 const VERSION = "v0.29.0";
 
 export function butaneFolder(): Promise<string> {
-    return cached(`butane-${VERSION}`, async (folder) => {
-        await goBuild(`${MODULE}/internal`, VERSION, path.join(folder, "butane"));
-        const go = which("go") ?? path.join(await condaPackages("go-nocgo"), "bin/go");
-        const source = await run(go, ["list", "-m", "-f", "{{.Dir}}", MODULE], { cwd: folder });
-        const filter = (file: string) => /docs$|(config-(fcos|flatcar)-.*|examples)\.md$/.test(file);
-        cpSync(path.join(source.trim(), "docs"), folder, { recursive: true, filter });
-    });
-}
-
-export async function butaneDocs(page: string): Promise<string> {
-    return readFileSync(path.join(await butaneFolder(), page), "utf8");
+    return cached(`butane-${VERSION}`, (folder) => goBuild(`${MODULE}/internal`, VERSION, path.join(folder, "butane")));
 }
 
 /** `json` is absent if Butane refuses the text. */

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { z } from "zod";
-import { parseArguments } from "../../../providers/core/inputs";
+import { parseArguments } from "../../../providers/util/parse";
 import { readTextFile } from "../../../providers/util/text";
 import { readYaml } from "../../../providers/util/yaml";
 import { run, tryRun } from "../processes";

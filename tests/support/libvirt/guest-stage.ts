@@ -1,11 +1,11 @@
+import type { Query } from "../../../providers/core/catalog";
+import type { Definition } from "../../../providers/core/definition";
+import { Deployment } from "../../../providers/core/deployment";
+import { runQuery } from "../../../providers/core/query";
 import { cloudInitDisk } from "../../../providers/libvirt/resources/cloud-init-disk";
 import { domain } from "../../../providers/libvirt/resources/domain";
 import { ignition } from "../../../providers/libvirt/resources/ignition";
 import { network } from "../../../providers/libvirt/resources/network";
-import type { Definition } from "../../../providers/core/definition";
-import { Deployment } from "../../../providers/core/deployment";
-import { runQuery } from "../../../providers/core/query";
-import type { Query } from "../../../providers/core/system";
 import { Xml } from "../../../providers/libvirt/xml";
 import { Driver, type DriverOptions } from "../driver";
 import { storageStage } from "./storage-stage";

@@ -1,7 +1,7 @@
 import { Deployment } from "../../../providers/core/deployment";
-import { parseArguments } from "../../../providers/core/inputs";
 import { connection as schema } from "../../../providers/libvirt/connection";
 import { system } from "../../../providers/libvirt/system";
+import { parseArguments } from "../../../providers/util/parse";
 import { isRoot } from "../tools/packages";
 
 /** What `doctor` says of a connection: a line if the daemon answers, else an error. Nothing is tried twice. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { ConfirmedError } from "../../../providers/util/errors";
-import { parseArguments } from "../../../providers/core/inputs";
+import { parseArguments } from "../../../providers/util/parse";
 import * as z from "../../../providers/util/zod";
 import { call } from "../../../sdk/core/functions";
 

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
+import fc from "fast-check";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
-import fc from "fast-check";
 import { parse } from "yaml";
-import { ConfirmedError } from "../../../providers/util/errors";
-import { resolveTarget } from "../../../providers/kubevirt/client/kubeconfig";
+import { resolveTarget } from "../../../providers/kubevirt/client/target";
 import { system } from "../../../providers/kubevirt/system";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { scratchFolder } from "../../support/cleanup";
 
 const kubeconfig = (name: string, server: string) => `apiVersion: v1

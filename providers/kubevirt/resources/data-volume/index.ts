@@ -1,14 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Attempt, Definition, Effect, Named } from "../../../core/definition";
-import { field, secret } from "../../../core/fields";
+import { field } from "../../../core/fields";
+import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
 import { HOUR, MINUTE, parseDuration } from "../../../util/time";
 import { asJson, valuesAt, withValue, type Bag } from "../../../util/values";
-import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
 import * as z from "../../../util/zod";
 import type { Client } from "../../client/client";
 import { judgeApplied, liveForm } from "../../objects/apply";
-import { claimSizeFor, judgeExpansion, requestOf, SIZE_PATHS, sizeIn } from "./expansion";
-import { hasChanged, statImage, type ImageRecord } from "./image";
 import { common, failAfter, knownAs, metadata, moveEffect, toKind } from "../../objects/inputs";
 import {
     asWritten,
@@ -24,23 +22,11 @@ import {
 import { labelIntents, markOn } from "../../objects/marks";
 import { firstMismatch, withPlainQuantities } from "../../objects/meaning";
 import { CLAIM, DATA_VOLUME, isOwnedBy, qualifiedName, refTo, type Declared } from "../../objects/object";
-import { bytesOf } from "../../objects/quantity";
-import type * as UploadModule from "./upload";
+import { volumeSpec } from "../../workloads/volume-spec";
 import { AWAITING_CONSUMER, volumeFault, volumeProgress, type Claim, type Volume } from "../../workloads/volume-status";
-
-const size = z.union([z.string(), z.number()]).refine((value) => bytesOf(value) > 0, 'must be a quantity like "20Gi"');
-const claim = z.looseObject({
-    resources: z.looseObject({ requests: z.looseObject({ storage: size.optional() }).optional() }).optional(),
-});
-
-/** Only what we read ourselves. The cluster checks the rest against its own version's schema. */
-export const volumeSpec = z.looseObject({
-    source: z
-        .looseObject({ http: z.looseObject({ extraHeaders: secret(z.array(z.string())).optional() }).optional() })
-        .optional(),
-    storage: claim.optional(),
-    pvc: claim.optional(),
-});
+import { claimSizeFor, judgeExpansion, requestOf, SIZE_PATHS, sizeIn } from "./expansion";
+import { hasChanged, statImage, type ImageRecord } from "./image";
+import type * as UploadModule from "./upload";
 
 export const inputs = z.strictObject({
     metadata: metadata.optional(),

@@ -1,17 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Attempt, Definition, Named, Stored } from "../../../core/definition";
-import { field, secret } from "../../../core/fields";
+import type { Attempt, Definition, Stored } from "../../../core/definition";
+import { failed } from "../../../core/verdict";
 import { stableAddress } from "../../../util/stable";
 import { MINUTE } from "../../../util/time";
 import { valuesAt } from "../../../util/values";
-import { failed } from "../../../core/verdict";
-import * as z from "../../../util/zod";
 import type { Client } from "../../client/client";
 import { ignoring } from "../../client/refusal";
 import { judgeApplied, liveForm } from "../../objects/apply";
-import { volumeSpec } from "../data-volume";
-import { describeGuest, interfaceNames, runStrategyOf, type Guest, type Machine } from "../../workloads/guest";
-import { common, failAfter, metadata, moveEffect, toKind } from "../../objects/inputs";
+import { moveEffect, toKind } from "../../objects/inputs";
 import {
     asWritten,
     identityOf,
@@ -21,51 +17,14 @@ import {
     readObject,
     sampleOf,
     toApply,
-    type ObjectShape,
 } from "../../objects/managed";
 import { labelIntents, markOn } from "../../objects/marks";
 import { withPlainQuantities } from "../../objects/meaning";
 import { DATA_VOLUME, INSTANCE, qualifiedName, refTo, VIRTUAL_MACHINE, type Declared } from "../../objects/object";
-import { editsTemplate, findLeftover, originsIn, recordOrigins, templateMismatch, type Origins } from "../../workloads/own-volumes";
+import { describeGuest, interfaceNames, runStrategyOf, type Guest, type Machine } from "../../workloads/guest";
+import { editsTemplate, findLeftover, originsIn, recordOrigins, templateMismatch } from "../../workloads/own-volumes";
+import { inputs, type VirtualMachine } from "./inputs";
 import { awaitedInterface, judgeGuest } from "./run-strategy";
-
-const cloudInit = z
-    .looseObject({ userData: secret(z.string()).optional(), userDataBase64: secret(z.string()).optional() })
-    .optional();
-
-/** Only what we read or hide ourselves. The cluster checks the rest against its own version's schema. */
-const spec = z.looseObject({
-    runStrategy: z.string().optional(),
-    running: z.boolean().optional(),
-    dataVolumeTemplates: z
-        .array(z.looseObject({ metadata: z.looseObject({ name: z.string() }), spec: volumeSpec }))
-        .optional(),
-    template: z.looseObject({
-        spec: z.looseObject({
-            volumes: z
-                .array(z.looseObject({ cloudInitNoCloud: cloudInit, cloudInitConfigDrive: cloudInit }))
-                .optional(),
-        }),
-    }),
-});
-
-export const inputs = z.strictObject({
-    metadata: metadata.optional(),
-    spec: field(spec, { onChange: "update" }),
-    waitForAddress: z.union([z.boolean(), z.string()]).default(false),
-    restart: z.enum(["never", "auto"]).default("never"),
-    failAfter,
-    ...common,
-});
-
-export interface VirtualMachine extends ObjectShape {
-    want: Named<typeof inputs>;
-    seen: ObjectShape["seen"] & Guest;
-    outputs: ObjectShape["outputs"] & ReturnType<typeof describeGuest>;
-    memo: ObjectShape["memo"] & { volumes: Origins };
-    /** `restartedFrom`: the uid of the instance that we asked to have restarted. */
-    notes: ObjectShape["notes"] & { restartedFrom: string };
-}
 
 type Want = VirtualMachine["want"];
 

@@ -1,12 +1,13 @@
 /** What a VM whose spec is in place is still waited for, and when it is restarted. */
 import type { Attempt } from "../../../core/definition";
+import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
 import { PassingError } from "../../../util/errors";
 import { parseDuration, SECOND } from "../../../util/time";
 import { valuesAt } from "../../../util/values";
-import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
 import type { Client } from "../../client/client";
 import { isRefusal } from "../../client/refusal";
 import { isStatusCurrent, NOT_SEEN_YET } from "../../objects/expectations";
+import { conditionOf, quote } from "../../objects/object";
 import {
     describeGuest,
     guestFault,
@@ -17,8 +18,7 @@ import {
     runStrategyOf,
     type Guest,
 } from "../../workloads/guest";
-import { conditionOf, quote } from "../../objects/object";
-import type { VirtualMachine } from ".";
+import type { VirtualMachine } from "./inputs";
 
 type Want = VirtualMachine["want"];
 

@@ -1,20 +1,5 @@
 import type { Xml } from "../../xml";
-import type { DomainWant } from "./inputs";
-import type { Sources } from "./sources";
-
-/** All that a domain's document follows from. */
-export interface Context {
-    want: DomainWant;
-    sources: Sources;
-    uuid: string;
-    /** The resource's address in its stack. */
-    address: string;
-    /** The domain as it is, if there is one. */
-    defined?: Xml;
-    live?: Xml;
-    /** Someone else made it, so it keeps whatever the inputs leave out. */
-    adopted: boolean;
-}
+import type { Context } from "./shape";
 
 /** A default, which an adopted domain goes without. */
 export const usual = <T>({ adopted }: Context, value: T): T | undefined => (adopted ? undefined : value);

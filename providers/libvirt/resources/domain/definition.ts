@@ -1,42 +1,25 @@
 /** Whether a domain's definition is as declared, and the write that makes it so. */
 import { randomBytes } from "node:crypto";
 import type { Attempt } from "../../../core/definition";
+import { act, type Verdict } from "../../../core/verdict";
 import { stableHex } from "../../../util/stable";
 import { listSome } from "../../../util/values";
-import { act, type Verdict } from "../../../core/verdict";
 import type { Libvirt } from "../../client/client";
-import type { Domain } from ".";
 import * as domains from "../../client/rpc/domains";
 import { asNameTaken } from "../../client/rpc/errors";
+import { macOf, sourceOf, targetOf, type DomainReading } from "../../guests/reading";
 import { element, Xml } from "../../xml";
 import { append, differences, nameOf, remove, serialize } from "../../xml/tree";
-import type { Context } from "./context";
 import { declaredXml } from "./document";
 import { applyEdits } from "./edits";
 import { devicesOf, inherit, isSameDevice, mergeInto } from "./inherit";
-import { macOf, sourceOf, targetOf, type DomainReading } from "../../guests/reading";
+import type { Context, Domain, Plan } from "./shape";
 
 /** Each definition that we write carries a new stamp, which tells it from all earlier ones. Its form is permanent. */
 const STAMP = "confirmed:definition";
 
 /** Kinds of which one more than declared is a difference too. */
 const COUNTED = ["disk", "interface", "filesystem", "hostdev", "graphics"];
-
-export interface Written {
-    stamp: string;
-    /** A digest of what it was made from. */
-    revision: string;
-    /** Where libvirt gave back something other than it was given. */
-    rewritten?: string[];
-}
-
-export interface Plan {
-    context: Context;
-    /** What the inputs say. */
-    declared: Xml;
-    /** The same with the edits, and for an adopted domain with all that it keeps. */
-    edited: Xml;
-}
 
 export const stampOf = (domain: Xml | undefined): string | undefined => domain?.text(`metadata/${STAMP}/@stamp`);
 

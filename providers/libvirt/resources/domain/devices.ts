@@ -1,9 +1,9 @@
 /** The devices other than disks and interfaces. They change only at a boot. */
+import { AGENT_CHANNEL } from "../../guests/addresses";
 import { element, type Child } from "../../xml";
-import { isX86, usual, type Context } from "./context";
+import { isX86, usual } from "./context";
 import type { DomainWant } from "./inputs";
-
-export const AGENT_CHANNEL = "org.qemu.guest_agent.0";
+import type { Context } from "./shape";
 
 function sharesXml({ shares = [] }: DomainWant): Child {
     return shares.map(({ source, tag, driver, accessMode = "mapped", readOnly }) =>

@@ -1,10 +1,11 @@
 import { ConfirmedError } from "../../../util/errors";
+import { disksOf, isCdrom, sourceOf, targetOf } from "../../guests/reading";
 import { volumeKey } from "../../storage/reference";
 import { driverFormat, type VolumeReading } from "../../storage/volumes";
 import { element, textElement, type Markup, type Xml } from "../../xml";
-import { isX86, pairUp, type Context } from "./context";
+import { isX86, pairUp } from "./context";
 import type { DiskWant } from "./inputs";
-import { disksOf, isCdrom, sourceOf, targetOf } from "../../guests/reading";
+import type { Context } from "./shape";
 
 type Disk = DiskWant & { stored: VolumeReading | undefined };
 

@@ -1,10 +1,11 @@
 /** What the inputs say of a domain, as libvirt's XML. */
 import { KiB, MiB } from "../../../util/size";
 import { element, textElement, Xml, type Child } from "../../xml";
-import { architectureOf, isX86, usual, type Context } from "./context";
+import { architectureOf, isX86, usual } from "./context";
 import { otherDevicesXml } from "./devices";
 import { disksXml } from "./disks";
 import { interfacesXml } from "./interfaces";
+import type { Context } from "./shape";
 
 /** Each system reads only its own name, so one config is offered under both. */
 const FW_CFG_NAMES = {

@@ -1,7 +1,7 @@
 /** The `xml` input: XPath edits to the generated document. */
 import type { Attr, Element, Node } from "@xmldom/xmldom";
 import { ConfirmedError, messageOf } from "../../../util/errors";
-import { parsedWith } from "../../../core/fields";
+import { parsedWith } from "../../../util/schema";
 import { lazy } from "../../../util/values";
 import * as z from "../../../util/zod";
 import { Xml, xmlText } from "../../xml";

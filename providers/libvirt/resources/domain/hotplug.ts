@@ -1,17 +1,18 @@
 /** Bringing a running guest's disks and interfaces in line with its definition. */
 import type { Attempt } from "../../../core/definition";
-import { SECOND } from "../../../util/time";
 import { act, pending, type Verdict } from "../../../core/verdict";
+import { SECOND } from "../../../util/time";
 import type { Libvirt } from "../../client/client";
-import type { Domain } from ".";
 import * as domains from "../../client/rpc/domains";
 import { Code, hasCode, LibvirtError } from "../../client/rpc/errors";
 import type { DomainHandle } from "../../client/rpc/handles";
+import { mediaChange } from "../../guests/media";
+import { disksOf, isCdrom, macOf, nicsOf, sourceOf, targetOf } from "../../guests/reading";
 import type { Xml } from "../../xml";
 import { holds, nameOf, serialize, without } from "../../xml/tree";
 import { pairUp } from "./context";
 import { isSameDevice } from "./inherit";
-import { disksOf, isCdrom, macOf, nicsOf, sourceOf, targetOf } from "../../guests/reading";
+import type { Domain } from "./shape";
 
 /** A guest may keep a device for as long as it likes. */
 const RELEASE_LIMIT = 10 * SECOND;
@@ -56,12 +57,6 @@ export function deviceChanges(defined: Xml, live: Xml): DeviceChange[] {
     };
     const leaving = present.filter((device) => ![...twins.values()].includes(device));
     return [...leaving.map((device) => ({ verb: "detach" as const, device })), ...wanted.flatMap(changeOf)];
-}
-
-/** Forced, since a guest that has mounted a disc locks the tray. */
-export function mediaChange(libvirt: Libvirt, domain: DomainHandle, device: Xml): Promise<void> {
-    const xml = serialize(without(device, "address", "alias"));
-    return libvirt.call(domains.updateDevice, { domain, xml, flags: domains.Affect.live | domains.Affect.force });
 }
 
 async function carryOut(libvirt: Libvirt, domain: DomainHandle, { verb, device }: DeviceChange): Promise<void> {

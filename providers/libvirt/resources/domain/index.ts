@@ -1,60 +1,20 @@
-import type { Attempt, Definition, Shape } from "../../../core/definition";
+import type { Attempt, Definition } from "../../../core/definition";
 import { ConfirmedError, PassingError } from "../../../util/errors";
 import { KiB } from "../../../util/size";
 import { stableAddress, stableUuid } from "../../../util/stable";
 import { SECOND } from "../../../util/time";
 import type { Libvirt } from "../../client/client";
-import {
-    addressesOf,
-    describeAddresses,
-    networksOf,
-    readNetworks,
-    readReported,
-    type Addresses,
-    type Networks,
-    type Reported,
-} from "../../guests/addresses";
-import { definitionDifferences, planFor, type Plan, type Written } from "./definition";
-import { domainInputs, domainRules, type DomainWant } from "./inputs";
-import { awaitingBoot, judgeDomain, judgeDomainRemoval, planOf, shouldAutostart, shouldRun } from "./judge";
-import type { Boot } from "./power";
+import { addressesOf, describeAddresses, networksOf, readNetworks, readReported } from "../../guests/addresses";
 import { macOf, nicsOf, readDomain, type DomainReading } from "../../guests/reading";
-import type { Held } from "./reservations";
-import { findSources, sampleSources, type Sources } from "./sources";
 import { intents } from "../../identity/intents";
 import { naming } from "../../identity/naming";
 import { volumeReferences } from "../../storage/reference";
 import { system } from "../../system";
-
-export interface Domain extends Shape {
-    want: DomainWant;
-    seen: DomainReading & { networks: Networks; addresses: Addresses };
-    outputs: {
-        name: string;
-        uuid: string;
-        address: string;
-        addresses: string[];
-        macAddresses: string[];
-        restartRequired: boolean;
-    };
-    client: Libvirt;
-    memo: { adopted: boolean; written: Written; boot: Boot; reservations: Held[] };
-    notes: {
-        sources: Sources;
-        /** The last one that was judged. */
-        plan: Plan;
-        /** Why there are no `sources`. */
-        missing: string;
-        reported: { at: number; boot: string | undefined; addresses: Reported };
-        /** Of the definitions that this operation writes. */
-        uuid: string;
-        stamp: string;
-        restarting: boolean;
-        started: boolean;
-        /** The live changes that libvirt cannot make. */
-        refused: string[];
-    };
-}
+import { definitionDifferences, planFor } from "./definition";
+import { domainInputs, domainRules, type DomainWant } from "./inputs";
+import { awaitingBoot, judgeDomain, judgeDomainRemoval, planOf, shouldAutostart, shouldRun } from "./judge";
+import type { Domain } from "./shape";
+import { findSources, sampleSources } from "./sources";
 
 /** How often the agent and the ARP table are asked, while leases are read all the time. */
 const REPORTS_EVERY = 2 * SECOND;

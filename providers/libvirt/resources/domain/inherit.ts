@@ -1,10 +1,11 @@
 /** What a new definition takes over from the one before it, so that the guest finds the same machine. */
+import { AGENT_CHANNEL } from "../../guests/addresses";
+import { disksOf, macOf, sourceOf, targetOf } from "../../guests/reading";
 import { element, Xml } from "../../xml";
 import { append, childrenOf, copyOf, holds, nameOf, overlay, remove, serialize } from "../../xml/tree";
-import { pairUp, type Context } from "./context";
-import { AGENT_CHANNEL } from "./devices";
+import { pairUp } from "./context";
 import type { DomainWant } from "./inputs";
-import { disksOf, macOf, sourceOf, targetOf } from "../../guests/reading";
+import type { Context } from "./shape";
 
 /** Slots for disks and interfaces that are added while the guest runs, beyond those that its devices take. */
 const SPARE_PORTS = 6;

@@ -1,11 +1,13 @@
-import type { Named, Problem, Rule } from "../../../core/definition";
-import { adopt, field, parsedWith, secret } from "../../../core/fields";
+import type { Named, Rule } from "../../../core/definition";
+import { adopt, field, secret } from "../../../core/fields";
+import type { Problem } from "../../../util/parse";
+import { parsedWith } from "../../../util/schema";
 import { formatSize, MiB, size } from "../../../util/size";
 import { parseDuration } from "../../../util/time";
 import * as z from "../../../util/zod";
+import { connection } from "../../connection";
 import { firstProblem } from "../../networks/inputs";
 import { deviceName, dnsName, ipAddress, isV6, macAddress } from "../../networks/ip";
-import { connection } from "../../connection";
 import { volumeReference } from "../../storage/reference";
 import { objectName, xmlText } from "../../xml";
 import { edit } from "./edits";

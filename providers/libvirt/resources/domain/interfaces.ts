@@ -1,8 +1,9 @@
 import { stableHex } from "../../../util/stable";
-import { element, type Markup, type Xml } from "../../xml";
-import { pairUp, type Context } from "./context";
-import type { NicWant } from "./inputs";
 import { macOf, nicsOf, sourceOf } from "../../guests/reading";
+import { element, type Markup, type Xml } from "../../xml";
+import { pairUp } from "./context";
+import type { NicWant } from "./inputs";
+import type { Context } from "./shape";
 
 const macFrom = (seed: string) => `52:54:00${stableHex(seed, 6).replace(/../g, ":$&")}`;
 

@@ -1,21 +1,21 @@
 /** The order in which a domain is brought to what is declared. */
 import { randomUUID } from "node:crypto";
 import type { Attempt } from "../../../core/definition";
-import { listSome } from "../../../util/values";
 import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
-import { isBeingAdopted } from "../../identity/adoption";
+import { listSome } from "../../../util/values";
 import type { Libvirt } from "../../client/client";
-import type { Domain } from ".";
 import * as domains from "../../client/rpc/domains";
 import { Code, unless } from "../../client/rpc/errors";
+import { disksOf, macOf, nicsOf, sourceOf } from "../../guests/reading";
+import { isBeingAdopted } from "../../identity/adoption";
 import type { Xml } from "../../xml";
-import { define, deviceLostBy, judgeDefinition, planFor, type Plan } from "./definition";
+import { define, deviceLostBy, judgeDefinition, planFor } from "./definition";
 import { deviceChanges, judgeChange, needingBoot, stepOf } from "./hotplug";
 import { isSameDevice } from "./inherit";
 import { waitsForAddress, type DomainWant } from "./inputs";
 import { changesSinceBoot, judgeStart, noteBoot, outdatedLeases, stop } from "./power";
-import { disksOf, macOf, nicsOf, sourceOf } from "../../guests/reading";
 import { declaredReservations, judgeReservations, remember, reservationsFound } from "./reservations";
+import type { Domain, Plan } from "./shape";
 
 type Seen = Domain["seen"];
 

@@ -1,31 +1,24 @@
 /** Starting, stopping and restarting. */
 import type { Attempt } from "../../../core/definition";
+import { act, failed, pending, type Verdict } from "../../../core/verdict";
 import { ConfirmedError } from "../../../util/errors";
 import { stableHex } from "../../../util/stable";
 import { parseDuration, SECOND } from "../../../util/time";
-import { act, failed, pending, type Verdict } from "../../../core/verdict";
 import type { Libvirt } from "../../client/client";
-import type { Domain } from ".";
-import { isV6 } from "../../networks/ip";
 import * as domains from "../../client/rpc/domains";
 import { Code, LibvirtError, unless } from "../../client/rpc/errors";
+import { leasedAddresses, noteStaleLeases } from "../../guests/addresses";
+import { macOf, nicsOf, type DomainReading } from "../../guests/reading";
+import { isV6 } from "../../networks/ip";
 import type { Xml } from "../../xml";
 import { differences, remove, serialize, without } from "../../xml/tree";
-import { leasedAddresses, noteStaleLeases } from "../../guests/addresses";
-import { stampOf, type Plan } from "./definition";
+import { stampOf } from "./definition";
 import { devicesOf } from "./inherit";
 import type { DomainWant } from "./inputs";
-import { macOf, nicsOf, type DomainReading } from "../../guests/reading";
+import type { Domain, Plan } from "./shape";
 
 const SHUT_DOWN = "shut it down";
 const CHANGED_LIVE = ["metadata", "description", "title", "devices/disk", "devices/interface", "devices/controller"];
-
-/** One run of a guest. */
-export interface Boot {
-    id: string;
-    /** A digest of the definition that it booted from, less what changes live. */
-    digest: string;
-}
 
 export function stop({ shutdownTimeout }: DomainWant, seen: DomainReading, attempt: Attempt<Domain>): Verdict<Libvirt> {
     const limit = parseDuration(shutdownTimeout);

@@ -1,9 +1,10 @@
 /** A guest's static addresses are DHCP reservations in its networks. */
 import type { Attempt } from "../../../core/definition";
-import { SECOND } from "../../../util/time";
 import { act, failed, type Verdict } from "../../../core/verdict";
+import { SECOND } from "../../../util/time";
 import type { Libvirt } from "../../client/client";
-import type { Domain } from ".";
+import type { Networks } from "../../guests/addresses";
+import { macOf, nicsOf } from "../../guests/reading";
 import {
     applyChanges,
     changesFor,
@@ -13,15 +14,11 @@ import {
     subnetIndex,
     supersedes,
     type Entry,
-    type Reservation,
 } from "../../networks/entries";
 import { isV6 } from "../../networks/ip";
 import type { Xml } from "../../xml";
-import type { Networks } from "../../guests/addresses";
 import type { DomainWant } from "./inputs";
-import { macOf, nicsOf } from "../../guests/reading";
-
-export type Held = Reservation & { network: string };
+import type { Domain, Held } from "./shape";
 
 /** For a network or another guest whose own change the engine could not order before this one. */
 const GRACE = 3 * SECOND;

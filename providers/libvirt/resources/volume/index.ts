@@ -1,53 +1,16 @@
-import type { Attempt, Comparison, Definition, Named } from "../../../core/definition";
-import { adopt, allowDataLoss, field, parsedWith } from "../../../core/fields";
-import { formatSize, GiB, size } from "../../../util/size";
+import type { Attempt, Comparison, Definition } from "../../../core/definition";
+import { act, failed, settled } from "../../../core/verdict";
+import { formatSize, GiB } from "../../../util/size";
 import { HOUR } from "../../../util/time";
 import { lazy } from "../../../util/values";
-import { act, failed, settled } from "../../../core/verdict";
-import * as z from "../../../util/zod";
-import { compareSources, holdsCredentials, locateSource, type Origin } from "../../images/source";
-import { connection } from "../../connection";
-import { permissions } from "../../storage/pool-xml";
-import { POOL_REFERENCE, volumeKey, volumeReference, volumeReferences } from "../../storage/reference";
-import { judgeUnfinished, observeStored, stored, type Stored } from "../../storage/stored";
+import { compareSources } from "../../images/source";
+import { POOL_REFERENCE, volumeKey, volumeReferences } from "../../storage/reference";
+import { judgeUnfinished, observeStored, stored } from "../../storage/stored";
 import { usersOf } from "../../storage/users";
 import { driverFormat, keyOfPath, requireVolume, sampleVolume } from "../../storage/volumes";
-import { objectName } from "../../xml";
+import { volumeInputs, type Volume } from "./inputs";
 
 const writes = lazy(() => require("./writes") as typeof import("./writes"));
-
-const discarding = { onChange: "discard" } as const;
-
-export const volumeInputs = z.strictObject({
-    pool: field(objectName, discarding),
-    name: field(objectName, discarding).optional(),
-    source: field(
-        parsedWith(z.string().min(1, "must not be empty"), (source) => (locateSource(source), source)),
-        { ...discarding, secret: holdsCredentials },
-    ).optional(),
-    sha256: z
-        .string()
-        .trim()
-        .toLowerCase()
-        .regex(/^[0-9a-f]{64}$/, "must be 64 hex digits")
-        .optional(),
-    backingVolume: field(volumeReference, discarding).optional(),
-    copyOf: field(volumeReference, discarding).optional(),
-    size: size.refine((bytes) => bytes > 0, "must be more than 0").optional(),
-    format: field(z.enum(["qcow2", "raw", "iso", "vmdk", "vdi", "vpc", "qed"]), discarding).optional(),
-    permissions: permissions.optional(),
-    allowDataLoss,
-    adopt,
-    connection,
-});
-
-export interface Volume extends Stored {
-    want: Named<typeof volumeInputs>;
-    outputs: { name: string; path: string; format: string; capacity: number };
-    memo: Stored["memo"] & { format: string; backingPath: string; origin: Origin };
-    /** As after `qemu-img rebase` or `virsh blockpull`. */
-    notes: Stored["notes"] & { rebased: { onto: string | undefined } };
-}
 
 const CONTENTS = ["source", "backingVolume", "copyOf"] as const;
 

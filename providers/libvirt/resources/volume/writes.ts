@@ -3,12 +3,10 @@ import type { Attempt } from "../../../core/definition";
 import { ConfirmedError } from "../../../util/errors";
 import { formatSize } from "../../../util/size";
 import type { Libvirt } from "../../client/client";
-import { openImage } from "../../images/image";
-import { differ } from "../../images/source";
 import * as domains from "../../client/rpc/domains";
 import * as volumes from "../../client/rpc/volumes";
-import type { Volume } from ".";
-import { element, textElement } from "../../xml";
+import { openImage } from "../../images/image";
+import { differ } from "../../images/source";
 import { holdsFiles, type PoolReading } from "../../storage/pool-view";
 import { permissionsXml } from "../../storage/pool-xml";
 import { volumeKey } from "../../storage/reference";
@@ -16,6 +14,8 @@ import { makeVolume, type NewVolume } from "../../storage/stored";
 import { upload } from "../../storage/upload";
 import { guestsUsing, overlaysOn } from "../../storage/users";
 import { activePool, driverFormat, requireVolume, type VolumeReading } from "../../storage/volumes";
+import { element, textElement } from "../../xml";
+import type { Volume } from "./inputs";
 
 type Want = Volume["want"];
 

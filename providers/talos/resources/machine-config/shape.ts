@@ -1,13 +1,14 @@
 /** The inputs of a `MachineConfig`, and what is read of its node. */
 import type { Attempt, Shape } from "../../../core/definition";
-import { parsedWith, secret } from "../../../core/fields";
+import { secret } from "../../../core/fields";
+import { parsedWith } from "../../../util/schema";
 import { parseDuration } from "../../../util/time";
 import * as z from "../../../util/zod";
 import { address } from "../../client/address";
 import type { MachineStatus } from "../../client/node-api";
-import { targetFields, type TalosClient } from "../../system";
-import { talosVersion } from "../../config/versions";
 import type { EtcdState, Membership } from "../../cluster/etcd";
+import { talosVersion } from "../../config/versions";
+import { targetFields, type TalosClient } from "../../system";
 
 export const machineConfigInputs = z.strictObject({
     ...targetFields,

@@ -1,0 +1,77 @@
+import type { Shape } from "../../../core/definition";
+import type { Libvirt } from "../../client/client";
+import type { Addresses, Networks, Reported } from "../../guests/addresses";
+import type { DomainReading } from "../../guests/reading";
+import type { Reservation } from "../../networks/entries";
+import type { Xml } from "../../xml";
+import type { DomainWant } from "./inputs";
+import type { Sources } from "./sources";
+
+/** All that a domain's document follows from. */
+export interface Context {
+    want: DomainWant;
+    sources: Sources;
+    uuid: string;
+    /** The resource's address in its stack. */
+    address: string;
+    /** The domain as it is, if there is one. */
+    defined?: Xml;
+    live?: Xml;
+    /** Someone else made it, so it keeps whatever the inputs leave out. */
+    adopted: boolean;
+}
+
+export interface Written {
+    stamp: string;
+    /** A digest of what it was made from. */
+    revision: string;
+    /** Where libvirt gave back something other than it was given. */
+    rewritten?: string[];
+}
+
+export interface Plan {
+    context: Context;
+    /** What the inputs say. */
+    declared: Xml;
+    /** The same with the edits, and for an adopted domain with all that it keeps. */
+    edited: Xml;
+}
+
+/** One run of a guest. */
+export interface Boot {
+    id: string;
+    /** A digest of the definition that it booted from, less what changes live. */
+    digest: string;
+}
+
+export type Held = Reservation & { network: string };
+
+export interface Domain extends Shape {
+    want: DomainWant;
+    seen: DomainReading & { networks: Networks; addresses: Addresses };
+    outputs: {
+        name: string;
+        uuid: string;
+        address: string;
+        addresses: string[];
+        macAddresses: string[];
+        restartRequired: boolean;
+    };
+    client: Libvirt;
+    memo: { adopted: boolean; written: Written; boot: Boot; reservations: Held[] };
+    notes: {
+        sources: Sources;
+        /** The last one that was judged. */
+        plan: Plan;
+        /** Why there are no `sources`. */
+        missing: string;
+        reported: { at: number; boot: string | undefined; addresses: Reported };
+        /** Of the definitions that this operation writes. */
+        uuid: string;
+        stamp: string;
+        restarting: boolean;
+        started: boolean;
+        /** The live changes that libvirt cannot make. */
+        refused: string[];
+    };
+}
