@@ -31,4 +31,6 @@ export default defineConfig(
         plugins: { project: { rules } },
         rules: { "project/layers": "error", "project/no-circle": "error", "project/no-private-file": "error" },
     },
+    // A DataVolume's spec may name another DataVolume as its source.
+    { files: ["sdk/kubevirt/**/data-volume.ts"], rules: { "project/no-circle": "off" } },
 );

@@ -1,5 +1,5 @@
 import * as z from "../util/zod";
-import type { Definition } from "./definition";
+import type { Definition, Reference } from "./definition";
 import type { System } from "./system";
 
 /** A `getX` function. It runs in the user's program. */
@@ -9,7 +9,7 @@ export interface Query<Args = unknown, Result extends object = object, Client = 
     system: System<Client>;
     inputs: z.ZodType<Args>;
     /** As in a definition. A resource passed to the `Output` twin lends its connection. */
-    references?: Definition["references"];
+    references?: Record<string, Reference>;
     /** Passing errors are retried. */
     read(client: Client, args: Args): Promise<Result>;
     /** A believable result for mocks, the same each time. */

@@ -4,8 +4,8 @@ import { shapeOf } from "../util/schema";
 import { containsUnknown, guarded, UNKNOWN, unlessUnknown } from "../util/unknown";
 import { asJson, isBag, type Bag } from "../util/values";
 import type * as z from "../util/zod";
-import type { Definition, Effect } from "./definition";
-import { rulesOf } from "./fields";
+import type { Definition } from "./definition";
+import { comparisonsIn, rulesOf, type Effect } from "./fields";
 import { wantOf } from "./naming";
 import type { Placement, State } from "./state";
 
@@ -37,9 +37,9 @@ function fieldChanges(schema: z.core.$ZodType, before: unknown, after: unknown, 
 async function allChanges(definition: Definition, state: State, before: Bag, after: Bag) {
     const changes = new Map(fieldChanges(definition.inputs, before, after, []));
     const stored = { outputs: state.outputs, memo: state.entry.memo ?? {} };
-    for (const [property, compare] of Object.entries(definition.changes ?? {})) {
+    for (const [property, compare] of comparisonsIn(definition.inputs)) {
         const effect = await unlessUnknown<Effect | undefined>(
-            () => compare(before, guarded(after), stored),
+            () => compare(before as never, guarded(after) as never, stored as never),
             undefined,
         );
         changes.set(property, { effect: effect ?? changes.get(property)?.effect ?? "none", guessed: !effect });
@@ -51,7 +51,8 @@ async function allChanges(definition: Definition, state: State, before: Bag, aft
 export async function plan(definition: Definition, state: State, declared: Bag, placement: Placement): Promise<Plan> {
     const before = wantOf(definition, state.declared, state.outputs.name);
     const after = wantOf(definition, declared, state.outputs.name);
-    const mayDiscard = after.allowDataLoss === true || (state.entry.unfinished && definition.disposableUntilConfirmed);
+    const mayDiscard =
+        after.allowDataLoss === true || (state.entry.unfinished && definition.recovery?.disposableUntilConfirmed);
     const result: Plan = {
         changes: !!state.entry.unsettled || !isDeepStrictEqual(state.entry.timeouts, placement.timeouts),
         replaces: [],
@@ -66,7 +67,7 @@ export async function plan(definition: Definition, state: State, declared: Bag, 
             result.replaces.push(property);
         } else if (effect === "discard" && mayDiscard) {
             // No data goes on a guess, unless the guess is that what the object stands on is being replaced.
-            if (!guessed || definition.references?.[property]) result.replaces.push(property);
+            if (!guessed || definition.sdk.references?.[property]) result.replaces.push(property);
         } else if (effect === "discard" && !guessed) {
             const reason = `this change would replace the ${definition.noun} and discard its data. Undo it, or set allowDataLoss: true`;
             result.refusals.push({ property, reason });
@@ -77,6 +78,9 @@ export async function plan(definition: Definition, state: State, declared: Bag, 
 
 /** The inputs that take the object along. The engine asks by making unknown what it is about to delete. */
 export function takenAlongBy(definition: Definition, state: State, declared: Bag): string[] {
-    const inputs = definition.goesWith?.(wantOf(definition, state.declared, state.outputs.name)) ?? [];
+    const want = wantOf(definition, state.declared, state.outputs.name);
+    const inputs = Object.entries(definition.sdk.references ?? {}).flatMap(([path, reference]) =>
+        reference.goesWith?.(want) ? path.split(".", 1) : [],
+    );
     return inputs.filter((input) => declared[input] === UNKNOWN);
 }

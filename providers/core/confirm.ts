@@ -1,6 +1,6 @@
-import type { Steps } from "./definition";
 import { BusyError, ConfirmedError, messageOf, PassingError } from "../util/errors";
 import { formatDuration, MINUTE, SECOND, within, type Clock } from "../util/time";
+import type { Shape, Steps } from "./attempt";
 import { explain, pending, type Act, type Verdict } from "./verdict";
 
 /** Consecutive settled readings that make a confirmation. */
@@ -16,7 +16,7 @@ const REPORT_EVERY = 30 * SECOND;
 export class TimeoutError extends ConfirmedError {}
 
 /** One wait for one goal. */
-export interface Wait<Client> {
+export interface Wait {
     /** Completes "waiting for it to …". */
     goal: string;
     timeout: number;
@@ -28,8 +28,8 @@ export interface Wait<Client> {
     abort: AbortController;
     /** Milliseconds for which reads may keep failing. */
     patience(): number;
-    read(): Promise<Verdict<Client>>;
-    write(act: Act<Client>): Promise<unknown>;
+    read(): Promise<Verdict<Shape>>;
+    write(act: Act<Shape>): Promise<unknown>;
     /** Takes a lock until the operation ends. False if it was held already. */
     lock(name: string): Promise<boolean>;
     report(text: string): void;
@@ -50,11 +50,11 @@ export class StepLog implements Steps {
 }
 
 /** Reads, and runs the writes that the verdicts name, until consecutive readings are settled. */
-export function confirm<Client>(wait: Wait<Client>): Promise<void> {
+export function confirm(wait: Wait): Promise<void> {
     return new Confirmation(wait).run();
 }
 
-class Confirmation<Client> {
+class Confirmation {
     private readonly startedAt: number;
     private deadline: number;
     private pause = FIRST_PAUSE;
@@ -65,7 +65,7 @@ class Confirmation<Client> {
     /** Per step: when it may be sent again, how many readings must still ask for it, and how it last failed. */
     private readonly sent = new Map<string, { notBefore: number; doubts: number; errors: number; error?: string }>();
 
-    constructor(private readonly wait: Wait<Client>) {
+    constructor(private readonly wait: Wait) {
         this.startedAt = this.now;
         this.deadline = this.startedAt + wait.timeout;
         this.reportAt = this.startedAt + REPORT_AFTER;
@@ -88,7 +88,7 @@ class Confirmation<Client> {
         }
     }
 
-    private async read(): Promise<Verdict<Client>> {
+    private async read(): Promise<Verdict<Shape>> {
         const askedAt = this.now;
         const limit = Math.max(LAST_CHANCE, Math.min(LONGEST_READ, this.deadline - askedAt));
         try {
@@ -105,7 +105,7 @@ class Confirmation<Client> {
         }
     }
 
-    private isConfirmed(verdict: Verdict<Client>): boolean {
+    private isConfirmed(verdict: Verdict<Shape>): boolean {
         if (verdict.kind !== "settled") {
             this.streak.length = 0;
             return false;
@@ -117,7 +117,7 @@ class Confirmation<Client> {
         return this.streak.length >= STREAK && this.now - this.streak.since >= (verdict.holdFor ?? 0);
     }
 
-    private sitOutFailure(verdict: Verdict<Client>): void {
+    private sitOutFailure(verdict: Verdict<Shape>): void {
         const { failing } = this;
         failing.total += this.now - (failing.lastAt ?? this.now);
         failing.lastAt = verdict.kind === "failed" ? this.now : undefined;
@@ -126,7 +126,7 @@ class Confirmation<Client> {
     }
 
     /** A write is never sent again on one reading, which may be from before the write. */
-    private isDue({ step, maxRuns = 5 }: Act<Client>): boolean {
+    private isDue({ step, maxRuns = 5 }: Act<Shape>): boolean {
         const sent = this.sent.get(step);
         if (sent && (sent.doubts-- > 0 || this.now < sent.notBefore)) return false;
         if (this.wait.steps.count(step) < maxRuns) return true;
@@ -136,7 +136,7 @@ class Confirmation<Client> {
         );
     }
 
-    private async write(act: Act<Client>): Promise<void> {
+    private async write(act: Act<Shape>): Promise<void> {
         const askedAt = this.now;
         if (act.lock && (await this.wait.lock(act.lock))) {
             // Waiting for a turn is not this object's slowness, and the reading is old by now.
@@ -160,7 +160,7 @@ class Confirmation<Client> {
         }
     }
 
-    private async bounded(act: Act<Client>): Promise<void> {
+    private async bounded(act: Act<Shape>): Promise<void> {
         const writing = this.wait.write(act);
         try {
             const overdue = () => this.timeout(`still trying to ${act.step}`);
@@ -184,7 +184,7 @@ class Confirmation<Client> {
         this.pause = Math.min(LONGEST_PAUSE, this.pause * 2);
     }
 
-    private describe(verdict: Verdict<Client>): string {
+    private describe(verdict: Verdict<Shape>): string {
         const error = verdict.kind === "act" && this.sent.get(verdict.step)?.error;
         return error ? `${explain(verdict)}, which failed with: ${error}` : explain(verdict);
     }

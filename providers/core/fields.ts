@@ -2,9 +2,29 @@ import { itemsOf, layersOf, shapeOf } from "../util/schema";
 import { memoized } from "../util/values";
 import * as z from "../util/zod";
 
+/** `discard` is a replacement that loses data, and needs `allowDataLoss`. */
+export type Effect = "none" | "update" | "replace" | "discard" | { refuse: string };
+
+/** What state holds besides the inputs. */
+export interface Stored<Outputs = object, Memo = object> {
+    outputs: Partial<Outputs>;
+    memo: Partial<Memo>;
+}
+
+/** It gets all inputs, before and after, and types only those that it reads. */
+export type Comparison<Want = never, State = never> = (
+    before: Want,
+    after: Want,
+    stored: State,
+) => Effect | Promise<Effect>;
+
 export interface FieldRules {
     /** What a change does. Default `update`. `discard` is a replacement that loses data. */
     onChange?: "none" | "update" | "replace" | "discard";
+    /** What a change does, where that depends on the values. It is asked on every diff; `onChange` holds for unknowns. */
+    compare?: Comparison;
+    /** The path within the value that `compare` speaks of, where the schema does not reach that far. */
+    part?: string;
     /** Encrypted in state and masked in messages, whether or not the user marked it. A function decides by the value. */
     secret?: boolean | ((value: unknown) => boolean);
 }
@@ -26,6 +46,16 @@ export const allowDataLoss = z.boolean().default(false);
 
 export function rulesOf(schema: z.core.$ZodType): FieldRules {
     return Object.assign({}, ...layersOf(schema).map((layer) => registered.get(layer))) as FieldRules;
+}
+
+export const comparisonsIn = memoized((schema: z.core.$ZodType) => comparisonsBelow(schema, []));
+
+function comparisonsBelow(schema: z.core.$ZodType, path: string[]): [string, Comparison][] {
+    const { compare, part = [] } = rulesOf(schema);
+    const below = Object.entries(shapeOf(schema) ?? {}).flatMap(([key, child]) =>
+        comparisonsBelow(child, [...path, key]),
+    );
+    return compare ? [[path.concat(part).join("."), compare], ...below] : below;
 }
 
 export interface SecretField {

@@ -12,15 +12,15 @@ export function drawName(naming: Naming, logicalName: string, suffix = randomByt
 /** The parsed inputs with the physical name: the declared one, else `otherwise`. */
 export function wantOf(definition: Definition, declared: Bag, otherwise: unknown): Bag {
     const want = parseLeniently(definition.inputs, declared);
-    if (!definition.naming) return want;
-    const path = namePath(definition.naming);
+    if (!definition.identity.naming) return want;
+    const path = namePath(definition.identity.naming);
     const name = valuesAt(want, path)[0] ?? otherwise;
     return { ...withValue(want, path, name), name };
 }
 
 /** What `get` knows of an object: its arguments, and what the id holds. */
 export function wantAt(definition: Definition, declared: Bag, id: string): Bag {
-    const located = definition.locate(id) as Bag;
+    const located = definition.identity.locate(id) as Bag;
     return { ...wantOf(definition, { ...declared, ...located }, located.name), ...located };
 }
 
@@ -31,6 +31,6 @@ export function declaresName(naming: Naming, args: unknown): boolean {
 }
 
 /** Whether the object cannot exist twice, so that a replacement must delete it first. */
-export function isExclusive({ exclusive, naming }: Definition, args: unknown): boolean {
+export function isExclusive({ identity: { exclusive, naming } }: Definition, args: unknown): boolean {
     return exclusive ?? (!naming?.random || declaresName(naming, args));
 }

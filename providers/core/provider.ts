@@ -78,7 +78,7 @@ export function createProvider(definition: Definition, deployment: Deployment): 
         create: (inputs) =>
             forPulumi("create", async () => {
                 const { declared, placement } = decodeInputs(inputs);
-                const name = definition.naming && drawName(definition.naming, placement.logicalName);
+                const name = definition.identity.naming && drawName(definition.identity.naming, placement.logicalName);
                 const job = new Job(definition, deployment, "create", wantOf(definition, declared, name), placement);
                 const { id, state } = await converge(job, declared);
                 return { id, outs: encodeState(definition, state) };

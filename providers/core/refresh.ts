@@ -1,21 +1,24 @@
-import type { Job } from "./job";
-import type { State } from "./state";
 import { MINUTE } from "../util/time";
 import { asJson, type Bag } from "../util/values";
+import { seesSuccessor } from "./identity";
+import type { Job } from "./job";
 import { wantOf } from "./naming";
+import { record } from "./record";
+import type { State } from "./state";
 import { explain } from "./verdict";
+import { look, retry } from "./waits";
 
 /** A refresh waits for nothing but an answer. */
 const LONGEST_REFRESH = 2 * MINUTE;
 
-function look(job: Job): Promise<unknown> {
-    return job.look({ timeout: Math.min(job.placement.timeouts?.update ?? Infinity, LONGEST_REFRESH) });
+function glance(job: Job): Promise<unknown> {
+    return look(job, { timeout: Math.min(job.placement.timeouts?.update ?? Infinity, LONGEST_REFRESH) });
 }
 
 /** The state of an object that `get` names. Nothing if there is none. */
 export function lookUp(job: Job, declared: Bag): Promise<State | undefined> {
     return job.run(async () =>
-        (await look(job)) === undefined ? undefined : job.record(declared, { external: true }),
+        (await glance(job)) === undefined ? undefined : record(job, declared, { external: true }),
     );
 }
 
@@ -23,40 +26,40 @@ export function lookUp(job: Job, declared: Bag): Promise<State | undefined> {
 export function refresh(job: Job, state: State): Promise<{ state: State; drifted: boolean } | undefined> {
     return job.run(async () => {
         const { definition } = job;
-        const seen = await look(job);
-        if (job.seesSuccessor) return undefined;
+        const seen = await glance(job);
+        if (seesSuccessor(job)) return undefined;
         if (seen === undefined) return keepIfNeeded(job, state);
 
         // A repair that was killed leaves an intent, and nothing new in state.
         if (state.entry.unsettled && !job.resumed) {
-            const begun = await job.retry("answer", async (client) =>
-                definition.intents?.find(client, job.address, job.want),
+            const begun = await retry(job, "answer", async (client) =>
+                definition.recovery?.intents.find(client, job.address, job.want),
             );
             job.resumed = begun === job.key;
         }
-        const drift = definition.drift(job.want, seen, job);
+        const drift = definition.drift?.(job.want, seen, job.view) ?? {};
         const declared = asJson({ ...state.declared, ...drift });
         job.want = wantOf(definition, declared, state.outputs.name);
 
-        const verdict = definition.judge(job.want, seen, job);
-        const needsRepair = verdict.kind === "act" || verdict.kind === "failed";
+        const verdict = job.heed(definition.judge(job.want, seen, job.view));
+        const needsRepair = (verdict.kind === "act" && !verdict.noRepair) || verdict.kind === "failed";
         if (needsRepair) job.warn(`${explain(verdict)}. The next \`pulumi up\` sees to it`);
-        const stillOpen = verdict.kind === "pending" || job.resumed ? state.entry.unsettled : undefined;
+        const stillOpen = verdict.kind !== "settled" || job.resumed ? state.entry.unsettled : undefined;
         const unsettled = needsRepair ? "a refresh found it in need of repair" : stillOpen;
         const marks = { unfinished: job.resumed || undefined, unsettled };
-        return { state: job.record(declared, marks), drifted: Object.keys(drift).length > 0 };
+        return { state: record(job, declared, marks), drifted: Object.keys(drift).length > 0 };
     });
 }
 
 async function keepIfNeeded(job: Job, state: State) {
     const { definition, want } = job;
-    if (await job.retry("answer", async (client) => definition.stillNeeded?.(client, want, job))) {
+    if (await retry(job, "answer", async (client) => definition.recovery?.stillNeeded?.(client, want, job.view))) {
         job.warn("it is gone, but others still point at it. The next `pulumi up` restores it under the same name");
         const marks = { unfinished: state.entry.unfinished, unsettled: "a refresh found it missing" };
-        return { state: job.record(state.declared, marks), drifted: false };
+        return { state: record(job, state.declared, marks), drifted: false };
     }
     // State is about to forget the object, so nothing else would ever clear its intent.
     if (state.entry.unsettled)
-        await job.retry("answer", async (client) => definition.intents?.clear(client, job.address, want));
+        await retry(job, "answer", async (client) => definition.recovery?.intents.clear(client, job.address, want));
     return undefined;
 }

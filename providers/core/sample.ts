@@ -9,6 +9,7 @@ import { Deployment } from "./deployment";
 import { problemsOf, secretsIn } from "./inputs";
 import { Job } from "./job";
 import { drawName, wantAt, wantOf } from "./naming";
+import { record } from "./record";
 import { decodeInputs } from "./state";
 
 /**
@@ -29,10 +30,13 @@ export async function sampleOf(
     }
     if (containsUnknown(declared)) return undefined;
 
-    const { naming } = definition;
+    const { naming } = definition.identity;
     const name = naming && drawName(naming, placement.logicalName, stableHex(placement.address));
     const want = knownId ? wantAt(definition, declared, knownId) : wantOf(definition, declared, name);
     const job = new Job(definition, new Deployment(), knownId ? "get" : "create", want, placement);
-    job.seen = await definition.sample(want, earlier);
-    return { id: knownId ?? definition.id?.(want, job.seen) ?? job.key, outputs: asJson(job.record(declared).outputs) };
+    job.seen = await definition.sdk.sample(want, earlier);
+    return {
+        id: knownId ?? definition.identity.id?.(want, job.seen) ?? job.key,
+        outputs: asJson(record(job, declared).outputs),
+    };
 }

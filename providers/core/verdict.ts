@@ -1,5 +1,15 @@
+import type { Attempt, Frozen, Shape } from "./attempt";
+
 /** What a definition makes of one reading. */
-export type Verdict<Client> = Settled | Pending | Failed | Act<Client>;
+export type Verdict<S extends Shape> = (Settled | Pending | Failed | Act<S>) & Asides<S>;
+
+/** What the core does with any verdict, so that the definition itself changes and prints nothing. */
+export interface Asides<S extends Shape> {
+    /** Laid over `memo`. */
+    remember?: Frozen<Partial<S["memo"]>>;
+    /** Each is printed once per operation. */
+    warnings?: string[];
+}
 
 export interface Settled {
     kind: "settled";
@@ -19,11 +29,11 @@ export interface Failed {
     grace?: number;
 }
 
-export interface Act<Client> extends ActOptions {
+export interface Act<S extends Shape> extends ActOptions {
     kind: "act";
     /** What the write does, as an order ("start the pool"). It is shown to people and is the key in `done`. */
     step: string;
-    run(client: Client): Promise<unknown>;
+    run(client: S["client"], attempt: Attempt<S>): Promise<unknown>;
 }
 
 export interface ActOptions {
@@ -35,6 +45,8 @@ export interface ActOptions {
     slow?: boolean;
     /** How often the write may succeed without effect before the operation fails. Default 5. */
     maxRuns?: number;
+    /** A refresh does not ask for this write, but keeps it open where a failed update still owes it. */
+    noRepair?: boolean;
 }
 
 export const settled = (options: Pick<Settled, "holdFor"> = {}): Settled => ({ kind: "settled", ...options });
@@ -47,15 +59,24 @@ export const failed = (reason: string, options: Pick<Failed, "grace"> = {}): Fai
     ...options,
 });
 
-export const act = <Client>(step: string, run: Act<Client>["run"], options: ActOptions = {}): Act<Client> => ({
+export const act = <S extends Shape>(step: string, run: Act<S>["run"], options: ActOptions = {}): Act<S> => ({
     kind: "act",
     step,
     run,
     ...options,
 });
 
+export function remembering<S extends Shape>(memo: NoInfer<Asides<S>["remember"]>, verdict: Verdict<S>): Verdict<S> {
+    return { ...verdict, remember: { ...memo, ...verdict.remember } as Asides<S>["remember"] };
+}
+
+/** The verdict, with the warning if there is one. */
+export function warning<S extends Shape>(text: string | false | undefined, verdict: Verdict<S>): Verdict<S> {
+    return text ? { ...verdict, warnings: [text, ...(verdict.warnings ?? [])] } : verdict;
+}
+
 /** The verdict in words, for progress lines and timeouts. */
-export function explain(verdict: Verdict<never>): string {
+export function explain(verdict: Verdict<Shape>): string {
     if (verdict.kind === "settled") return "as wanted, but not yet for long enough";
     return verdict.kind === "act" ? `still has to ${verdict.step}` : verdict.reason;
 }

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
-import { remembered } from "../util/shared-read";
 import type { System } from "../core/system";
+import { remembered } from "../util/shared-read";
 import type { Libvirt } from "./client/client";
 import * as host from "./client/rpc/host";
-import { configuredUri, secretsOf, settingsOf, type Settings } from "./connection";
 import { parseUri } from "./client/uri";
+import { configuredUri, secretsOf, settingsOf, type Settings } from "./connection";
+import { readPool } from "./storage/pool-view";
 import { Xml } from "./xml";
 
 export const system: System<Libvirt, Settings> = {
@@ -15,6 +16,12 @@ export const system: System<Libvirt, Settings> = {
     connect: (settings) => new (require("./client/client") as typeof import("./client/client")).Libvirt(settings),
     close: (libvirt) => libvirt.close(),
     identify: (libvirt) => libvirt.shared(identityOf)(),
+    async recognises(libvirt, { pool }: { pool?: string }, { poolUuid }: { poolUuid?: string }) {
+        // A volume has no UUID, but its pool has.
+        return pool === undefined
+            ? undefined
+            : poolUuid !== undefined && (await readPool(libvirt, pool))?.handle.uuid === poolUuid;
+    },
     checkup: {
         isConfigured(config) {
             const { socketPaths } = require("./client/transport/unix") as typeof import("./client/transport/unix");

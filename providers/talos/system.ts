@@ -1,18 +1,12 @@
 import { existsSync } from "node:fs";
-import { ConfirmedError } from "../util/errors";
-import { secret } from "../core/fields";
 import type { System } from "../core/system";
+import { ConfirmedError } from "../util/errors";
 import { expandHome, readTextFile } from "../util/text";
-import { address } from "./client/address";
 import type * as Client from "./client/client";
 import { currentContext } from "./config/talosconfig";
-import { access } from "./pki/bundle";
 import { readCertificate } from "./pki/certificates";
 
 export type TalosClient = Client.TalosClient;
-
-/** The inputs that say which node is meant, and open it. */
-export const targetFields = { node: address, endpoint: address.optional(), secrets: secret(access) };
 
 const talosconfigPath = () => expandHome(process.env.TALOSCONFIG || "~/.talos/config");
 

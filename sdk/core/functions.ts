@@ -67,6 +67,6 @@ export function askOutput<Args, Result extends object, Client>(
     query: Query<Args, Result, Client>,
     args: object,
 ): pulumi.Output<Result> {
-    const connection = connectionOf(query, args as Bag);
+    const connection = connectionOf(query.system, query.references, args as Bag);
     return lift({ ...args, connection }, (resolved: object) => ask(query, resolved));
 }

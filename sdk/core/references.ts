@@ -13,7 +13,8 @@ export function withReferences(args: unknown): unknown {
 
 /** The given connection, else that of the first resource of the same system that the arguments refer to. */
 export function connectionOf(
-    { references = {}, system }: Pick<Definition, "references" | "system">,
+    system: Definition["system"],
+    references: Record<string, Reference> = {},
     args: Bag,
 ): unknown {
     if (args.connection !== undefined) return args.connection;
@@ -62,7 +63,7 @@ export function withNameDependencies(definition: Definition, args: Bag, self: ()
         return isBag(value) ? { ...value, name: dependent } : dependent;
     };
 
-    return Object.entries(definition.references ?? {}).reduce(
+    return Object.entries(definition.sdk.references ?? {}).reduce(
         (current, [path, reference]) =>
             mapAt(current, path.split("."), (value) =>
                 declarationOf(value) ? value : whenResolved(value, (resolved) => depend(resolved, reference)),

@@ -16,6 +16,13 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
     static readonly definition: Definition;
 
     /**
+     * What plain names find a resource by, where its name is not enough. Parts of `args` may be outputs.
+     *
+     * @internal
+     */
+    static readonly knownAs?: (args: Bag) => string | undefined;
+
+    /**
      * Reads an object that exists, without managing it.
      *
      * @param name The logical name.
@@ -47,15 +54,17 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
      * @param opts Pulumi's resource options. `customTimeouts` bounds each wait.
      */
     constructor(name: string, args: Args, opts: pulumi.CustomResourceOptions = {}) {
-        const { definition } = new.target;
+        const { definition, knownAs } = new.target;
         const given = { ...args } as Bag;
         const connection =
-            "connection" in (shapeOf(definition.inputs) ?? {}) ? connectionOf(definition, given) : given.connection;
+            "connection" in (shapeOf(definition.inputs) ?? {})
+                ? connectionOf(definition.system, definition.sdk.references, given)
+                : given.connection;
         refuseUnworkable(definition, name, opts, connection);
 
         const inputs = withNameDependencies(definition, given, () => declared);
         const properties = {
-            ...mapValues(definition.outputs as Bag, () => undefined),
+            ...mapValues(definition.sdk.outputs as Bag, () => undefined),
             ...withSecrets(
                 definition,
                 withReferences(connection === undefined ? inputs : { ...inputs, connection }) as Bag,
@@ -67,7 +76,7 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
                 timeouts: timeoutsOf(definition, name, opts),
             },
         };
-        const secretOutputs = Object.entries(definition.outputs).flatMap(([key, kind]) =>
+        const secretOutputs = Object.entries(definition.sdk.outputs).flatMap(([key, kind]) =>
             kind === "secret" ? [key] : [],
         );
         super(pulumiType(definition.token), name, properties, {
@@ -78,7 +87,7 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
         });
 
         keepKnownInPreview(this, definition, opts.id === undefined ? given : {});
-        const physicalName = definition.knownAs ? definition.knownAs(given) : plainName(definition, name, given);
+        const physicalName = knownAs ? knownAs(given) : plainName(definition, name, given);
         const reference = () => this.reference();
         const declared: Declared = {
             resource: this,
@@ -114,14 +123,14 @@ function withSecrets(definition: Definition, inputs: Bag): Bag {
 
 /** Takes each output that the id holds from the id, the only computed value that stays known in a preview. */
 function keepKnownInPreview(resource: pulumi.CustomResource, definition: Definition, args: Bag): void {
-    for (const key of definition.outputsInId ?? []) {
-        if (args[key] !== undefined) continue;
-        const fromId = resource.id.apply((id) => (definition.locate(id) as Bag)[key]);
+    for (const [key, kind] of Object.entries(definition.sdk.outputs)) {
+        if (kind !== "in id" || args[key] !== undefined) continue;
+        const fromId = resource.id.apply((id) => (definition.identity.locate(id) as Bag)[key]);
         Object.assign(resource, { [key]: fromId });
     }
 }
 
-function plainName({ naming }: Definition, logicalName: string, args: Bag): string | undefined {
+function plainName({ identity: { naming } }: Definition, logicalName: string, args: Bag): string | undefined {
     if (naming && !declaresName(naming, args)) return naming.random ? undefined : naming.from(logicalName);
     const [name] = valuesAt(args, naming ? namePath(naming) : "name");
     return typeof name === "string" ? name : undefined;

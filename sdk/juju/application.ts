@@ -92,6 +92,6 @@ export class Application extends ConfirmedResource<ApplicationArgs> {
 
     /** @internal */
     protected override reference(): unknown {
-        return this.id.apply((id) => application.locate(id).name);
+        return this.id.apply((id) => application.identity.locate(id).name);
     }
 }

@@ -43,6 +43,6 @@ export class ConsumedOffer extends ConfirmedResource<ConsumedOfferArgs> {
 
     /** @internal */
     protected override reference(): unknown {
-        return this.id.apply((id) => consumedOffer.locate(id).name);
+        return this.id.apply((id) => consumedOffer.identity.locate(id).name);
     }
 }

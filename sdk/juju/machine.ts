@@ -42,6 +42,6 @@ export class Machine extends ConfirmedResource<MachineArgs> {
 
     /** @internal */
     protected override reference(): unknown {
-        return this.id.apply((id) => machine.locate(id).machineId);
+        return this.id.apply((id) => machine.identity.locate(id).machineId);
     }
 }

@@ -16,7 +16,7 @@ export function withOfferConnection<Args extends object>(definition: Definition,
     if (source.definition.token === "juju:ConsumedOffer")
         return { ...args, offerConnection: source.args.offerConnection };
     // An empty connection stands for stack config and the environment.
-    return source.connection === connectionOf(definition, args as Bag)
+    return source.connection === connectionOf(definition.system, definition.sdk.references, args as Bag)
         ? args
         : { ...args, offerConnection: source.connection ?? {} };
 }

@@ -1,25 +1,27 @@
-import type { applicationInputs } from "../../providers/juju/resources/application/shape";
-import type { cloudInputs } from "../../providers/juju/resources/cloud";
-import type { consumedOfferInputs } from "../../providers/juju/resources/consumed-offer";
-import type { credentialInputs } from "../../providers/juju/resources/credential";
-import type { integrationInputs } from "../../providers/juju/resources/integration/shape";
-import type { machineInputs } from "../../providers/juju/resources/machine";
-import type { modelInputs } from "../../providers/juju/resources/model";
-import type { modelAccessInputs } from "../../providers/juju/resources/model-access";
-import type { offerInputs } from "../../providers/juju/resources/offer";
-import type { offerAccessInputs } from "../../providers/juju/resources/offer-access";
 import type {
     getApplicationInputs,
     getCharmInputs,
     getModelInputs,
     getOfferInputs,
 } from "../../providers/juju/functions";
-import type { readyInputs } from "../../providers/juju/resources/ready";
-import type { secretInputs } from "../../providers/juju/resources/secret";
-import type { secretAccessInputs } from "../../providers/juju/resources/secret-access";
-import type { sshKeyInputs } from "../../providers/juju/resources/ssh-key";
-import type { userInputs } from "../../providers/juju/resources/user";
-import type { Mismatch, None } from "../core/schema-match";
+import type { application } from "../../providers/juju/resources/application";
+import type { applicationInputs } from "../../providers/juju/resources/application/shape";
+import type { cloud, cloudInputs } from "../../providers/juju/resources/cloud";
+import type { consumedOffer, consumedOfferInputs } from "../../providers/juju/resources/consumed-offer";
+import type { credential, credentialInputs } from "../../providers/juju/resources/credential";
+import type { integration } from "../../providers/juju/resources/integration";
+import type { integrationInputs } from "../../providers/juju/resources/integration/shape";
+import type { machine, machineInputs } from "../../providers/juju/resources/machine";
+import type { model, modelInputs } from "../../providers/juju/resources/model";
+import type { modelAccess, modelAccessInputs } from "../../providers/juju/resources/model-access";
+import type { offer, offerInputs } from "../../providers/juju/resources/offer";
+import type { offerAccess, offerAccessInputs } from "../../providers/juju/resources/offer-access";
+import type { ready, readyInputs } from "../../providers/juju/resources/ready";
+import type { secret, secretInputs } from "../../providers/juju/resources/secret";
+import type { secretAccess, secretAccessInputs } from "../../providers/juju/resources/secret-access";
+import type { sshKey, sshKeyInputs } from "../../providers/juju/resources/ssh-key";
+import type { user, userInputs } from "../../providers/juju/resources/user";
+import type { Mismatch, None, OutputMismatch } from "../core/schema-match";
 import type * as juju from ".";
 
 /** @internal */
@@ -43,4 +45,19 @@ export type Matches = [
     None<Mismatch<juju.GetApplicationArgs, typeof getApplicationInputs>>,
     None<Mismatch<juju.GetOfferArgs, typeof getOfferInputs>>,
     None<Mismatch<juju.GetCharmArgs, typeof getCharmInputs>>,
+    None<OutputMismatch<juju.Application, typeof application>>,
+    None<OutputMismatch<juju.Cloud, typeof cloud>>,
+    None<OutputMismatch<juju.ConsumedOffer, typeof consumedOffer>>,
+    None<OutputMismatch<juju.Credential, typeof credential>>,
+    None<OutputMismatch<juju.Integration, typeof integration>>,
+    None<OutputMismatch<juju.Machine, typeof machine>>,
+    None<OutputMismatch<juju.Model, typeof model>>,
+    None<OutputMismatch<juju.ModelAccess, typeof modelAccess>>,
+    None<OutputMismatch<juju.Offer, typeof offer>>,
+    None<OutputMismatch<juju.OfferAccess, typeof offerAccess>>,
+    None<OutputMismatch<juju.Ready, typeof ready>>,
+    None<OutputMismatch<juju.Secret, typeof secret>>,
+    None<OutputMismatch<juju.SecretAccess, typeof secretAccess>>,
+    None<OutputMismatch<juju.SshKey, typeof sshKey>>,
+    None<OutputMismatch<juju.User, typeof user>>,
 ];

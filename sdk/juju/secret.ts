@@ -27,6 +27,6 @@ export class Secret extends ConfirmedResource<SecretArgs> {
 
     /** @internal */
     protected override reference(): unknown {
-        return this.id.apply((id) => secret.locate(id).uri);
+        return this.id.apply((id) => secret.identity.locate(id).uri);
     }
 }

@@ -1,5 +1,7 @@
 import type { Input, Output } from "@pulumi/pulumi";
+import { knownAs } from "../../providers/kubevirt/objects/inputs";
 import { dataVolume } from "../../providers/kubevirt/resources/data-volume";
+import type { Bag } from "../../providers/util/values";
 import { ConfirmedResource } from "../core/resource";
 import type { ObjectArgs, ObjectMeta } from "./common";
 import type { DataVolumeSpec } from "./spec/data-volume";
@@ -32,6 +34,8 @@ export interface DataVolumeArgs extends ObjectArgs {
 export class DataVolume extends ConfirmedResource<DataVolumeArgs> {
     /** @internal */
     static override readonly definition = dataVolume;
+    /** @internal */
+    static override readonly knownAs = (args: Bag) => knownAs("DataVolume", args.metadata);
 
     /** Its name, which is also its claim's. */
     declare readonly name: Output<string>;

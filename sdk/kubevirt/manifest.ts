@@ -1,9 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Input, Output } from "@pulumi/pulumi";
-import { ConfirmedError } from "../../providers/util/errors";
-import { isBag, type Bag } from "../../providers/util/values";
 import { readObjects } from "../../providers/kubevirt/objects/documents";
+import { crdKey, knownAs } from "../../providers/kubevirt/objects/inputs";
+import { CRD } from "../../providers/kubevirt/objects/object";
 import { manifest } from "../../providers/kubevirt/resources/manifest";
+import { ConfirmedError } from "../../providers/util/errors";
+import { isBag, valuesAt, type Bag } from "../../providers/util/values";
 import { call } from "../core/functions";
 import { mapAt, whenResolved } from "../core/inputs";
 import { ConfirmedResource } from "../core/resource";
@@ -46,6 +48,13 @@ export interface ManifestArgs extends ObjectArgs {
 export class Manifest extends ConfirmedResource<ManifestArgs> {
     /** @internal */
     static override readonly definition = manifest;
+    /** @internal */
+    static override readonly knownAs = (args: Bag) => {
+        const at = (path: string) => valuesAt(args, `manifest.${path}`)[0];
+        return at("kind") === CRD.kind
+            ? crdKey(at("spec.group"), at("spec.names.kind"))
+            : knownAs(at("kind"), at("metadata"));
+    };
 
     /** The object's name. */
     declare readonly name: Output<string>;

@@ -1,9 +1,19 @@
 import type { lookup } from "../../providers/kubevirt/functions";
 import type * as dataVolume from "../../providers/kubevirt/resources/data-volume";
 import type * as manifest from "../../providers/kubevirt/resources/manifest";
-import type * as virtualMachine from "../../providers/kubevirt/resources/virtual-machine/inputs";
-import type { Mismatch, None } from "../core/schema-match";
-import type { DataVolumeArgs, LookupArgs, LookupOutputArgs, ManifestArgs, VirtualMachineArgs } from ".";
+import type { virtualMachine } from "../../providers/kubevirt/resources/virtual-machine";
+import type { inputs } from "../../providers/kubevirt/resources/virtual-machine/inputs";
+import type { Mismatch, None, OutputMismatch } from "../core/schema-match";
+import type {
+    DataVolume,
+    DataVolumeArgs,
+    LookupArgs,
+    LookupOutputArgs,
+    Manifest,
+    ManifestArgs,
+    VirtualMachine,
+    VirtualMachineArgs,
+} from ".";
 
 /**
  * The schemas leave the objects themselves to the cluster; a test holds their types to the CRDs.
@@ -13,7 +23,10 @@ import type { DataVolumeArgs, LookupArgs, LookupOutputArgs, ManifestArgs, Virtua
 export type Matches = [
     None<Mismatch<ManifestArgs, typeof manifest.inputs, "manifest">>,
     None<Mismatch<DataVolumeArgs, typeof dataVolume.inputs, "metadata" | "spec">>,
-    None<Mismatch<VirtualMachineArgs, typeof virtualMachine.inputs, "metadata" | "spec">>,
+    None<Mismatch<VirtualMachineArgs, typeof inputs, "metadata" | "spec">>,
     None<Mismatch<LookupArgs, typeof lookup>>,
     None<Mismatch<LookupOutputArgs, typeof lookup>>,
+    None<OutputMismatch<Manifest, typeof manifest.manifest>>,
+    None<OutputMismatch<DataVolume, typeof dataVolume.dataVolume>>,
+    None<OutputMismatch<VirtualMachine, typeof virtualMachine>>,
 ];

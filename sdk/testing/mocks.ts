@@ -139,7 +139,7 @@ class Mocks implements pulumi.runtime.Mocks, Mocked {
         this.declared.push({ type, name, id, inputs, outputs: plain(outputs) as Bag });
 
         // The engine would do this; Pulumi's mock monitor does not.
-        const secretOutputs: Bag = ours?.outputs ?? {};
+        const secretOutputs: Bag = ours?.sdk.outputs ?? {};
         const isSecret = (key: string) => secretOutputs[key] === "secret" || pulumi.runtime.isRpcSecret(given[key]);
         return { id, state: mapValues(outputs, (value, key) => (isSecret(key) ? pulumi.secret(plain(value)) : value)) };
     }

@@ -1,5 +1,6 @@
 import { act, settled, type Verdict } from "../../core/verdict";
 import type { Controller } from "../client/controller";
+import type { OnController } from "../models/common";
 
 export type Modify = (client: Controller, change: { action: "grant" | "revoke"; access: string }) => Promise<unknown>;
 
@@ -14,7 +15,7 @@ export function moveAccess(
     from: string | undefined,
     to: string | undefined,
     modify: Modify,
-): Verdict<Controller> {
+): Verdict<OnController> {
     const [present, wanted] = [levels.indexOf(from ?? ""), levels.indexOf(to ?? "")];
     if (present === wanted) return settled();
     const action = wanted > present ? "grant" : "revoke";

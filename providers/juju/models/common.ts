@@ -1,9 +1,11 @@
 /** What the definitions share, most of it about living in a model. */
-import type { Attempt, Effect, Operation, Reference, Shape } from "../../core/definition";
-import { ConfirmedError } from "../../util/errors";
-import { adopt, field } from "../../core/fields";
-import { parseDuration, SECOND } from "../../util/time";
+import type { Attempt, Operation, Shape, View } from "../../core/attempt";
+import type { Reference } from "../../core/definition";
+import { adopt, field, type Comparison, type Effect, type Stored } from "../../core/fields";
 import { act, failed, type Act, type ActOptions, type Failed } from "../../core/verdict";
+import { ConfirmedError } from "../../util/errors";
+import { parseDuration, SECOND } from "../../util/time";
+import type { Bag } from "../../util/values";
 import * as z from "../../util/zod";
 import type { Controller } from "../client/controller";
 import type { ModelSession } from "../client/model";
@@ -17,7 +19,20 @@ export const commonInputs = { connection, adopt };
 
 export const fixed = <Schema extends z.ZodType>(schema: Schema): Schema => field(schema, { onChange: "replace" });
 
-export const inModelInputs = { ...commonInputs, model: fixed(modelReference) };
+/** Naming the same model in another way replaces nothing. */
+function modelChange(
+    before: { model: string },
+    after: { model: string },
+    stored: { memo: Partial<ModelMemo> },
+): Effect {
+    if (before.model === after.model) return "none";
+    return stored.memo.model?.includes(after.model) ? "update" : "replace";
+}
+
+export const inModelInputs = {
+    ...commonInputs,
+    model: field(modelReference, { onChange: "replace", compare: modelChange }),
+};
 
 export const duration = validFor(parseDuration);
 
@@ -34,9 +49,12 @@ export const toOffer: Reference = {
     },
 };
 
-export interface InModel extends Shape {
-    want: { model: string };
+export interface OnController extends Shape {
     client: Controller;
+}
+
+export interface InModel extends OnController {
+    want: { model: string };
     memo: ModelMemo;
 }
 
@@ -68,34 +86,27 @@ export async function observeIn<Seen>(
     return observeIn(client, want, { memo, operation }, read);
 }
 
-/** Naming the same model in another way replaces nothing. */
-export function modelChange(
-    before: { model: string },
-    after: { model: string },
-    stored: { memo: Partial<ModelMemo> },
-): Effect {
-    if (before.model === after.model) return "none";
-    return stored.memo.model?.includes(after.model) ? "update" : "replace";
-}
-
 /** For an input that cannot change and that Juju fills in: stating what it chose, or ceasing to, replaces nothing. */
-export function chosenOnce<Key extends string>(key: Key, otherwise: Effect) {
-    type Holder = Partial<Record<Key, unknown>>;
-    return (before: Holder, after: Holder, { outputs }: { outputs: Holder }): Effect => {
+export function chosenOnce<Schema extends z.ZodType>(key: string, schema: Schema, onChange: "replace" | "discard") {
+    const compare: Comparison<Bag, Stored<Bag>> = (before, after, { outputs }) => {
         if (before[key] === after[key]) return "none";
-        return after[key] === undefined || after[key] === outputs[key] ? "update" : otherwise;
+        return after[key] === undefined || after[key] === outputs[key] ? "update" : onChange;
     };
+    return field(schema, { onChange, compare }).optional();
 }
 
-export type ModelWrite = (model: ModelSession) => Promise<unknown>;
-
-export function actIn(want: { model: string }, step: string, run: ModelWrite, options?: ActOptions): Act<Controller> {
-    return act(step, async (client: Controller) => run(await client.model(want.model)), options);
+export function actIn<S extends OnController>(
+    want: { model: string },
+    step: string,
+    run: (model: ModelSession, attempt: Attempt<S>) => Promise<unknown>,
+    options?: ActOptions,
+): Act<S> {
+    return act<S>(step, async (client, attempt) => run(await client.model(want.model), attempt), options);
 }
 
 /** For kinds whose id comes from Juju: one made anew in an update would live on under the old id. */
-export function goneInUpdate({ operation }: Pick<Attempt<Shape>, "operation">): Failed | undefined {
-    if (operation !== "update") return undefined;
+export function goneInUpdate({ before }: View<Shape>): Failed | undefined {
+    if (!before) return undefined;
     return failed("it has been removed behind Pulumi's back. Run `pulumi up --refresh` to make it again");
 }
 

@@ -5,17 +5,17 @@
  * the application's other relations into the offering model. So each offer is consumed once, under one name, and two
  * first consumptions never overlap.
  */
-import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
-import { inTurn } from "../../util/turns";
-import { stableHex } from "../../util/stable";
 import { act, failed, pending, type Verdict } from "../../core/verdict";
+import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
+import { stableHex } from "../../util/stable";
+import { inTurn } from "../../util/turns";
 import type { Controller } from "../client/controller";
 import type { ModelSession } from "../client/model";
 import { unlessMissing } from "../client/refusal";
 import { isAlive, type OfferDetails, type SaasStatus, type Status } from "../client/wire";
-import { TIME_TO_APPEAR } from "./common";
-import { mark } from "./intents";
 import { nameFrom, parseOfferUrl, untag } from "../notation/names";
+import { TIME_TO_APPEAR, type OnController } from "./common";
+import { mark } from "./intents";
 
 export interface Saas extends SaasStatus {
     name: string;
@@ -86,7 +86,7 @@ export function judgeConsumption(
     { url, offer, saas, isStale }: Consumption,
     modelUuid: string,
     name?: string,
-): Verdict<Controller> | undefined {
+): Verdict<OnController> | undefined {
     if (!offer) {
         const reason = `there is no offer at ${url} that this user may see. Check the URL, and the user's access to the offer`;
         return failed(reason, { grace: TIME_TO_APPEAR });

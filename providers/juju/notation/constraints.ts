@@ -75,7 +75,7 @@ export const constraints = validFor(parseConstraints).default("");
 export function constraintsToSet(
     text: string,
     live: Constraints,
-    managed: string[] | undefined,
+    managed: readonly string[] | undefined,
 ): Constraints | undefined {
     const declared = parseConstraints(text);
     const dropped = keysToUnset(managed, declared);

@@ -38,7 +38,7 @@ export function managedKeys(earlier: string[] | undefined, declared: object, isS
     return keys.length > 0 ? keys : undefined;
 }
 
-export function keysToUnset(managed: string[] | undefined, declared: object): string[] {
+export function keysToUnset(managed: readonly string[] | undefined, declared: object): string[] {
     return (managed ?? []).filter((key) => !Object.hasOwn(declared, key));
 }
 

@@ -1,12 +1,13 @@
-import type { Definition, Named, Shape } from "../../core/definition";
-import { asJson, type Bag } from "../../util/values";
+import type { Shape } from "../../core/attempt";
+import type { Definition, Named } from "../../core/definition";
 import { act, failed, settled } from "../../core/verdict";
+import { asJson, type Bag } from "../../util/values";
 import * as z from "../../util/zod";
+import { clusterOf, kubeconfigInputs, kubeconfigProblem } from "../accounts/kubeconfig";
 import type { Controller } from "../client/controller";
 import { unlessMissing } from "../client/refusal";
 import { commonInputs, defined, fixed } from "../models/common";
 import { controllerIntents } from "../models/intents";
-import { clusterOf, kubeconfigInputs, kubeconfigProblem } from "../accounts/kubeconfig";
 import { cloudName, looseNameFrom } from "../notation/names";
 import { juju } from "../system";
 
@@ -45,6 +46,8 @@ interface CloudShape extends Shape {
     seen: CloudRecord;
     outputs: { name: string; type: string; endpoint: string; regionNames: string[] };
     client: Controller;
+    /** It may come from a file. */
+    notes: { cluster: Cluster };
 }
 
 const KUBERNETES_LOGINS = ["certificate", "clientcertificate", "oauth2", "oauth2withcert", "userpass"];
@@ -59,9 +62,18 @@ function endpointsOf(from: Pick<Want, keyof typeof endpoints>) {
     };
 }
 
+type Cluster = ReturnType<typeof clusterOf>;
+
+const clusterIn = ({ kubeconfig, context }: Want) =>
+    kubeconfig === undefined ? undefined : clusterOf({ kubeconfig, context });
+
+async function read(client: Controller, { name }: Want): Promise<CloudRecord | undefined> {
+    const entities = [{ tag: `cloud-${name}` }];
+    return (await unlessMissing(client.one<{ cloud: CloudRecord }>("Cloud.Cloud", { entities })))?.cloud;
+}
+
 /** What is declared, in Juju's terms. */
-function recordOf(want: Want): Bag {
-    const cluster = want.kubeconfig === undefined ? undefined : clusterOf({ ...want, kubeconfig: want.kubeconfig });
+function recordOf(want: Want, cluster: Cluster | undefined): Bag {
     const isKubernetes = typeOf(want) === "kubernetes";
     return asJson({
         type: typeOf(want),
@@ -97,23 +109,21 @@ export const cloud: Definition<CloudShape> = {
                 : undefined,
         (want) => kubeconfigProblem(want, clusterOf),
     ],
-    outputs: { name: "plain", type: "plain", endpoint: "plain", regionNames: "plain" },
-    naming: { from: looseNameFrom, random: false },
+    identity: {
+        naming: { from: looseNameFrom, random: false },
+        key: ({ name }) => name,
+        locate: (name) => ({ name }),
+    },
+    recovery: { intents: controllerIntents },
 
-    key: ({ name }) => name,
-    locate: (name) => ({ name }),
-    outputsInId: ["name"],
-    intents: controllerIntents,
-
-    observe: async (client, { name }) =>
-        (
-            await unlessMissing(
-                client.one<{ cloud: CloudRecord }>("Cloud.Cloud", { entities: [{ tag: `cloud-${name}` }] }),
-            )
-        )?.cloud,
-    judge(want, seen) {
+    observe(client, want, { notes }) {
+        notes.cluster ??= clusterIn(want);
+        return read(client, want);
+    },
+    observeFor: { get: read },
+    judge(want, seen, { notes }) {
         const { name, force } = want;
-        const record = recordOf(want);
+        const record = recordOf(want, notes.cluster);
         if (!seen)
             return act("add the cloud", (client) => client.call("Cloud.AddCloud", { name, cloud: record, force }));
         if (seen.type !== record.type) return failed(`its type is ${seen.type}, not ${typeOf(want)}`);
@@ -124,10 +134,6 @@ export const cloud: Definition<CloudShape> = {
             client.one("Cloud.UpdateCloud", { clouds: [{ name, cloud: { ...seen, ...changeable } }] }),
         );
     },
-    judgeRemoval: ({ name }) =>
-        act("remove the cloud", (client) =>
-            unlessMissing(client.one("Cloud.RemoveClouds", { entities: [{ tag: `cloud-${name}` }] })),
-        ),
     drift: (want, { endpoint = "" }) =>
         defined({ endpoint: (want.endpoint ?? endpoint) === endpoint ? undefined : endpoint }),
     describe: ({ name }, seen) => ({
@@ -136,5 +142,16 @@ export const cloud: Definition<CloudShape> = {
         endpoint: seen.endpoint ?? "",
         regionNames: (seen.regions ?? []).map((region) => region.name),
     }),
-    sample: (want) => ({ regions: [{ name: "default" }], ...recordOf(want), type: typeOf(want) }),
+    removal: {
+        observe: read,
+        judge: ({ name }) =>
+            act("remove the cloud", (client) =>
+                unlessMissing(client.one("Cloud.RemoveClouds", { entities: [{ tag: `cloud-${name}` }] })),
+            ),
+    },
+
+    sdk: {
+        outputs: { name: "in id", type: "plain", endpoint: "plain", regionNames: "plain" },
+        sample: (want) => ({ regions: [{ name: "default" }], ...recordOf(want, clusterIn(want)), type: typeOf(want) }),
+    },
 };

@@ -1,12 +1,11 @@
-import type { Definition, Named } from "../../core/definition";
-import { MINUTE } from "../../util/time";
+import type { Definition, Named, Observe } from "../../core/definition";
 import { failed, pending, settled } from "../../core/verdict";
+import { MINUTE } from "../../util/time";
 import * as z from "../../util/zod";
 import { inWords, isAlive, type Status } from "../client/wire";
-import { actIn, fixed, idParts, inModelInputs, modelChange, observeIn, toModel, toOffer, type InModel } from "../models/common";
 import { connection } from "../connection";
+import { actIn, fixed, idParts, inModelInputs, observeIn, toModel, toOffer, type InModel } from "../models/common";
 import { modelIntents } from "../models/intents";
-import { applicationName, nameFrom, offerUrl } from "../notation/names";
 import {
     judgeConsumption,
     originKey,
@@ -16,6 +15,7 @@ import {
     type Consumption,
     type Saas,
 } from "../models/saas";
+import { applicationName, nameFrom, offerUrl } from "../notation/names";
 import { juju } from "../system";
 
 export const consumedOfferInputs = z.strictObject({
@@ -40,40 +40,36 @@ function reading(status: Status, saas: Saas) {
     return { saas, relations: relations.length };
 }
 
+/** Without the offering controller, which may be gone by now. */
+const readSaas: Observe<ConsumedOfferShape> = (client, want, attempt) =>
+    observeIn(client, want, attempt, async (model) => {
+        const status = await model.status(attempt.elapsed);
+        const saas = status.saas.get(want.name);
+        return saas && reading(status, { ...saas, name: want.name });
+    });
+
 export const consumedOffer: Definition<ConsumedOfferShape> = {
     token: "juju:ConsumedOffer",
     noun: "consumed offer",
     system: juju,
     inputs: consumedOfferInputs,
-    changes: { model: modelChange },
-    references: { model: toModel, offer: { ...toOffer, lendsConnection: false } },
-    outputs: { name: "plain", url: "plain", endpoints: "plain" },
-    naming: { from: nameFrom, random: false },
-
-    key: ({ model, name }) => `${model}:${name}`,
-    locate: (id) => idParts(id, "model", "name"),
-    outputsInId: ["name"],
-    // One whose offer has ended is of no use to anyone, and is renewed.
-    ownership: (_want, { saas }) =>
-        saas.status.status === "terminated" ? "ours" : isAlive(saas.life) ? undefined : "leaving",
-    intents: modelIntents,
+    identity: {
+        naming: { from: nameFrom, random: false },
+        key: ({ model, name }) => `${model}:${name}`,
+        locate: (id) => idParts(id, "model", "name"),
+        // One whose offer has ended is of no use to anyone, and is renewed.
+        ownership: (_want, { saas }) =>
+            saas.status.status === "terminated" ? "ours" : isAlive(saas.life) ? undefined : "leaving",
+    },
+    recovery: { intents: modelIntents },
 
     observe: (client, want, attempt) =>
         observeIn(client, want, attempt, async (model) => {
-            if (attempt.operation === "get" || attempt.operation === "delete") {
-                // The offering controller may be gone by now.
-                const status = await model.status(attempt.elapsed);
-                const saas = status.saas.get(want.name);
-                const isOurs =
-                    saas &&
-                    (attempt.operation === "get" ||
-                        withoutController(saas["offer-url"]).endsWith(withoutController(want.offer)));
-                return isOurs ? reading(status, { ...saas, name: want.name }) : undefined;
-            }
             const consumption = await readConsumption(client, model, want.offer, want.name, attempt.elapsed);
             attempt.notes.consumption = consumption;
             return consumption.saas?.name === want.name ? reading(consumption.status, consumption.saas) : undefined;
         }),
+    observeFor: { get: readSaas },
     judge(want, seen, { notes: { consumption }, memo }) {
         if (!consumption || !memo.model?.[0]) return failed(`there is no model "${want.model}"`);
         const next = judgeConsumption(consumption, memo.model[0], want.name);
@@ -87,28 +83,40 @@ export const consumedOffer: Definition<ConsumedOfferShape> = {
                 `relations. Set name: "${other}" and adopt: true`,
         );
     },
-    judgeRemoval(want, { saas, relations }) {
-        const hasEnded = saas.status.status === "terminated";
-        if (!isAlive(saas.life) && !hasEnded) return pending("it is dying");
-        if (relations > 0 && !want.force && !hasEnded) {
-            return failed(
-                `removing it would take its ${relations} relation(s) along. Remove those first, or set force: true`,
-                { grace: MINUTE },
-            );
-        }
-        return actIn(want, "remove the SAAS", async (model) => {
-            await model.annotate({ [originKey(want.name)]: "" });
-            await removeSaas(model, want.name, want.force || hasEnded);
-        });
-    },
-    drift: () => ({}),
     describe: ({ name }, { saas }) => ({
         name,
         url: saas["offer-url"],
         endpoints: (saas.endpoints ?? []).map((one) => one.name).sort(),
     }),
-    sample: ({ name, offer = `admin/model.${name}` }) => ({
-        saas: { name, "offer-url": offer, life: "", status: { status: "active" } },
-        relations: 0,
-    }),
+    removal: {
+        async observe(client, want, attempt) {
+            const seen = await readSaas(client, want, attempt);
+            return seen && withoutController(seen.saas["offer-url"]).endsWith(withoutController(want.offer))
+                ? seen
+                : undefined;
+        },
+        judge(want, { saas, relations }) {
+            const hasEnded = saas.status.status === "terminated";
+            if (!isAlive(saas.life) && !hasEnded) return pending("it is dying");
+            if (relations > 0 && !want.force && !hasEnded) {
+                return failed(
+                    `removing it would take its ${relations} relation(s) along. Remove those first, or set force: true`,
+                    { grace: MINUTE },
+                );
+            }
+            return actIn(want, "remove the SAAS", async (model) => {
+                await model.annotate({ [originKey(want.name)]: "" });
+                await removeSaas(model, want.name, want.force || hasEnded);
+            });
+        },
+    },
+
+    sdk: {
+        outputs: { name: "in id", url: "plain", endpoints: "plain" },
+        references: { model: toModel, offer: { ...toOffer, lendsConnection: false } },
+        sample: ({ name, offer = `admin/model.${name}` }) => ({
+            saas: { name, "offer-url": offer, life: "", status: { status: "active" } },
+            relations: 0,
+        }),
+    },
 };

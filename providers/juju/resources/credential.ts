@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Definition, Named, Shape } from "../../core/definition";
-import { ConfirmedError } from "../../util/errors";
+import type { Attempt, Shape } from "../../core/attempt";
+import type { Definition, Named } from "../../core/definition";
 import { secret } from "../../core/fields";
 import { act, settled } from "../../core/verdict";
+import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
+import { kubeconfigInputs, kubeconfigProblem, loginOf } from "../accounts/kubeconfig";
 import type { Controller } from "../client/controller";
 import { unlessMissing } from "../client/refusal";
 import type { WireError } from "../client/wire";
 import { commonInputs, fixed } from "../models/common";
 import { controllerIntents } from "../models/intents";
-import { kubeconfigInputs, kubeconfigProblem, loginOf } from "../accounts/kubeconfig";
 import { cloudName, credentialTag, looseNameFrom } from "../notation/names";
 import { juju } from "../system";
 
@@ -34,6 +35,8 @@ interface CredentialShape extends Shape {
     seen: Content & { owner: string };
     outputs: { name: string; cloud: string; owner: string; authType: string };
     client: Controller;
+    /** It may come from a file. */
+    notes: { declared: Required<Content> };
 }
 
 function contentOf({ kubeconfig, context, authType = "", attributes = {} }: Want): Required<Content> {
@@ -54,6 +57,16 @@ async function store(client: Controller, want: Want): Promise<void> {
     if (failures.length > 0) throw new ConfirmedError(`it does not work for ${failures.join("; ")}`);
 }
 
+async function read(client: Controller, { cloud, name }: Want, attempt: Attempt<CredentialShape>) {
+    const { user } = await client.about();
+    const owner = attempt.before?.outputs.owner ?? user;
+    if (owner !== user)
+        throw new ConfirmedError(`it belongs to ${owner}, and Juju shows it to nobody else. Log in as ${owner}`);
+    const params = { credentials: [{ "cloud-name": cloud, "credential-name": name }], "include-secrets": true };
+    const found = await unlessMissing(client.one<{ result: { content: Content } }>("Cloud.CredentialContents", params));
+    return found && { ...found.result.content, owner };
+}
+
 export const credential: Definition<CredentialShape> = {
     token: "juju:Credential",
     noun: "credential",
@@ -66,44 +79,46 @@ export const credential: Definition<CredentialShape> = {
                 : undefined,
         (want) => kubeconfigProblem(want, loginOf),
     ],
-    references: { cloud: { to: ["juju:Cloud"] } },
-    outputs: { name: "plain", cloud: "plain", owner: "plain", authType: "plain" },
-    naming: { from: looseNameFrom, random: false },
-
-    key: ({ cloud, name }) => `${cloud}/${name}`,
-    id: (want, { owner }) => idOf(want, owner),
-    locate: (id) => ({ cloud: id.split("/")[0], name: id.split("/").at(-1) }),
-    outputsInId: ["name"],
-    intents: controllerIntents,
-
-    async observe(client, { cloud, name }, attempt) {
-        const { user } = await client.about();
-        const owner = attempt.before?.outputs.owner ?? user;
-        if (owner !== user)
-            throw new ConfirmedError(`it belongs to ${owner}, and Juju shows it to nobody else. Log in as ${owner}`);
-        const params = { credentials: [{ "cloud-name": cloud, "credential-name": name }], "include-secrets": true };
-        const found = await unlessMissing(
-            client.one<{ result: { content: Content } }>("Cloud.CredentialContents", params),
-        );
-        return found && { ...found.result.content, owner };
+    identity: {
+        naming: { from: looseNameFrom, random: false },
+        key: ({ cloud, name }) => `${cloud}/${name}`,
+        id: (want, { owner }) => idOf(want, owner),
+        locate: (id) => ({ cloud: id.split("/")[0], name: id.split("/").at(-1) }),
     },
-    judge(want, seen, attempt) {
-        const content = contentOf(want);
-        Object.values(content.attrs).forEach((value) => attempt.conceal(value));
-        if (seen?.["auth-type"] === content["auth-type"] && isDeepStrictEqual(seen.attrs ?? {}, content.attrs))
+    recovery: { intents: controllerIntents },
+
+    observe(client, want, attempt) {
+        attempt.notes.declared ??= contentOf(want);
+        Object.values(attempt.notes.declared.attrs).forEach((value) => attempt.conceal(value));
+        return read(client, want, attempt);
+    },
+    observeFor: { get: read },
+    judge(want, seen, { notes: { declared } }) {
+        if (
+            seen &&
+            seen["auth-type"] === declared?.["auth-type"] &&
+            isDeepStrictEqual(seen.attrs ?? {}, declared.attrs)
+        )
             return settled();
         // The one request both adds and overwrites, so the reading and the write must not be parted.
         return act("store the credential", (client) => store(client, want), {
             lock: `credential ${want.cloud} ${want.name}`,
         });
     },
-    judgeRemoval(want, { owner }) {
-        const credentials = [{ tag: credentialTag(idOf(want, owner)), force: false }];
-        return act("remove the credential", (client) =>
-            unlessMissing(client.one("Cloud.RevokeCredentialsCheckModels", { credentials })),
-        );
-    },
-    drift: () => ({}),
     describe: ({ name, cloud }, seen) => ({ name, cloud, owner: seen.owner, authType: seen["auth-type"] }),
-    sample: (want) => ({ ...contentOf(want), owner: "admin" }),
+    removal: {
+        observe: read,
+        judge(want, { owner }) {
+            const credentials = [{ tag: credentialTag(idOf(want, owner)), force: false }];
+            return act("remove the credential", (client) =>
+                unlessMissing(client.one("Cloud.RevokeCredentialsCheckModels", { credentials })),
+            );
+        },
+    },
+
+    sdk: {
+        outputs: { name: "in id", cloud: "plain", owner: "plain", authType: "plain" },
+        references: { cloud: { to: ["juju:Cloud"] } },
+        sample: (want) => ({ ...contentOf(want), owner: "admin" }),
+    },
 };

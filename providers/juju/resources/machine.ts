@@ -1,8 +1,9 @@
-import type { Attempt, Definition, Named } from "../../core/definition";
-import { inTurn } from "../../util/turns";
+import type { Attempt } from "../../core/attempt";
+import type { Definition, Named } from "../../core/definition";
+import { failed, pending, settled } from "../../core/verdict";
 import { stableAddress, stableHex } from "../../util/stable";
 import { MINUTE } from "../../util/time";
-import { failed, pending, settled } from "../../core/verdict";
+import { inTurn } from "../../util/turns";
 import * as z from "../../util/zod";
 import type { ModelSession } from "../client/model";
 import { unlessMissing } from "../client/refusal";
@@ -14,24 +15,23 @@ import {
     goneInUpdate,
     idParts,
     inModelInputs,
-    modelChange,
     observeIn,
     toModel,
     type InModel,
 } from "../models/common";
+import { intentsIn, mark } from "../models/intents";
 import { constraints, parseConstraints } from "../notation/constraints";
 import { formatBase, isMachineId, isOnBase, parseBase, parsePlacement, parseStorage } from "../notation/directives";
-import { intentsIn, mark } from "../models/intents";
 import { looseNameFrom, validFor } from "../notation/names";
 import { juju } from "../system";
 
 export const machineInputs = z.strictObject({
     ...inModelInputs,
-    base: fixed(validFor(parseBase)).optional(),
+    base: chosenOnce("base", validFor(parseBase), "replace"),
     constraints: fixed(constraints),
     placement: fixed(z.string().min(1)).optional(),
     disks: fixed(z.array(validFor(parseStorage))).default([]),
-    machineId: fixed(z.string().refine(isMachineId, 'must be like "3" or "3/lxd/0"')).optional(),
+    machineId: chosenOnce("machineId", z.string().refine(isMachineId, 'must be like "3" or "3/lxd/0"'), "replace"),
     waitForStart: z.boolean().default(true),
     force: z.boolean().default(false),
 });
@@ -108,23 +108,23 @@ export const machine: Definition<MachineShape> = {
     noun: "machine",
     system: juju,
     inputs: machineInputs,
-    changes: { model: modelChange, base: chosenOnce("base", "replace"), machineId: chosenOnce("machineId", "replace") },
-    references: { model: toModel },
-    outputs: { machineId: "plain", base: "plain", instanceId: "plain", hostname: "plain", addresses: "plain" },
-    naming: { from: looseNameFrom, random: true },
-    timeouts: { create: 30 * MINUTE, update: 30 * MINUTE, delete: 15 * MINUTE },
 
-    key: ({ model, machineId, name }) => `${model}:${machineId ?? name}`,
-    id: ({ model }, seen) => `${model}:${seen.id}`,
-    locate(id) {
-        const { model, machine } = idParts(id, "model", "machine");
-        return isMachineId(machine) ? { model, machineId: machine } : { model, name: machine };
+    timeouts: { create: 30 * MINUTE, update: 30 * MINUTE, delete: 15 * MINUTE },
+    identity: {
+        naming: { from: looseNameFrom, random: true },
+        key: ({ model, machineId, name }) => `${model}:${machineId ?? name}`,
+        id: ({ model }, seen) => `${model}:${seen.id}`,
+        locate(id) {
+            const { model, machine } = idParts(id, "model", "machine");
+            return isMachineId(machine) ? { model, machineId: machine } : { model, name: machine };
+        },
     },
-    outputsInId: ["machineId"],
-    intents: intentsIn(
-        (want) => want.model,
-        (_address, want) => [claimKey(want)],
-    ),
+    recovery: {
+        intents: intentsIn(
+            (want) => want.model,
+            (_address, want) => [claimKey(want)],
+        ),
+    },
 
     observe: (client, want, attempt) =>
         observeIn(client, want, attempt, async (model) => {
@@ -134,10 +134,11 @@ export const machine: Definition<MachineShape> = {
             const found = status.machines.get(id);
             return found && { ...found, id, units: unitsOn(status, id) };
         }),
-    judge(want, seen, attempt) {
+    judge(want, seen, view) {
         if (!seen && want.machineId !== undefined)
             return failed(`the model has no machine ${want.machineId}. Leave out machineId to add one`);
-        if (!seen) return goneInUpdate(attempt) ?? actIn(want, "add the machine", (model) => add(model, want, attempt));
+        if (!seen)
+            return goneInUpdate(view) ?? actIn(want, "add the machine", (model, attempt) => add(model, want, attempt));
         const { "agent-status": agent, "instance-status": instance } = seen;
         if (!isAlive(agent.life)) return failed("it is being removed");
         if (want.base !== undefined && !isOnBase(want.base, seen.base))
@@ -148,18 +149,6 @@ export const machine: Definition<MachineShape> = {
             ? settled()
             : pending(`it is ${agent.status}; its instance is ${inWords(instance)}`);
     },
-    judgeRemoval(want, seen) {
-        if (!isAlive(seen["agent-status"].life)) return pending("it is dying");
-        const tenants = [...seen.units, ...Object.keys(seen.containers ?? {})];
-        if (tenants.length > 0 && !want.force)
-            return pending(`it still hosts ${tenants.join(", ")}. Remove those, or set force: true`);
-        const params = { "machine-tags": [`machine-${seen.id.replaceAll("/", "-")}`], force: want.force };
-        const remove = (model: ModelSession) =>
-            unlessMissing(model.one("MachineManager.DestroyMachineWithParams", params));
-        // A forced removal leaves the machine alive until its tenants have gone.
-        return actIn(want, "remove the machine", remove, want.force ? { repeatAfter: MINUTE, maxRuns: Infinity } : {});
-    },
-    drift: () => ({}),
     describe: (_want, seen) => ({
         machineId: seen.id,
         base: formatBase(seen.base),
@@ -167,17 +156,40 @@ export const machine: Definition<MachineShape> = {
         hostname: seen.hostname ?? "",
         addresses: seen["ip-addresses"] ?? [],
     }),
-    sample({ name = "", base = "ubuntu@24.04", machineId = String(parseInt(stableHex(name, 2), 16)) }) {
-        const hostname = `juju-${stableHex(name, 6)}-${machineId}`;
-        const started = { "agent-status": { status: "started" }, "instance-status": { status: "running" } };
-        return {
-            ...started,
-            id: machineId,
-            units: [],
-            base: parseBase(base),
-            "instance-id": hostname,
-            hostname,
-            "ip-addresses": [stableAddress(name)],
-        };
+    removal: {
+        judge(want, seen) {
+            if (!isAlive(seen["agent-status"].life)) return pending("it is dying");
+            const tenants = [...seen.units, ...Object.keys(seen.containers ?? {})];
+            if (tenants.length > 0 && !want.force)
+                return pending(`it still hosts ${tenants.join(", ")}. Remove those, or set force: true`);
+            const params = { "machine-tags": [`machine-${seen.id.replaceAll("/", "-")}`], force: want.force };
+            const remove = (model: ModelSession) =>
+                unlessMissing(model.one("MachineManager.DestroyMachineWithParams", params));
+            // A forced removal leaves the machine alive until its tenants have gone.
+            return actIn(
+                want,
+                "remove the machine",
+                remove,
+                want.force ? { repeatAfter: MINUTE, maxRuns: Infinity } : {},
+            );
+        },
+    },
+
+    sdk: {
+        outputs: { machineId: "in id", base: "plain", instanceId: "plain", hostname: "plain", addresses: "plain" },
+        references: { model: toModel },
+        sample({ name = "", base = "ubuntu@24.04", machineId = String(parseInt(stableHex(name, 2), 16)) }) {
+            const hostname = `juju-${stableHex(name, 6)}-${machineId}`;
+            const started = { "agent-status": { status: "started" }, "instance-status": { status: "running" } };
+            return {
+                ...started,
+                id: machineId,
+                units: [],
+                base: parseBase(base),
+                "instance-id": hostname,
+                hostname,
+                "ip-addresses": [stableAddress(name)],
+            };
+        },
     },
 };

@@ -1,7 +1,7 @@
 import type { Definition } from "../../core/definition";
 import * as z from "../../util/zod";
 import { moveAccess, type Modify } from "../accounts/access-levels";
-import { fixed, idParts, inModelInputs, modelChange, observeIn, toModel, toUser, type InModel } from "../models/common";
+import { fixed, idParts, inModelInputs, observeIn, toModel, toUser, type InModel } from "../models/common";
 import { modelIntents } from "../models/intents";
 import { userName } from "../notation/names";
 import { juju } from "../system";
@@ -32,21 +32,21 @@ export const modelAccess: Definition<ModelAccessShape> = {
     noun: "model access",
     system: juju,
     inputs: modelAccessInputs,
-    changes: { model: modelChange },
-    references: { model: toModel, user: toUser },
-    outputs: { user: "plain", access: "plain" },
-
-    key: ({ model, user }) => `${model}:${user}`,
-    locate: (id) => idParts(id, "model", "user"),
-    intents: modelIntents,
+    identity: { key: ({ model, user }) => `${model}:${user}`, locate: (id) => idParts(id, "model", "user") },
+    recovery: { intents: modelIntents },
 
     observe: (client, want, attempt) =>
         observeIn(client, want, attempt, async ({ uuid }) =>
             (await client.modelInfo(uuid)).users?.find(({ user }) => user.toLowerCase() === want.user.toLowerCase()),
         ),
     judge: (want, seen) => moveAccess(LEVELS, seen?.access, want.access, modify(want)),
-    judgeRemoval: (want, seen) => moveAccess(LEVELS, seen.access, undefined, modify(want)),
     drift: (want, { access }) => (access === want.access ? {} : { access }),
     describe: ({ user }, { access }) => ({ user, access }),
-    sample: ({ access = "read" }) => ({ access }),
+    removal: { judge: (want, seen) => moveAccess(LEVELS, seen.access, undefined, modify(want)) },
+
+    sdk: {
+        outputs: { user: "plain", access: "plain" },
+        references: { model: toModel, user: toUser },
+        sample: ({ access = "read" }) => ({ access }),
+    },
 };

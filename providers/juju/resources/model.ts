@@ -1,18 +1,25 @@
-import type { Attempt, Definition, Intents, Named, Shape } from "../../core/definition";
-import { ConfirmedError, PassingError } from "../../util/errors";
+import type { Attempt, Shape, View } from "../../core/attempt";
+import type { Definition, Intents, Named } from "../../core/definition";
 import { allowDataLoss, field } from "../../core/fields";
+import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
+import { ConfirmedError, PassingError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
 import { MINUTE } from "../../util/time";
 import { mapValues, type Bag } from "../../util/values";
-import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
 import * as z from "../../util/zod";
 import type { Controller, ModelEntry } from "../client/controller";
 import type { ModelSession } from "../client/model";
 import { hasCode, Refusal, unlessMissing } from "../client/refusal";
 import { inWords, isAlive, type ModelInfo } from "../client/wire";
 import { actIn, chosenOnce, commonInputs, defined, goneInUpdate, toUser } from "../models/common";
-import { constraints, constraintsDrift, constraintsToSet, parseConstraints, type Constraints } from "../notation/constraints";
 import { mark } from "../models/intents";
+import {
+    constraints,
+    constraintsDrift,
+    constraintsToSet,
+    parseConstraints,
+    type Constraints,
+} from "../notation/constraints";
 import {
     cloudName,
     credentialId,
@@ -27,14 +34,12 @@ import {
 import { driftOf, entriesToSet, keysToUnset, managedKeys, settingsMap } from "../notation/settings-map";
 import { juju } from "../system";
 
-const discards = <Schema extends z.ZodType>(schema: Schema) => field(schema, { onChange: "discard" }).optional();
-
 export const modelInputs = z.strictObject({
     ...commonInputs,
-    name: discards(modelName),
-    owner: discards(userName),
-    cloud: discards(cloudName),
-    region: discards(z.string().min(1)),
+    name: field(modelName, { onChange: "discard" }).optional(),
+    owner: chosenOnce("owner", userName, "discard"),
+    cloud: chosenOnce("cloud", cloudName, "discard"),
+    region: chosenOnce("region", z.string().min(1), "discard"),
     credential: z
         .string()
         .regex(/^([^/]+\/[^/]+\/)?[^/]+$/, 'must be a Credential, its name, or "cloud/owner/name"')
@@ -89,7 +94,12 @@ const intents: Intents<Controller, Want> = {
     },
 };
 
-async function observe(client: Controller, want: Want, attempt: Attempt<ModelShape>): Promise<Seen | undefined> {
+async function observe(
+    client: Controller,
+    want: Want,
+    attempt: Attempt<ModelShape>,
+    withSettings = true,
+): Promise<Seen | undefined> {
     const recorded = attempt.before?.outputs.uuid;
     const entry = await client.findModel(want.uuid ?? recorded ?? pathOf(want));
     if (!entry) {
@@ -105,8 +115,7 @@ async function observe(client: Controller, want: Want, attempt: Attempt<ModelSha
             throw hasCode(error, "unauthorized access", "not found") ? new PassingError(error.message) : error;
         });
         const known = { ...entry, info, user, isJuju4 };
-        if (!isAlive(info.life) || attempt.operation === "delete")
-            return { ...known, config: {}, constraints: {}, annotations: {} };
+        if (!isAlive(info.life) || !withSettings) return { ...known, config: {}, constraints: {}, annotations: {} };
         const usesAnnotations = Object.keys(want.annotations).length > 0 || attempt.memo.annotations !== undefined;
         const [config, { constraints }, annotations] = await Promise.all([
             readConfig(model),
@@ -159,9 +168,8 @@ function otherCredential(want: Want, { info, user }: Seen): string | undefined {
     return credential && credentialTag(credential) !== info["cloud-credential-tag"] ? credential : undefined;
 }
 
-function judge(want: Want, seen: Seen | undefined, attempt: Attempt<ModelShape>): Verdict<Controller> {
-    if (!seen)
-        return goneInUpdate(attempt) ?? act("create the model", (client) => create(client, want, attempt.address));
+function judge(want: Want, seen: Seen | undefined, view: View<ModelShape>): Verdict<ModelShape> {
+    if (!seen) return goneInUpdate(view) ?? act("create the model", (client) => create(client, want, view.address));
     if (!isAlive(seen.info.life)) return failed("it is being destroyed");
     const live = describe(want, seen);
     const other = (["cloud", "region"] as const).find((key) => (want[key] ?? live[key]) !== live[key]);
@@ -174,7 +182,7 @@ function judge(want: Want, seen: Seen | undefined, attempt: Attempt<ModelShape>)
             client.one("ModelManager.ChangeModelCredential", { "model-credentials": changes }),
         );
     }
-    const { memo } = attempt;
+    const { memo } = view;
     const here = { model: seen.uuid };
     const config = entriesToSet(want.config, seen.config);
     if (config)
@@ -229,36 +237,20 @@ export const model: Definition<ModelShape> = {
                 ? { property: "cloud", reason: "is required when the credential is given by its name" }
                 : undefined,
     ],
-    changes: {
-        owner: chosenOnce("owner", "discard"),
-        cloud: chosenOnce("cloud", "discard"),
-        region: chosenOnce("region", "discard"),
-    },
-    references: {
-        cloud: { to: ["juju:Cloud"] },
-        credential: { to: ["juju:Credential"], within: "cloud" },
-        owner: toUser,
-    },
-    outputs: { uuid: "plain", name: "plain", owner: "plain", cloud: "plain", region: "plain", type: "plain" },
-    naming: { from: looseNameFrom, random: false },
-    timeouts: { delete: 30 * MINUTE },
 
-    key: (want) => want.uuid ?? pathOf(want),
-    id: (_want, seen) => seen.uuid,
-    locate: (id) => (isUuid(id) ? { uuid: id } : splitModelPath(id)),
-    outputsInId: ["uuid"],
-    uid: (seen) => seen.uuid,
-    ownership: (_want, seen) => (isAlive(seen.info.life) ? undefined : "leaving"),
-    intents,
+    timeouts: { delete: 30 * MINUTE },
+    identity: {
+        naming: { from: looseNameFrom, random: false },
+        key: (want) => want.uuid ?? pathOf(want),
+        id: (_want, seen) => seen.uuid,
+        locate: (id) => (isUuid(id) ? { uuid: id } : splitModelPath(id)),
+        uid: (seen) => seen.uuid,
+        ownership: (_want, seen) => (isAlive(seen.info.life) ? undefined : "leaving"),
+    },
+    recovery: { intents },
 
     observe,
     judge,
-    judgeRemoval(want, seen, { done }) {
-        const step = "destroy the model";
-        if (isAlive(seen.info.life) || (want.force && !done.has(step)))
-            return act(step, (client) => destroy(client, want, seen));
-        return pending(inWords(seen.info.status ?? { status: "destroying" }));
-    },
     drift: (want, seen) =>
         defined({
             credential: otherCredential(want, seen) && credentialId(seen.info["cloud-credential-tag"] ?? ""),
@@ -267,16 +259,41 @@ export const model: Definition<ModelShape> = {
             annotations: driftOf(want.annotations, seen.annotations),
         }),
     describe,
-    sample({
-        name = "model",
-        owner = "admin",
-        cloud = "localhost",
-        region = "localhost",
-        config,
-        annotations,
-        uuid = stableUuid(`${owner}/${name}`),
-    }) {
-        const info = { uuid, name, type: "iaas", life: "alive", "cloud-tag": `cloud-${cloud}`, "cloud-region": region };
-        return { uuid, name, owner, info, user: "admin", isJuju4: false, config, constraints: {}, annotations };
+    removal: {
+        observe: (client, want, attempt) => observe(client, want, attempt, false),
+        judge(want, seen, { done }) {
+            const step = "destroy the model";
+            if (isAlive(seen.info.life) || (want.force && !done.has(step)))
+                return act(step, (client) => destroy(client, want, seen));
+            return pending(inWords(seen.info.status ?? { status: "destroying" }));
+        },
+    },
+
+    sdk: {
+        outputs: { uuid: "in id", name: "plain", owner: "plain", cloud: "plain", region: "plain", type: "plain" },
+        references: {
+            cloud: { to: ["juju:Cloud"] },
+            credential: { to: ["juju:Credential"], within: "cloud" },
+            owner: toUser,
+        },
+        sample({
+            name = "model",
+            owner = "admin",
+            cloud = "localhost",
+            region = "localhost",
+            config,
+            annotations,
+            uuid = stableUuid(`${owner}/${name}`),
+        }) {
+            const info = {
+                uuid,
+                name,
+                type: "iaas",
+                life: "alive",
+                "cloud-tag": `cloud-${cloud}`,
+                "cloud-region": region,
+            };
+            return { uuid, name, owner, info, user: "admin", isJuju4: false, config, constraints: {}, annotations };
+        },
     },
 };

@@ -1,4 +1,5 @@
-import type { Definition, Shape } from "../../core/definition";
+import type { Shape } from "../../core/attempt";
+import type { Definition } from "../../core/definition";
 import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
 import { moveAccess, type Modify } from "../accounts/access-levels";
@@ -43,13 +44,12 @@ export const offerAccess: Definition<OfferAccessShape> = {
     noun: "offer access",
     system: juju,
     inputs: offerAccessInputs,
-    references: { offer: toOffer, user: toUser },
-    outputs: { offer: "plain", user: "plain", access: "plain" },
-
-    key: ({ offer, user }) => `${offer}:${user}`,
-    locate: (id) => ({ offer: id.slice(0, id.lastIndexOf(":")), user: id.slice(id.lastIndexOf(":") + 1) }),
-    ownership: (want, seen) => (isDefault(want, seen.access) ? "ours" : undefined),
-    intents: intentsIn((want) => parseOfferUrl(want.offer).model),
+    identity: {
+        key: ({ offer, user }) => `${offer}:${user}`,
+        locate: (id) => ({ offer: id.slice(0, id.lastIndexOf(":")), user: id.slice(id.lastIndexOf(":") + 1) }),
+        ownership: (want, seen) => (isDefault(want, seen.access) ? "ours" : undefined),
+    },
+    recovery: { intents: intentsIn((want) => parseOfferUrl(want.offer).model) },
 
     async observe({ offering }, want) {
         const offer = await offering.offer(want.offer);
@@ -60,9 +60,16 @@ export const offerAccess: Definition<OfferAccessShape> = {
         return isDefault(want, access) && (want.access ?? access) !== access ? undefined : { access };
     },
     judge: (want, seen) => moveAccess(LEVELS, seen?.access, want.access, modify(want)),
-    judgeRemoval: (want, seen) =>
-        moveAccess(LEVELS, seen.access, want.user === EVERYONE ? "read" : undefined, modify(want)),
     drift: (want, { access }) => (access === want.access ? {} : { access }),
     describe: ({ offer, user }, { access }) => ({ offer, user, access }),
-    sample: ({ access = "read" }) => ({ access }),
+    removal: {
+        judge: (want, seen) =>
+            moveAccess(LEVELS, seen.access, want.user === EVERYONE ? "read" : undefined, modify(want)),
+    },
+
+    sdk: {
+        outputs: { offer: "plain", user: "plain", access: "plain" },
+        references: { offer: toOffer, user: toUser },
+        sample: ({ access = "read" }) => ({ access }),
+    },
 };

@@ -1,7 +1,9 @@
-import type { Attempt, Definition, Named } from "../../core/definition";
+import type { Attempt, View } from "../../core/attempt";
+import type { Definition, Named } from "../../core/definition";
+import { field, type Comparison, type Stored } from "../../core/fields";
+import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
-import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
 import * as z from "../../util/zod";
 import type { Controller } from "../client/controller";
 import { Refusal, unlessMissing } from "../client/refusal";
@@ -10,23 +12,29 @@ import {
     defined,
     fixed,
     inModelInputs,
-    modelChange,
     observeIn,
     sameSet,
     toApplication,
     toModel,
     type InModel,
     type ModelMemo,
+    type OnController,
 } from "../models/common";
 import { modelIntents } from "../models/intents";
 import { applicationName, endpointName, isUuid, nameFrom, parseOfferUrl, untag } from "../notation/names";
 import { juju } from "../system";
 
+const compareEndpoints: Comparison<{ endpoints: string[] }, Stored<object, { immutable: boolean }>> = (
+    before,
+    after,
+    { memo },
+) => (sameSet(before.endpoints, after.endpoints) ? "none" : memo.immutable ? "replace" : "update");
+
 export const offerInputs = z.strictObject({
     ...inModelInputs,
     name: fixed(applicationName).optional(),
     application: fixed(applicationName),
-    endpoints: z.array(endpointName).min(1),
+    endpoints: field(z.array(endpointName).min(1), { compare: compareEndpoints }),
     force: z.boolean().default(false),
 });
 
@@ -63,7 +71,7 @@ async function write(client: Controller, want: Want): Promise<void> {
     await client.one("ApplicationOffers.Offer", { Offers: [offer] });
 }
 
-function judge(want: Want, seen: OfferDetails | undefined, { memo }: Attempt<OfferShape>): Verdict<Controller> {
+function judge(want: Want, seen: OfferDetails | undefined, { memo }: View<OfferShape>): Verdict<OnController> {
     // Juju 3.6 silently overwrites an offer of the same name, so the reading and the write must not be parted.
     if (!seen)
         return act("create the offer", (client) => write(client, want), {
@@ -77,7 +85,7 @@ function judge(want: Want, seen: OfferDetails | undefined, { memo }: Attempt<Off
     return act("change the endpoints", (client) => write(client, want));
 }
 
-function judgeRemoval({ force }: Want, seen: OfferDetails): Verdict<Controller> {
+function judgeRemoval({ force }: Want, seen: OfferDetails): Verdict<OnController> {
     const consumers = (seen.connections ?? []).map(
         (one) => `${one.username} in model ${untag(one["source-model-tag"])}`,
     );
@@ -117,25 +125,18 @@ export const offer: Definition<OfferShape> = {
     noun: "offer",
     system: juju,
     inputs: offerInputs,
-    changes: {
-        model: modelChange,
-        endpoints: (before, after, { memo }) =>
-            sameSet(before.endpoints, after.endpoints) ? "none" : memo.immutable ? "replace" : "update",
-    },
-    references: { model: toModel, application: toApplication },
-    outputs: { name: "plain", url: "plain", uuid: "plain", application: "plain", endpoints: "plain" },
-    naming: { from: nameFrom, random: false },
 
-    key: ({ model, name }) => `${model}.${name}`,
-    id: (_want, seen) => seen["offer-url"],
-    locate: (url) => ({ url, model: parseOfferUrl(url).model, name: parseOfferUrl(url).name }),
-    outputsInId: ["url", "name"],
-    uid: (seen) => seen["offer-uuid"],
-    intents: modelIntents,
+    identity: {
+        naming: { from: nameFrom, random: false },
+        key: ({ model, name }) => `${model}.${name}`,
+        id: (_want, seen) => seen["offer-url"],
+        locate: (url) => ({ url, model: parseOfferUrl(url).model, name: parseOfferUrl(url).name }),
+        uid: (seen) => seen["offer-uuid"],
+    },
+    recovery: { intents: modelIntents },
 
     observe,
     judge,
-    judgeRemoval,
     drift: (want, seen) =>
         defined({
             application: seen["application-name"] === want.application ? undefined : seen["application-name"],
@@ -148,10 +149,16 @@ export const offer: Definition<OfferShape> = {
         application: seen["application-name"],
         endpoints: endpointsOf(seen),
     }),
-    sample({ model, name, application = name, endpoints = [] }, earlier) {
-        const mocked = earlier("juju:Model", model) as { name: string; owner: string } | undefined;
-        const modelName = mocked?.name ?? (isUuid(model) ? `model-${model.slice(0, 8)}` : model);
-        const path = model.includes("/") ? model : `${mocked?.owner ?? "admin"}/${modelName}`;
-        return sampleOffer(`${path}.${name}`, application, endpoints);
+    removal: { judge: judgeRemoval },
+
+    sdk: {
+        outputs: { name: "in id", url: "in id", uuid: "plain", application: "plain", endpoints: "plain" },
+        references: { model: toModel, application: toApplication },
+        sample({ model, name, application = name, endpoints = [] }, earlier) {
+            const mocked = earlier("juju:Model", model) as { name: string; owner: string } | undefined;
+            const modelName = mocked?.name ?? (isUuid(model) ? `model-${model.slice(0, 8)}` : model);
+            const path = model.includes("/") ? model : `${mocked?.owner ?? "admin"}/${modelName}`;
+            return sampleOffer(`${path}.${name}`, application, endpoints);
+        },
     },
 };

@@ -1,6 +1,6 @@
 import type { Definition } from "../../core/definition";
+import { failed, pending, settled, type Failed, type Pending } from "../../core/verdict";
 import { MINUTE, parseDuration } from "../../util/time";
-import { failed, pending, settled, type Verdict } from "../../core/verdict";
 import * as z from "../../util/zod";
 import { isAlive, type Status } from "../client/wire";
 import {
@@ -8,16 +8,15 @@ import {
     fixed,
     idParts,
     inModelInputs,
-    modelChange,
     observeIn,
     TIME_TO_APPEAR,
     toApplication,
     toModel,
     type InModel,
 } from "../models/common";
+import { hookFailure, unitsOf, whyNotReady } from "../models/units";
 import { applicationName } from "../notation/names";
 import { juju } from "../system";
-import { hookFailure, unitsOf, whyNotReady } from "../models/units";
 
 export const readyInputs = z.strictObject({
     ...inModelInputs,
@@ -38,7 +37,7 @@ interface ReadyShape extends InModel {
     outputs: { applications: string[] };
 }
 
-function obstacle(want: Want, status: Status, name: string): Verdict<never> | undefined {
+function obstacle(want: Want, status: Status, name: string): Pending | Failed | undefined {
     const application = status.applications.get(name);
     if (!application || !isAlive(application.life))
         return failed(`the model has no application "${name}"`, { grace: TIME_TO_APPEAR });
@@ -57,18 +56,14 @@ export const ready: Definition<ReadyShape> = {
     noun: "readiness of",
     system: juju,
     inputs: readyInputs,
-    changes: { model: modelChange },
-    references: { model: toModel, "applications.*": toApplication },
-    outputs: { applications: "plain" },
     timeouts: { create: 30 * MINUTE, update: 30 * MINUTE },
-
-    key: ({ model, applications }) => `${model}:${applications.join(",")}`,
-    locate(id) {
-        const { model, applications } = idParts(id, "model", "applications");
-        return { model, applications: applications.split(",") };
+    identity: {
+        key: ({ model, applications }) => `${model}:${applications.join(",")}`,
+        locate(id) {
+            const { model, applications } = idParts(id, "model", "applications");
+            return { model, applications: applications.split(",") };
+        },
     },
-    ownership: () => "ours",
-    leftOnDelete: () => true,
 
     observe: (client, want, attempt) => observeIn(client, want, attempt, (model) => model.status(attempt.elapsed)),
     judge(want, status) {
@@ -83,14 +78,17 @@ export const ready: Definition<ReadyShape> = {
             settled({ holdFor: parseDuration(want.settleTime) })
         );
     },
-    judgeRemoval: () => settled(),
-    drift: () => ({}),
     describe: ({ applications }) => ({ applications }),
-    sample: () => ({
-        isKubernetes: false,
-        applications: new Map(),
-        saas: new Map(),
-        machines: new Map(),
-        relations: [],
-    }),
+
+    sdk: {
+        outputs: { applications: "plain" },
+        references: { model: toModel, "applications.*": toApplication },
+        sample: () => ({
+            isKubernetes: false,
+            applications: new Map(),
+            saas: new Map(),
+            machines: new Map(),
+            relations: [],
+        }),
+    },
 };

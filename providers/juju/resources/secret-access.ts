@@ -1,13 +1,13 @@
 import type { Definition } from "../../core/definition";
-import { ConfirmedError } from "../../util/errors";
 import { settled } from "../../core/verdict";
+import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
 import type { ModelSession } from "../client/model";
-import { actIn, fixed, inModelInputs, modelChange, observeIn, toApplication, toModel, type InModel } from "../models/common";
+import { actIn, fixed, inModelInputs, observeIn, toApplication, toModel, type InModel } from "../models/common";
 import { modelIntents } from "../models/intents";
 import { applicationName } from "../notation/names";
-import { findSecret } from "./secret";
 import { juju } from "../system";
+import { findSecret } from "./secret";
 
 export const secretAccessInputs = z.strictObject({
     ...inModelInputs,
@@ -34,16 +34,14 @@ export const secretAccess: Definition<SecretAccessShape> = {
     noun: "secret access",
     system: juju,
     inputs: secretAccessInputs,
-    changes: { model: modelChange },
-    references: { model: toModel, secret: { to: ["juju:Secret"], within: "model" }, application: toApplication },
-    outputs: { uri: "plain", application: "plain" },
-
-    key: ({ model, application, secret }) => `${model}:${application}:${secret}`,
-    locate(id) {
-        const [model, application, ...secret] = id.split(":");
-        return { model, application, secret: secret.join(":") };
+    identity: {
+        key: ({ model, application, secret }) => `${model}:${application}:${secret}`,
+        locate(id) {
+            const [model, application, ...secret] = id.split(":");
+            return { model, application, secret: secret.join(":") };
+        },
     },
-    intents: modelIntents,
+    recovery: { intents: modelIntents },
 
     observe: (client, want, attempt) =>
         observeIn(client, want, attempt, async (model) => {
@@ -54,8 +52,14 @@ export const secretAccess: Definition<SecretAccessShape> = {
         }),
     judge: (want, seen) =>
         seen ? settled() : actIn(want, "grant the secret", (model) => change(model, want, "GrantSecret")),
-    judgeRemoval: (want) => actIn(want, "revoke the secret", (model) => change(model, want, "RevokeSecret")),
-    drift: () => ({}),
     describe: ({ application }, { uri }) => ({ uri, application }),
-    sample: ({ secret }) => ({ uri: secret.startsWith("secret:") ? secret : `secret:${secret}` }),
+    removal: {
+        judge: (want) => actIn(want, "revoke the secret", (model) => change(model, want, "RevokeSecret")),
+    },
+
+    sdk: {
+        outputs: { uri: "plain", application: "plain" },
+        references: { model: toModel, secret: { to: ["juju:Secret"], within: "model" }, application: toApplication },
+        sample: ({ secret }) => ({ uri: secret.startsWith("secret:") ? secret : `secret:${secret}` }),
+    },
 };

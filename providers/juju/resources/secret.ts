@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Attempt } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
-import { ConfirmedError } from "../../util/errors";
 import { secret as secretField } from "../../core/fields";
+import { settled } from "../../core/verdict";
+import { ConfirmedError } from "../../util/errors";
 import { stableHex } from "../../util/stable";
 import { mapValues } from "../../util/values";
-import { settled } from "../../core/verdict";
 import * as z from "../../util/zod";
+import type { Controller } from "../client/controller";
 import type { ModelSession } from "../client/model";
 import { unlessMissing } from "../client/refusal";
 import type { WireError } from "../client/wire";
@@ -15,7 +17,6 @@ import {
     goneInUpdate,
     idParts,
     inModelInputs,
-    modelChange,
     observeIn,
     toModel,
     type InModel,
@@ -77,6 +78,11 @@ export async function findSecret(
 
 const encoded = ({ value }: Want) => mapValues(value, (text) => Buffer.from(text).toString("base64"));
 
+function read(client: Controller, want: Want, attempt: Attempt<SecretShape>, withValue = false) {
+    const reference = want.uri ?? attempt.before?.outputs.uri ?? want.name;
+    return observeIn(client, want, attempt, (model) => findSecret(model, reference, withValue));
+}
+
 export const secret: Definition<SecretShape> = {
     token: "juju:Secret",
     noun: "secret",
@@ -92,34 +98,30 @@ export const secret: Definition<SecretShape> = {
             return bad === undefined ? undefined : { property: `value.${bad}`, reason };
         },
     ],
-    changes: { model: modelChange },
-    references: { model: toModel },
-    outputs: { name: "plain", uri: "plain", revision: "plain" },
-    naming: { from: looseNameFrom, random: false },
-
-    key: ({ model, name, uri }) => `${model}:${name ?? uri}`,
-    id: ({ model }, seen) => `${model}:${idOf(seen.uri)}`,
-    locate(id) {
-        const { model, secret } = idParts(id, "model", "secret");
-        return { model, uri: `secret:${secret}` };
+    identity: {
+        naming: { from: looseNameFrom, random: false },
+        key: ({ model, name, uri }) => `${model}:${name ?? uri}`,
+        id: ({ model }, seen) => `${model}:${idOf(seen.uri)}`,
+        locate(id) {
+            const { model, secret } = idParts(id, "model", "secret");
+            return { model, uri: `secret:${secret}` };
+        },
+        uid: (seen) => seen.uri,
     },
-    outputsInId: ["uri"],
-    uid: (seen) => seen.uri,
-    intents: modelIntents,
+    recovery: { intents: modelIntents },
 
-    observe: (client, want, attempt) =>
-        observeIn(client, want, attempt, async (model) => {
-            const withValue = attempt.operation !== "get" && attempt.operation !== "delete";
-            if (withValue) Object.values(encoded(want)).forEach((text) => attempt.conceal(text));
-            return findSecret(model, want.uri ?? attempt.before?.outputs.uri ?? want.name, withValue);
-        }),
-    judge(want, seen, attempt) {
+    observe(client, want, attempt) {
+        Object.values(encoded(want)).forEach((text) => attempt.conceal(text));
+        return read(client, want, attempt, true);
+    },
+    observeFor: { get: read },
+    judge(want, seen, view) {
         const content = { data: encoded(want) };
         const { name: label, description } = want;
         if (!seen) {
             const create = (model: ModelSession) =>
                 model.one("Secrets.CreateSecrets", { args: [{ "owner-tag": "", label, description, content }] });
-            return goneInUpdate(attempt) ?? actIn(want, "create the secret", create);
+            return goneInUpdate(view) ?? actIn(want, "create the secret", create);
         }
         // Only what differs is sent: new content is a new revision, which every consumer is told of.
         const changes = defined({
@@ -133,16 +135,24 @@ export const secret: Definition<SecretShape> = {
             model.one("Secrets.UpdateSecrets", { args }),
         );
     },
-    judgeRemoval: (want, { uri }) =>
-        actIn(want, "remove the secret", (model) =>
-            unlessMissing(model.one("Secrets.RemoveSecrets", { args: [{ uri, label: "" }] })),
-        ),
     // A changed value is never copied into state. A refresh marks the secret for repair instead.
     drift: (want, { description = "" }) => (description === want.description ? {} : { description }),
     describe: (_want, seen) => ({ name: seen.label ?? "", uri: seen.uri, revision: seen["latest-revision"] }),
-    sample: ({ model, name, uri }) => ({
-        uri: uri ?? `secret:${stableHex(`${model}:${name}`, 20)}`,
-        label: name ?? "secret",
-        "latest-revision": 1,
-    }),
+    removal: {
+        observe: read,
+        judge: (want, { uri }) =>
+            actIn(want, "remove the secret", (model) =>
+                unlessMissing(model.one("Secrets.RemoveSecrets", { args: [{ uri, label: "" }] })),
+            ),
+    },
+
+    sdk: {
+        outputs: { name: "plain", uri: "in id", revision: "plain" },
+        references: { model: toModel },
+        sample: ({ model, name, uri }) => ({
+            uri: uri ?? `secret:${stableHex(`${model}:${name}`, 20)}`,
+            label: name ?? "secret",
+            "latest-revision": 1,
+        }),
+    },
 };

@@ -5,7 +5,7 @@ import { ConfirmedError, messageOf } from "../../util/errors";
 import { parsedWith } from "../../util/schema";
 import { cleanText } from "../../util/text";
 import * as z from "../../util/zod";
-import { actIn, fixed, inModelInputs, modelChange, observeIn, toModel, type InModel } from "../models/common";
+import { actIn, fixed, inModelInputs, observeIn, toModel, type InModel } from "../models/common";
 import { modelIntents } from "../models/intents";
 import { juju } from "../system";
 
@@ -66,14 +66,11 @@ export const sshKey: Definition<SshKeyShape> = {
     noun: "SSH key",
     system: juju,
     inputs: sshKeyInputs,
-    changes: { model: modelChange },
-    references: { model: toModel },
-    outputs: { fingerprint: "plain", publicKey: "plain" },
-
-    key: (want) => `${want.model}:${wantedFingerprint(want)}`,
-    locate: (id) => ({ model: id.slice(0, id.indexOf(":")), fingerprint: id.slice(id.indexOf(":") + 1) }),
-    outputsInId: ["fingerprint"],
-    intents: modelIntents,
+    identity: {
+        key: (want) => `${want.model}:${wantedFingerprint(want)}`,
+        locate: (id) => ({ model: id.slice(0, id.indexOf(":")), fingerprint: id.slice(id.indexOf(":") + 1) }),
+    },
+    recovery: { intents: modelIntents },
 
     observe: (client, want, attempt) =>
         observeIn(client, want, attempt, async (model) => {
@@ -91,21 +88,27 @@ export const sshKey: Definition<SshKeyShape> = {
             model.one("KeyManager.AddKeys", { user: (await model.about()).user, "ssh-keys": [want.publicKey] }),
         );
     },
-    judgeRemoval(want, line, attempt) {
-        if (attempt.notes.isLast) return settled();
-        return actIn(want, "remove the key", async (model) => {
-            const { user, isJuju4 } = await model.about();
-            const params = { user, "ssh-keys": [isJuju4 ? line : fingerprintOf(line)] };
-            await model.one("KeyManager.DeleteKeys", params).catch((error: unknown) => {
-                if (/key not found/.test(messageOf(error))) return;
-                if (!/cannot delete all keys/.test(messageOf(error))) throw error;
-                // Failing would block the destroy of the model, which is the only way to be rid of it.
-                attempt.warn("Juju refuses to remove a model's last key, so it stays, and still grants access");
-                attempt.notes.isLast = true;
-            });
-        });
-    },
-    drift: () => ({}),
     describe: (want, line) => ({ fingerprint: wantedFingerprint(want), publicKey: line }),
-    sample: ({ publicKey = "" }) => publicKey,
+    removal: {
+        judge(want, line, { notes }) {
+            if (notes.isLast) return settled();
+            return actIn(want, "remove the key", async (model, attempt) => {
+                const { user, isJuju4 } = await model.about();
+                const params = { user, "ssh-keys": [isJuju4 ? line : fingerprintOf(line)] };
+                await model.one("KeyManager.DeleteKeys", params).catch((error: unknown) => {
+                    if (/key not found/.test(messageOf(error))) return;
+                    if (!/cannot delete all keys/.test(messageOf(error))) throw error;
+                    // Failing would block the destroy of the model, which is the only way to be rid of it.
+                    attempt.warn("Juju refuses to remove a model's last key, so it stays, and still grants access");
+                    attempt.notes.isLast = true;
+                });
+            });
+        },
+    },
+
+    sdk: {
+        outputs: { fingerprint: "in id", publicKey: "plain" },
+        references: { model: toModel },
+        sample: ({ publicKey = "" }) => publicKey,
+    },
 };

@@ -1,18 +1,28 @@
-import type { Definition, Named, Shape } from "../../core/definition";
-import { secret } from "../../core/fields";
+import type { Shape } from "../../core/attempt";
+import type { Definition, Named } from "../../core/definition";
+import { field, secret, type Comparison, type Stored } from "../../core/fields";
 import { act, failed, settled } from "../../core/verdict";
-import type { Controller } from "../client/controller";
 import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
+import type { Controller } from "../client/controller";
 import { commonInputs, fixed } from "../models/common";
 import { controllerIntents } from "../models/intents";
 import { looseNameFrom, userName } from "../notation/names";
 import { juju } from "../system";
 
+const compareDisplayNames: Comparison<{ displayName?: string }, Stored<{ displayName: string }>> = (
+    before,
+    after,
+    { outputs },
+) => {
+    if (before.displayName === after.displayName) return "none";
+    return (after.displayName ?? outputs.displayName) === outputs.displayName ? "update" : "replace";
+};
+
 export const userInputs = z.strictObject({
     ...commonInputs,
     name: fixed(userName.refine((name) => !name.includes("@"), "must be a local user, without @")).optional(),
-    displayName: z.string().optional(),
+    displayName: field(z.string(), { compare: compareDisplayNames }).optional(),
     password: secret(z.string().min(1)),
 });
 
@@ -24,7 +34,7 @@ interface UserInfo {
 
 interface UserShape extends Shape {
     want: Named<typeof userInputs>;
-    seen: UserInfo & { hasPassword: boolean };
+    seen: UserInfo & { hasPassword?: boolean };
     outputs: { name: string; displayName: string };
     client: Controller;
 }
@@ -38,37 +48,34 @@ async function findUser(client: Controller, name: string): Promise<UserInfo | un
     return results?.find(({ result }) => result?.username.toLowerCase() === name.toLowerCase())?.result;
 }
 
+async function readAccount(client: Controller, { name }: { name: string }): Promise<UserInfo | undefined> {
+    const info = await findUser(client, name);
+    // Others are shown only themselves, which proves nothing.
+    if (info || (await client.about()).isSuperuser) return info;
+    throw new ConfirmedError("only a superuser of the controller can manage users");
+}
+
 export const user: Definition<UserShape> = {
     token: "juju:User",
     noun: "user",
     system: juju,
     inputs: userInputs,
-    changes: {
-        displayName(before, after, { outputs }) {
-            if (before.displayName === after.displayName) return "none";
-            return (after.displayName ?? outputs.displayName) === outputs.displayName ? "update" : "replace";
-        },
+
+    identity: {
+        naming: { from: looseNameFrom, random: false },
+        key: ({ name }) => name,
+        locate: (name) => ({ name }),
     },
-    outputs: { name: "plain", displayName: "plain" },
-    naming: { from: looseNameFrom, random: false },
+    recovery: { intents: controllerIntents },
 
-    key: ({ name }) => name,
-    locate: (name) => ({ name }),
-    outputsInId: ["name"],
-    intents: controllerIntents,
-
-    async observe(client, { name, password }, { operation }) {
-        const info = await findUser(client, name);
-        if (!info) {
-            // Others are shown only themselves, which proves nothing.
-            if (!(await client.about()).isSuperuser)
-                throw new ConfirmedError("only a superuser of the controller can manage users");
-            return undefined;
-        }
+    async observe(client, want) {
+        const seen = await readAccount(client, want);
         // A password cannot be read, only tried.
-        const needsTry = operation !== "get" && operation !== "delete" && !info.disabled;
-        return { ...info, hasPassword: needsTry && (await client.acceptsLogin(name, password)) };
+        return (
+            seen && { ...seen, hasPassword: !seen.disabled && (await client.acceptsLogin(want.name, want.password)) }
+        );
     },
+    observeFor: { get: readAccount },
     judge({ name, displayName, password }, seen) {
         const users = [{ username: name, "display-name": displayName ?? "", password }];
         if (!seen) return act("add the user", (client) => client.one("UserManager.AddUser", { users }));
@@ -84,18 +91,24 @@ export const user: Definition<UserShape> = {
             client.one("UserManager.SetPassword", { changes: [{ tag: `user-${name}`, password }] }),
         );
     },
-    judgeRemoval: ({ name }) =>
-        act("remove the user", (client) =>
-            client.one("UserManager.RemoveUser", { entities: entitiesOf(name) }).catch(async (error: unknown) => {
-                if (await findUser(client, name)) throw error;
-            }),
-        ),
-    drift: () => ({}),
     describe: ({ name }, seen) => ({ name, displayName: seen["display-name"] }),
-    sample: ({ name, displayName = "" }) => ({
-        username: name,
-        "display-name": displayName,
-        disabled: false,
-        hasPassword: true,
-    }),
+    removal: {
+        observe: readAccount,
+        judge: ({ name }) =>
+            act("remove the user", (client) =>
+                client.one("UserManager.RemoveUser", { entities: entitiesOf(name) }).catch(async (error: unknown) => {
+                    if (await findUser(client, name)) throw error;
+                }),
+            ),
+    },
+
+    sdk: {
+        outputs: { name: "in id", displayName: "plain" },
+        sample: ({ name, displayName = "" }) => ({
+            username: name,
+            "display-name": displayName,
+            disabled: false,
+            hasPassword: true,
+        }),
+    },
 };

@@ -3,7 +3,7 @@ import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
 import type { Client } from "../client/client";
 import { connection } from "../connection";
-import { identityOf, sampleOf } from "../objects/managed";
+import { namespacedIdentityOf, sampleOf } from "../objects/managed";
 import { CLAIM, DATA_VOLUME, VIRTUAL_MACHINE, type Kind, type Live } from "../objects/object";
 import { readGuest, sampleGuest } from "../resources/virtual-machine";
 import { system } from "../system";
@@ -24,8 +24,7 @@ async function find(client: Client, kind: Kind, { name, namespace = client.sessi
 
 /** Annotations and the spec are left out: they can hold a clone token or cloud-init data. */
 const summaryOf = (object: Live<unknown>) => ({
-    ...identityOf(object),
-    namespace: object.metadata.namespace ?? "",
+    ...namespacedIdentityOf(object),
     labels: object.metadata.labels ?? {},
 });
 

@@ -1,14 +1,14 @@
 /** Server-side apply: when it is due, and what it leaves in state. */
 import { isDeepStrictEqual } from "node:util";
+import { act, failed, pending, type Verdict } from "../../core/verdict";
 import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
 import { formatDuration, SECOND } from "../../util/time";
 import { isBag } from "../../util/values";
-import { act, failed, pending, type Verdict } from "../../core/verdict";
 import { FIELD_MANAGER, type Client } from "../client/client";
 import { isRefusal, type Refusal } from "../client/refusal";
 import { dialectOf } from "./dialects";
 import { asItIs, below, outline, rewrites } from "./drift";
-import type { ObjectAttempt } from "./managed";
+import type { ObjectAttempt, ObjectShape, ObjectView } from "./managed";
 import { markOn, UNFINISHED } from "./marks";
 import { member, type Declared, type Live } from "./object";
 
@@ -24,11 +24,13 @@ export interface Application {
     carried?: object;
     /** Sent unless declared, and never compared. */
     annotations?: Record<string, string>;
-    onApplied?(): void;
+    /** Throws what is better found before there is an object. */
+    beforeCreate?(): void;
+    onApplied?(attempt: ObjectAttempt): void;
 }
 
 /** The declaration, with the live value for each field that no longer holds. */
-export function liveForm(declared: Declared, live: Live, { memo }: ObjectAttempt): Declared {
+export function liveForm(declared: Declared, live: Live, { memo }: ObjectView): Declared {
     return asItIs(declared, dialectOf(declared).toCompare(declared, live), memo.rewrites);
 }
 
@@ -36,25 +38,26 @@ export function liveForm(declared: Declared, live: Live, { memo }: ObjectAttempt
 export function judgeApplied(
     application: Application,
     live: Live | undefined,
-    attempt: ObjectAttempt,
-): Verdict<Client> | undefined {
+    view: ObjectView,
+): Verdict<ObjectShape> | undefined {
     const { declared } = application;
-    const { memo, notes } = attempt;
+    const { memo, notes } = view;
     if (notes.unserved) {
         const reason = `the cluster does not serve ${declared.kind} in ${declared.apiVersion}`;
         return failed(`${reason}. Check the spelling, or install its CRD first`, { grace: PREREQUISITE_GRACE });
     }
-    if (!live) return act("create it", (client) => apply(client, application, undefined, attempt));
+    if (!live) return act("create it", (client, attempt) => apply(client, application, undefined, attempt));
     const { uid, generation = 0 } = live.metadata;
     if (notes.written?.uid === uid && generation < notes.written.generation)
         return pending("the write does not show yet");
-    if (memo.outline === outline(declared) && isDeepStrictEqual(liveForm(declared, live, attempt), declared))
+    if (memo.outline === outline(declared) && isDeepStrictEqual(liveForm(declared, live, view), declared))
         return undefined;
-    return act("apply the declared fields", (client) => apply(client, application, live, attempt));
+    return act("apply the declared fields", (client, attempt) => apply(client, application, live, attempt));
 }
 
 async function apply(client: Client, application: Application, live: Live | undefined, attempt: ObjectAttempt) {
     const { declared, previous, carried, annotations, onConflict } = application;
+    if (!live) application.beforeCreate?.();
     const dialect = dialectOf(declared);
     const object = { ...dialect.toSend(declared, live), ...carried };
     const mark = live ? markOn(live) : attempt.address;
@@ -84,7 +87,7 @@ async function apply(client: Client, application: Application, live: Live | unde
     const found = rewrites(declared, dialect.toCompare(declared, stored));
     Object.assign(attempt.memo, { outline: outline(declared), rewrites: found.length > 0 ? found : undefined });
     attempt.notes.written = { uid: stored.metadata.uid, generation: stored.metadata.generation ?? 0 };
-    application.onApplied?.();
+    application.onApplied?.(attempt);
     if (previous) warnOfSurvivors(dialect.toSend(previous, undefined), object, stored, attempt);
 }
 

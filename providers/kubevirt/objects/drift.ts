@@ -36,7 +36,7 @@ export function rewrites(declared: Declared, stored: Live): string[] {
 }
 
 /** What was declared, with the live value for each field that no longer holds. */
-export function asItIs(declared: Declared, live: Live, accepted: string[] = []): Declared {
+export function asItIs(declared: Declared, live: Live, accepted: readonly string[] = []): Declared {
     return compare(declared, live, (fingerprint, ours, theirs) => (accepted.includes(fingerprint) ? ours : theirs));
 }
 

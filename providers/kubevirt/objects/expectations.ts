@@ -1,6 +1,6 @@
 /** `waitFor` and `failOn`: what users say of fields and conditions. */
+import { failed, pending, settled, type Failed, type Pending, type Settled } from "../../core/verdict";
 import { ConfirmedError, messageOf } from "../../util/errors";
-import { failed, pending, settled, type Verdict } from "../../core/verdict";
 import * as z from "../../util/zod";
 import { conditionOf, isKind, member, quote, VIRTUAL_MACHINE, type Live } from "./object";
 
@@ -71,7 +71,11 @@ export function isStatusCurrent(object: Live): boolean {
 
 export const NOT_SEEN_YET = pending("its controller has not seen the last change yet");
 
-export function judgeExpectations(object: Live, waitFor?: Expectations, failOn?: Expectations): Verdict<never> {
+export function judgeExpectations(
+    object: Live,
+    waitFor?: Expectations,
+    failOn?: Expectations,
+): Settled | Pending | Failed {
     if (!waitFor && !failOn) return settled();
     if (!isStatusCurrent(object)) return NOT_SEEN_YET;
     const failure = readings(failOn ?? {}, object).find(({ met }) => met);

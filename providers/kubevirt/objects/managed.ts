@@ -1,13 +1,13 @@
 /** What all Kubernetes resources do alike: naming, reading, ownership and removal. */
-import type { Attempt, Definition, Naming, Shape } from "../../core/definition";
+import type { Attempt, Shape, View } from "../../core/attempt";
+import type { Identity, Naming } from "../../core/definition";
+import { act, pending, type Act, type Pending } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
 import { asJson, isBag, mapValues, type Bag } from "../../util/values";
-import { act, pending } from "../../core/verdict";
 import type { Client } from "../client/client";
 import { markOn } from "./marks";
 import { omit, parseQualifiedName, qualifiedName, refTo, type Declared, type Live, type Ref } from "./object";
-import { system } from "../system";
 
 export interface ObjectShape extends Shape {
     seen: {
@@ -30,6 +30,7 @@ export interface ObjectShape extends Shape {
 }
 
 export type ObjectAttempt = Attempt<ObjectShape>;
+export type ObjectView = View<ObjectShape>;
 
 /** What the server writes. An object saved with `kubectl get -o yaml` holds them. */
 const SERVER_SET = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
@@ -47,9 +48,9 @@ export const namingAt = (path: string): Naming => ({
 });
 
 /** The object as it is applied. It stays in its namespace, even if the connection's default comes to be another. */
-export function toApply(object: Bag, attempt?: ObjectAttempt): Declared {
+export function toApply(object: Bag, view?: Pick<ObjectView, "before">): Declared {
     const { metadata, ...rest } = withoutNulls(asJson(omit(object, "status"))) as Declared;
-    const namespace = metadata.namespace || attempt?.before?.outputs.namespace;
+    const namespace = metadata.namespace || view?.before?.outputs.namespace;
     return asJson({ ...rest, metadata: { ...omit(metadata, ...SERVER_SET), namespace } });
 }
 
@@ -71,14 +72,15 @@ export async function readObject<Status = Bag>(
     client: Client,
     ref: Ref,
     attempt: ObjectAttempt,
+    { inAnyVersion = false } = {},
 ): Promise<Live<Status> | undefined> {
     attempt.notes.unserved = !(await client.serves(ref));
     if (!attempt.notes.unserved) return client.get(ref);
     // Objects go with their CRD, but outlive a version of it.
-    const apiVersion = attempt.operation === "create" ? undefined : await client.servedVersion(ref);
+    const apiVersion = attempt.before && (await client.servedVersion(ref));
     if (apiVersion === undefined) return undefined;
     attempt.notes.unserved = false;
-    if (apiVersion === ref.apiVersion || attempt.operation === "delete") return client.get({ ...ref, apiVersion });
+    if (apiVersion === ref.apiVersion || inAnyVersion) return client.get({ ...ref, apiVersion });
     throw new ConfirmedError(
         `the cluster serves ${ref.kind} in ${apiVersion}, not ${ref.apiVersion}. Change apiVersion and run ` +
             "`pulumi up` without a refresh",
@@ -102,26 +104,28 @@ export function sampleOf(declared: Declared, status: Bag, namespaced = true): Li
     return { ...declared, metadata: { ...declared.metadata, namespace, uid, generation: 1 }, status };
 }
 
-export const managed = {
-    system,
-    outputsInId: ["name", "namespace"],
-    uidIsUnique: true,
+/** The part of `identity` that all objects share. */
+export const byUid = {
     uid: ({ object, leftover }) => (leftover ? undefined : object.metadata.uid),
-
-    ownership(_want, { object }, { operation, address, before, notes }) {
+    ownership(_want, { object, leftover }, { address, before, notes }) {
         const { uid, deletionTimestamp } = object.metadata;
         if (deletionTimestamp) return "leaving";
-        const isKnown = uid === before?.outputs.uid || uid === notes.written?.uid;
-        return isKnown || markOn(object) === address ? "ours" : operation === "delete" ? undefined : "foreign";
+        const isKnown = leftover || uid === before?.outputs.uid || uid === notes.written?.uid;
+        return isKnown || markOn(object) === address ? "ours" : "foreign";
     },
+} satisfies Partial<Identity<ObjectShape>>;
 
-    judgeRemoval(_want, { object, leftover }) {
-        const { name, deletionTimestamp, finalizers = [] } = object.metadata;
-        const subject = leftover ? `its ${object.kind} ${name}` : "it";
-        if (!deletionTimestamp) return act(`delete ${subject}`, (client: Client) => client.delete(object));
-        if (finalizers.length > 0) return pending(`${subject} is held by the finalizers ${finalizers.join(", ")}`);
-        const remaining = object.kind === "Namespace" ? object.status?.conditions : undefined;
-        const reasons = remaining?.filter(({ status }) => status === "True").map(({ message }) => message) ?? [];
-        return pending([`${subject} is being deleted`, ...reasons].join(". "));
-    },
-} satisfies Partial<Definition<ObjectShape>>;
+export function judgeDeletion(_want: unknown, { object, leftover }: ObjectShape["seen"]): Act<ObjectShape> | Pending {
+    const { name, deletionTimestamp, finalizers = [] } = object.metadata;
+    const subject = leftover ? `its ${object.kind} ${name}` : "it";
+    if (!deletionTimestamp) return act(`delete ${subject}`, (client) => client.delete(object));
+    if (finalizers.length > 0) return pending(`${subject} is held by the finalizers ${finalizers.join(", ")}`);
+    const remaining = object.kind === "Namespace" ? object.status?.conditions : undefined;
+    const reasons = remaining?.filter(({ status }) => status === "True").map(({ message }) => message) ?? [];
+    return pending([`${subject} is being deleted`, ...reasons].join(". "));
+}
+
+export const namespacedIdentityOf = (object: Live<unknown>) => ({
+    ...identityOf(object),
+    namespace: object.metadata.namespace ?? "",
+});

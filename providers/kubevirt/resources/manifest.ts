@@ -1,13 +1,26 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Attempt } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
+import { field, type Comparison, type Stored } from "../../core/fields";
 import { ConfirmedError } from "../../util/errors";
 import { MINUTE } from "../../util/time";
 import { isBag, stringsIn, valuesAt, type Bag } from "../../util/values";
 import * as z from "../../util/zod";
+import type { Client } from "../client/client";
 import { judgeApplied, liveForm } from "../objects/apply";
 import { expectations, judgeExpectations, sampleStatus } from "../objects/expectations";
-import { common, identifying, knownAs, metadata, moveEffect, toKind } from "../objects/inputs";
-import { asWritten, identityOf, managed, namingAt, readObject, sampleOf, toApply, type ObjectShape } from "../objects/managed";
+import { common, crdKey, identifying, metadata, moveEffect, toKind } from "../objects/inputs";
+import {
+    asWritten,
+    byUid,
+    identityOf,
+    judgeDeletion,
+    namingAt,
+    readObject,
+    sampleOf,
+    toApply,
+    type ObjectShape,
+} from "../objects/managed";
 import { labelIntents } from "../objects/marks";
 import {
     CLAIM,
@@ -22,18 +35,45 @@ import {
     SECRET,
     VIRTUAL_MACHINE,
     type Declared,
+    type Kind,
     type Live,
     type Ref,
 } from "../objects/object";
+import { system } from "../system";
 import { editsTemplate, recordOrigins, type Origins } from "../workloads/own-volumes";
+
+type Compare = Comparison<{ name: string; manifest: Declared }, Stored<ObjectShape["outputs"], { volumes: Origins }>>;
+
+function holdsData(object: Kind): boolean {
+    if (isKind(object, CLAIM) || isKind(object, DATA_VOLUME)) return true;
+    return isKind(object, VIRTUAL_MACHINE) && valuesAt(object, "spec.dataVolumeTemplates.*").length > 0;
+}
+
+const compare = {
+    apiVersion({ manifest }, after) {
+        const [was, is] = [manifest.apiVersion, after.manifest.apiVersion];
+        if (groupOf(was) === groupOf(is)) return was === is ? "none" : "update";
+        return holdsData(manifest) ? "discard" : "replace";
+    },
+    kind: ({ manifest }, after) => moveEffect(manifest.kind, after.manifest.kind, holdsData(manifest)),
+    name: ({ name, manifest }, after) => moveEffect(name, after.manifest.metadata?.name, holdsData(manifest)),
+    namespace: ({ manifest }, after, { outputs }) =>
+        outputs.uid && !outputs.namespace
+            ? "none"
+            : moveEffect(outputs.namespace, after.manifest.metadata?.namespace, holdsData(manifest)),
+    templates: (_before, after, { memo }) =>
+        memo.volumes && editsTemplate(memo.volumes, after.manifest.spec) ? "discard" : "none",
+} satisfies Record<string, Compare>;
 
 export const inputs = z.strictObject({
     manifest: z.looseObject({
         apiVersion: identifying(
             z.string().regex(/^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9]+$/, 'must be like "v1" or "apps/v1"'),
+            compare.apiVersion,
         ),
-        kind: identifying(z.string().regex(/^[A-Za-z][\w-]*$/, 'must be a word like "ConfigMap"')),
-        metadata: metadata.optional(),
+        kind: identifying(z.string().regex(/^[A-Za-z][\w-]*$/, 'must be a word like "ConfigMap"'), compare.kind),
+        metadata: metadata(compare).optional(),
+        spec: field(z.unknown(), { part: "dataVolumeTemplates", compare: compare.templates }).optional(),
     }),
     waitFor: expectations.optional(),
     failOn: expectations.optional(),
@@ -56,11 +96,6 @@ const ESTABLISHED = { conditions: { Established: "True" } } as const;
 const idOf = (ref: Ref) => `${ref.apiVersion}:${ref.kind}:${qualifiedName(ref)}`;
 const refOf = (want: Want) => refTo(toApply(want.manifest));
 
-function holdsData({ manifest }: Want): boolean {
-    if (isKind(manifest, CLAIM) || isKind(manifest, DATA_VOLUME)) return true;
-    return isKind(manifest, VIRTUAL_MACHINE) && valuesAt(manifest, "spec.dataVolumeTemplates.*").length > 0;
-}
-
 /** The server drops the namespace of a kind that has none. */
 function inItsScope(declared: Declared, live: Live | undefined): Declared {
     return live
@@ -74,20 +109,11 @@ function inItsScope(declared: Declared, live: Live | undefined): Declared {
         : declared;
 }
 
-/** A CRD is known by the kind that it defines, since the objects of that kind do not spell its name. */
-function crdKey(group: unknown, kind: unknown): string | undefined {
-    return typeof group === "string" && typeof kind === "string" ? `${CRD.kind}/${kind}.${group}` : undefined;
-}
-
 export const manifest: Definition<Manifest> = {
-    ...managed,
     token: "kubevirt:Manifest",
     noun: "object",
+    system,
     inputs,
-    outputs: { name: "plain", namespace: "plain", uid: "plain", status: "plain" },
-    naming: namingAt("manifest.metadata.name"),
-    timeouts: { create: 10 * MINUTE, update: 10 * MINUTE },
-
     rules: [
         ({ manifest }) => {
             if (!isKind(manifest, SECRET) || !isBag(manifest.stringData)) return undefined;
@@ -99,63 +125,29 @@ export const manifest: Definition<Manifest> = {
         },
     ],
 
-    changes: {
-        "manifest.apiVersion": (before, after) => {
-            const [was, is] = [before.manifest.apiVersion, after.manifest.apiVersion];
-            if (groupOf(was) === groupOf(is)) return was === is ? "none" : "update";
-            return holdsData(before) ? "discard" : "replace";
-        },
-        "manifest.spec.dataVolumeTemplates": (_before, after, { memo }) =>
-            memo.volumes && editsTemplate(memo.volumes, after.manifest.spec) ? "discard" : "none",
-        "manifest.kind": (before, after) => moveEffect(before.manifest.kind, after.manifest.kind, holdsData(before)),
-        "manifest.metadata.name": (before, after) =>
-            moveEffect(before.name, after.manifest.metadata?.name, holdsData(before)),
-        "manifest.metadata.namespace": (before, after, { outputs }) =>
-            outputs.uid && !outputs.namespace
-                ? "none"
-                : moveEffect(outputs.namespace, after.manifest.metadata?.namespace, holdsData(before)),
-    },
-
-    references: {
-        "manifest.metadata.namespace": toKind("Namespace"),
-        "manifest.kind": {
-            to: ["kubevirt:Manifest"],
-            as(kind, args) {
-                const [apiVersion] = valuesAt(args, "manifest.apiVersion");
-                return crdKey(typeof apiVersion === "string" && groupOf(apiVersion), kind) ?? "";
-            },
+    timeouts: { create: 10 * MINUTE, update: 10 * MINUTE },
+    identity: {
+        ...byUid,
+        naming: namingAt("manifest.metadata.name"),
+        key: (want) => idOf(refOf(want)),
+        id: (_want, { object }) => idOf(refTo(object)),
+        locate(id) {
+            const [, apiVersion, kind, name] = /^([^:]+):([^:]+):(.+)$/.exec(id) ?? [];
+            if (!apiVersion || !kind || !name)
+                throw new ConfirmedError(`"${id}" is not an id like "apps/v1:Deployment:namespace/name"`);
+            const metadata = parseQualifiedName(name);
+            return { ...metadata, manifest: { apiVersion, kind, metadata } };
         },
     },
-    knownAs(args) {
-        const at = (path: string) => valuesAt(args, `manifest.${path}`)[0];
-        return at("kind") === CRD.kind
-            ? crdKey(at("spec.group"), at("spec.names.kind"))
-            : knownAs(at("kind"), at("metadata"));
-    },
+    recovery: { intents: labelIntents(refOf, (want, name) => idOf({ ...refOf(want), name })) },
 
-    key: (want) => idOf(refOf(want)),
-    id: (_want, { object }) => idOf(refTo(object)),
-    locate(id) {
-        const [, apiVersion, kind, name] = /^([^:]+):([^:]+):(.+)$/.exec(id) ?? [];
-        if (!apiVersion || !kind || !name)
-            throw new ConfirmedError(`"${id}" is not an id like "apps/v1:Deployment:namespace/name"`);
-        const metadata = parseQualifiedName(name);
-        return { ...metadata, manifest: { apiVersion, kind, metadata } };
-    },
-    intents: labelIntents(refOf, (want, name) => idOf({ ...refOf(want), name })),
-
-    async observe(client, want, attempt) {
-        const declared = toApply(want.manifest, attempt);
-        const object = await readObject(client, refTo(declared), attempt);
-        if (isKind(declared, SECRET)) concealData([declared, object], (secret) => attempt.conceal(secret));
-        return object && { object };
-    },
-
-    judge({ manifest, onConflict, waitFor, failOn }, seen, attempt) {
-        const declared = inItsScope(toApply(manifest, attempt), seen?.object);
-        const previous = attempt.before && inItsScope(toApply(attempt.before.inputs.manifest), seen?.object);
-        const onApplied = () => isKind(declared, VIRTUAL_MACHINE) && recordOrigins(attempt.memo, declared.spec, !!seen);
-        const applying = judgeApplied({ declared, previous, onConflict, onApplied }, seen?.object, attempt);
+    observe,
+    judge({ manifest, onConflict, waitFor, failOn }, seen, view) {
+        const declared = inItsScope(toApply(manifest, view), seen?.object);
+        const previous = view.before && inItsScope(toApply(view.before.inputs.manifest), seen?.object);
+        const onApplied = ({ memo }: Attempt<Manifest>) =>
+            isKind(declared, VIRTUAL_MACHINE) && recordOrigins(memo, declared.spec, !!seen);
+        const applying = judgeApplied({ declared, previous, onConflict, onApplied }, seen?.object, view);
         if (applying) return applying;
         return judgeExpectations(
             seen?.object as Live,
@@ -163,19 +155,42 @@ export const manifest: Definition<Manifest> = {
             failOn,
         );
     },
-
-    drift({ manifest }, { object }, attempt) {
-        const declared = inItsScope(toApply(manifest, attempt), object);
-        const now = liveForm(declared, object, attempt);
+    drift({ manifest }, { object }, view) {
+        const declared = inItsScope(toApply(manifest, view), object);
+        const now = liveForm(declared, object, view);
         return isDeepStrictEqual(now, declared) ? {} : { manifest: asWritten(now, manifest.metadata) };
     },
-
     describe: (_want, { object }) => ({ ...identityOf(object), status: isBag(object.status) ? object.status : {} }),
 
-    sample: ({ manifest, waitFor }) => ({
-        object: sampleOf(toApply(manifest), sampleStatus(waitFor), !COMMON_CLUSTER_KINDS.test(manifest.kind)),
-    }),
+    removal: {
+        observe: (client, want, attempt) => observe(client, want, attempt, { inAnyVersion: true }),
+        judge: judgeDeletion,
+    },
+
+    sdk: {
+        outputs: { name: "in id", namespace: "in id", uid: "plain", status: "plain" },
+        references: {
+            "manifest.metadata.namespace": toKind("Namespace"),
+            "manifest.kind": {
+                to: ["kubevirt:Manifest"],
+                as(kind, args) {
+                    const [apiVersion] = valuesAt(args, "manifest.apiVersion");
+                    return crdKey(typeof apiVersion === "string" && groupOf(apiVersion), kind) ?? "";
+                },
+            },
+        },
+        sample: ({ manifest, waitFor }) => ({
+            object: sampleOf(toApply(manifest), sampleStatus(waitFor), !COMMON_CLUSTER_KINDS.test(manifest.kind)),
+        }),
+    },
 };
+
+async function observe(client: Client, want: Want, attempt: Attempt<Manifest>, options?: { inAnyVersion: boolean }) {
+    const declared = toApply(want.manifest, attempt);
+    const object = await readObject(client, refTo(declared), attempt, options);
+    if (isKind(declared, SECRET)) concealData([declared, object], (secret) => attempt.conceal(secret));
+    return object && { object };
+}
 
 /** In both forms, since a server may quote either. */
 function concealData(secrets: (Declared | undefined)[], conceal: (secret: string) => void): void {

@@ -1,8 +1,9 @@
 /** What `CloudInitDisk` and `Ignition` share: a small volume whose bytes follow from the inputs, and are read back. */
 import { Readable } from "node:stream";
-import type { Attempt, Definition, Shape } from "../../core/definition";
+import type { Attempt, Shape } from "../../core/attempt";
+import type { Definition, Observe } from "../../core/definition";
 import { adopt, field } from "../../core/fields";
-import { act, failed, settled, type Verdict } from "../../core/verdict";
+import { act, failed, settled, warning, type Act, type Verdict } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import type { Libvirt } from "../client/client";
 import { Code, unless } from "../client/rpc/errors";
@@ -11,7 +12,7 @@ import { connection } from "../connection";
 import { mediaChange } from "../guests/media";
 import { runningGuests, type RunningGuest } from "../guests/running";
 import { holdsFiles } from "../storage/pool-view";
-import { POOL_REFERENCE, volumeKey } from "../storage/reference";
+import { POOL_REFERENCE } from "../storage/reference";
 import {
     judgeUnfinished,
     makeVolume,
@@ -19,10 +20,9 @@ import {
     removeVolume,
     stored,
     type NewVolume,
-    type Stored,
+    type StoredVolume,
 } from "../storage/stored";
 import { upload } from "../storage/upload";
-import { usersOf } from "../storage/users";
 import { activePool, sampleVolume } from "../storage/volumes";
 import { objectName, type Xml } from "../xml";
 import { without } from "../xml/tree";
@@ -34,14 +34,15 @@ export const generatedInputs = {
     connection,
 };
 
-export interface Generated<Want extends Stored["want"], Memo = unknown> extends Shape {
+export interface Generated<Want extends StoredVolume["want"], Memo = unknown> extends Shape {
     want: Want;
-    /** `drives` are those of running guests that hold the volume or should. They are read for an update only. */
-    seen: Stored["seen"] & { isCurrent: boolean; drives: Drive[] };
-    outputs: { name: string; path: string };
+    /** `drives` are those of running guests that hold the volume or should. They are read only where a write may follow. */
+    seen: StoredVolume["seen"] & { isCurrent: boolean; drives: Drive[] };
+    atRemoval: StoredVolume["atRemoval"];
+    outputs: StoredVolume["outputs"];
     client: Libvirt;
-    memo: Stored["memo"] & Memo;
-    notes: Stored["notes"];
+    memo: StoredVolume["memo"] & Memo;
+    notes: StoredVolume["notes"];
 }
 
 interface Drive {
@@ -71,7 +72,7 @@ function drivesOf(guest: RunningGuest, path: string): Drive[] {
 }
 
 /** Each guest has the old file open, so it is ejected first, and the new one put in afterwards. */
-function changeMedia(step: string, drives: Drive[]): Verdict<Libvirt> {
+function changeMedia(step: string, drives: Drive[]): Act<StoredVolume> {
     return act(step, async (libvirt) => {
         for (const { guest, loaded, isEmpty } of drives) {
             await mediaChange(libvirt, guest.handle, isEmpty ? loaded : without(loaded, "source", "backingStore"));
@@ -79,7 +80,12 @@ function changeMedia(step: string, drives: Drive[]): Verdict<Libvirt> {
     });
 }
 
-async function write(libvirt: Libvirt, want: Stored["want"], bytes: Buffer, attempt: Attempt<Stored>): Promise<void> {
+async function write(
+    libvirt: Libvirt,
+    want: StoredVolume["want"],
+    bytes: Buffer,
+    attempt: Attempt<StoredVolume>,
+): Promise<void> {
     const pool = await activePool(libvirt, want.pool);
     if (!holdsFiles(pool.type))
         throw new ConfirmedError(`it needs a pool of files, and "${want.pool}" is ${pool.type}`);
@@ -87,63 +93,61 @@ async function write(libvirt: Libvirt, want: Stored["want"], bytes: Buffer, atte
     await makeVolume(libvirt, pool, want.name, { capacity: 0, format: "raw", fill }, attempt);
 }
 
-export function generated<S extends Generated<Stored["want"]>>(content: Content<S>) {
-    type Base = Generated<Stored["want"]>;
+export function generated<S extends Generated<StoredVolume["want"]>>(content: Content<S>) {
+    type Base = Generated<StoredVolume["want"]>;
     const bytesOf = (want: Base["want"], attempt: Attempt<Base>) => content.bytes(want, attempt as Attempt<S>);
+    const unread = <Seen>(seen: Seen | undefined) => seen && { ...seen, isCurrent: true, drives: [] };
+
+    const readContent: Observe<Base> = async (libvirt, want, attempt) => {
+        const seen = await observeStored(libvirt, want, attempt);
+        if (!seen) return undefined;
+        const bytes = bytesOf(want, attempt);
+        const range = { volume: seen.handle, offset: 0, length: bytes.length, flags: 0 };
+        const held =
+            seen.length === bytes.length && (await unless(Code.noVolume, libvirt.download(volumes.download, range)));
+        return { ...seen, isCurrent: !!held && held.equals(bytes), drives: [] };
+    };
+
     return {
         ...stored,
-        references: { pool: POOL_REFERENCE },
-        outputs: { name: "plain", path: "plain" },
-
         async observe(libvirt, want, attempt) {
-            const { operation } = attempt;
-            const seen = await observeStored(libvirt, want, attempt);
-            if (!seen || operation === "delete" || operation === "get")
-                return seen && { ...seen, isCurrent: true, drives: [] };
-            const bytes = bytesOf(want, attempt);
-            const range = { volume: seen.handle, offset: 0, length: bytes.length, flags: 0 };
-            const held =
-                seen.length === bytes.length &&
-                (await unless(Code.noVolume, libvirt.download(volumes.download, range)));
-            const guests = operation === "update" ? await runningGuests(libvirt) : [];
-            const drives = guests.flatMap((guest) => drivesOf(guest, seen.path));
-            return { ...seen, isCurrent: !!held && held.equals(bytes), drives };
+            const seen = await readContent(libvirt, want, attempt);
+            if (!seen || !attempt.before) return seen;
+            return { ...seen, drives: (await runningGuests(libvirt)).flatMap((guest) => drivesOf(guest, seen.path)) };
         },
+        observeFor: { refresh: readContent, get: (...args) => observeStored(...args).then(unread) },
 
-        stillNeeded: async (libvirt, want, { before }) =>
-            (await usersOf(libvirt, before?.outputs.path ?? "", volumeKey(want))).length > 0,
-
-        judge(want, seen, attempt) {
+        // There is no `drift`: what it holds instead may be secret. The verdict alone marks it for repair.
+        judge(want, seen, view): Verdict<Base> {
             if (!seen) {
-                const warning = content.warning?.(want);
-                if (warning) attempt.warn(warning);
-                return act("write it", (libvirt: Libvirt) => write(libvirt, want, bytesOf(want, attempt), attempt));
+                const writing = act<Base>("write it", (libvirt, attempt) =>
+                    write(libvirt, want, bytesOf(want, attempt), attempt),
+                );
+                return warning(content.warning?.(want), writing);
             }
             const [empty, loaded] = [true, false].map((isEmpty) =>
                 seen.drives.filter((one) => one.isEmpty === isEmpty),
             );
             if (seen.isCurrent) return empty?.length ? changeMedia("put it into its guests' drives", empty) : settled();
-            if (attempt.notes.whole)
+            if (view.notes.whole)
                 return failed("it does not hold what was written. Is the pool full?", { grace: 3000 });
             if (loaded?.length) return changeMedia("eject it from its guests' drives", loaded);
-            const unfinished = judgeUnfinished(seen, attempt);
+            const unfinished = judgeUnfinished(seen, view);
             if (unfinished) return unfinished;
-            if (attempt.operation === "create")
+            if (!view.before)
                 return failed("it holds other content, and adopting never rewrites data. Choose another name");
-            return act("replace its content", (libvirt: Libvirt) => {
+            return act("replace its content", (libvirt, attempt) => {
                 attempt.warn(content.changeWarning);
                 return removeVolume(libvirt, seen.handle, attempt);
             });
         },
-
-        // What it holds instead may be secret, and is no valid input. The verdict alone marks it for repair.
-        drift: () => ({}),
         describe: ({ name }, { path }) => ({ name, path }),
-        sample: (want, earlier) => ({
-            ...sampleVolume(want, "raw", 0, earlier),
-            users: [],
-            isCurrent: true,
-            drives: [],
-        }),
+        removal: { ...stored.removal, observe: (...args) => stored.removal.observe(...args).then(unread) },
+
+        sdk: {
+            outputs: { name: "in id", path: "plain" },
+            references: { pool: POOL_REFERENCE },
+            sample: (want, earlier) => ({ ...sampleVolume(want, "raw", 0, earlier), isCurrent: true, drives: [] }),
+        },
     } satisfies Partial<Definition<Base>>;
 }

@@ -1,11 +1,10 @@
-interface Making {
-    resumed: boolean;
-    before: { outputs: { uuid?: string } } | undefined;
-    /** `uuid` is the one under which this operation defines the object. */
-    notes: { uuid?: string };
-}
+import type { Shape, View } from "../../core/attempt";
+import { stableUuid } from "../../util/stable";
+
+/** The UUID under which this operation defines an object. */
+export const newUuid = ({ nonce }: { nonce: string }): string => stableUuid(nonce);
 
 /** Whether this operation takes over an object that it neither made nor had in state. */
-export function isBeingAdopted({ uuid }: { uuid: string }, { resumed, before, notes }: Making): boolean {
-    return !resumed && uuid !== notes.uuid && uuid !== before?.outputs.uuid;
+export function isBeingAdopted({ uuid }: { uuid: string }, view: View<Shape & { outputs: { uuid: string } }>): boolean {
+    return !view.resumed && uuid !== newUuid(view) && uuid !== view.before?.outputs.uuid;
 }

@@ -1,6 +1,6 @@
 /** A volume's `source`: where it is, and whether it still is what was uploaded. */
 import { fileURLToPath } from "node:url";
-import type { Effect } from "../../core/definition";
+import type { Effect } from "../../core/fields";
 import { ConfirmedError } from "../../util/errors";
 import { expandHome } from "../../util/text";
 import { fingerprintOf, sha256Of, stampOf } from "./local-file";

@@ -1,20 +1,20 @@
-import { randomUUID } from "node:crypto";
-import type { Attempt, Definition, Shape } from "../../core/definition";
+import type { Shape } from "../../core/attempt";
+import type { Definition } from "../../core/definition";
+import { act, failed, remembering, settled, warning, type Verdict } from "../../core/verdict";
 import { stableHex, stableUuid } from "../../util/stable";
 import { SECOND } from "../../util/time";
 import { listSome } from "../../util/values";
-import { act, failed, settled, type Verdict } from "../../core/verdict";
-import { isBeingAdopted } from "../identity/adoption";
 import type { Libvirt } from "../client/client";
+import { asNameTaken, Code, unless } from "../client/rpc/errors";
+import * as networks from "../client/rpc/networks";
 import { guestsOn } from "../guests/running";
+import { isBeingAdopted, newUuid } from "../identity/adoption";
 import { intents } from "../identity/intents";
 import { naming } from "../identity/naming";
 import { applyChanges, declaredEntries, networkChanges, type Change, type Entry } from "../networks/entries";
 import { networkInputs, networkRules, type NetworkWant } from "../networks/inputs";
 import { cidrOf, layoutDrift, networkXml, revisedXml } from "../networks/layout";
 import { readNetwork, type NetworkReading } from "../networks/reading";
-import { asNameTaken, Code, unless } from "../client/rpc/errors";
-import * as networks from "../client/rpc/networks";
 import { system } from "../system";
 import { serialize } from "../xml/tree";
 
@@ -26,7 +26,6 @@ interface Network extends Shape {
     client: Libvirt;
     /** Digests of the entries that this resource has declared, as opposed to those of guests and other tools. */
     memo: { entries: string[] };
-    notes: { uuid: string };
 }
 
 /** For guests whose own deletes the engine could not order before this one. */
@@ -38,38 +37,33 @@ export const network: Definition<Network> = {
     token: "libvirt:Network",
     noun: "network",
     system,
-    intents,
-    naming,
-    exclusive: true,
     inputs: networkInputs,
     rules: networkRules,
-    outputs: { name: "plain", uuid: "plain", bridge: "plain", gateways: "plain", restartRequired: "plain" },
-    outputsInId: ["name"],
-    key: ({ name }) => name,
-    locate: (name) => ({ name }),
-    uid: ({ handle }) => handle.uuid,
-
-    async observe(libvirt, want, { operation }) {
-        const reading = await readNetwork(libvirt, want.name);
-        if (!reading) return undefined;
-        const mayStop = reading.live && (operation === "delete" || (operation !== "get" && isOutdated(want, reading)));
-        const read = async () => ({
-            ...reading,
-            autostart: (await libvirt.call(networks.autostart, reading.handle)) === 1,
-            persistent: (await libvirt.call(networks.isPersistent, reading.handle)) === 1,
-            guests: mayStop ? await guestsOn(libvirt, want.name) : [],
-        });
-        return unless(Code.noNetwork, read());
+    identity: {
+        naming,
+        exclusive: true,
+        key: ({ name }) => name,
+        locate: (name) => ({ name }),
+        uid: ({ handle }) => handle.uuid,
     },
+    recovery: { intents },
 
-    judge(want, seen, attempt) {
-        const { memo, notes } = attempt;
+    observe: (libvirt, want) => observe(libvirt, want, (reading) => isOutdated(want, reading)),
+    observeFor: {
+        // With nothing declared to hold it to, it is shown as it runs.
+        async get(libvirt, want) {
+            const seen = await observe(libvirt, want, () => false);
+            return seen && { ...seen, defined: seen.live ?? seen.defined, live: undefined };
+        },
+    },
+    judge(want, seen, view) {
+        const { memo } = view;
         if (!seen) {
-            const xml = serialize(networkXml(want, (notes.uuid ??= randomUUID())));
+            const xml = serialize(networkXml(want, newUuid(view)));
             return act("define it", (libvirt) => libvirt.call(networks.define, xml).catch(asNameTaken));
         }
         const changes = networkChanges(want, seen, (entry) => !!memo.entries?.includes(digest(entry)));
-        const obstacle = isBeingAdopted(seen.handle, attempt) && obstacleToAdoption(want, seen, changes);
+        const obstacle = isBeingAdopted(seen.handle, view) && obstacleToAdoption(want, seen, changes);
         if (obstacle) return failed(`${obstacle}. Adopt it as it is, then change it`);
 
         if (!seen.persistent || Object.keys(layoutDrift(want, seen.defined)).length > 0) {
@@ -78,23 +72,14 @@ export const network: Definition<Network> = {
         }
         const declared = declaredEntries(want).map(digest);
         if (changes.length > 0) {
-            memo.entries = [...new Set([...(memo.entries ?? []), ...declared])];
-            return act("change its DHCP and DNS entries", (libvirt) => applyChanges(libvirt, seen, changes));
+            const entries = [...new Set([...(memo.entries ?? []), ...declared])];
+            return remembering(
+                { entries },
+                act("change its DHCP and DNS entries", (libvirt) => applyChanges(libvirt, seen, changes)),
+            );
         }
-        memo.entries = declared;
-        return judgeRunning(want, seen, attempt);
+        return remembering({ entries: declared }, judgeRunning(want, seen));
     },
-
-    judgeRemoval(_want, { handle, live, guests }) {
-        if (guests.length > 0) {
-            const reason = `the running guests ${listSome(guests)} are still attached to it. Stop or move them first`;
-            return failed(reason, { grace: GUESTS_GRACE });
-        }
-        return live
-            ? act("stop it", (libvirt) => libvirt.call(networks.stop, handle))
-            : act("remove it", (libvirt) => libvirt.call(networks.undefine, handle));
-    },
-
     drift(want, seen) {
         const { dns, ...layout } = layoutDrift(want, seen.defined);
         return {
@@ -103,23 +88,49 @@ export const network: Definition<Network> = {
             ...(seen.autostart !== want.autostart && { autostart: seen.autostart }),
         };
     },
-
-    describe(want, seen, { operation }) {
+    describe(want, seen) {
         const xml = seen.live ?? seen.defined;
         return {
             ...seen.handle,
             bridge: xml.text("bridge/@name") ?? "",
             gateways: xml.all("ip").map((ip) => cidrOf(ip).address),
-            restartRequired: operation !== "get" && isOutdated(want, seen),
+            restartRequired: isOutdated(want, seen),
         };
     },
+    removal: {
+        observe: (libvirt, want) => observe(libvirt, want, () => true),
+        judge(_want, { handle, live, guests }) {
+            if (guests.length > 0) {
+                const reason = `the running guests ${listSome(guests)} are still attached to it. Stop or move them first`;
+                return failed(reason, { grace: GUESTS_GRACE });
+            }
+            return live
+                ? act("stop it", (libvirt) => libvirt.call(networks.stop, handle))
+                : act("remove it", (libvirt) => libvirt.call(networks.undefine, handle));
+        },
+    },
 
-    sample(want) {
-        const handle = { name: want.name, uuid: stableUuid(`network ${want.name}`) };
-        const xml = networkXml({ ...want, bridge: want.bridge ?? "virbr1" }, handle.uuid);
-        return { handle, defined: xml, live: xml, autostart: want.autostart, persistent: true, guests: [] };
+    sdk: {
+        outputs: { name: "in id", uuid: "plain", bridge: "plain", gateways: "plain", restartRequired: "plain" },
+        sample(want) {
+            const handle = { name: want.name, uuid: stableUuid(`network ${want.name}`) };
+            const xml = networkXml({ ...want, bridge: want.bridge ?? "virbr1" }, handle.uuid);
+            return { handle, defined: xml, live: xml, autostart: want.autostart, persistent: true, guests: [] };
+        },
     },
 };
+
+async function observe(libvirt: Libvirt, { name }: NetworkWant, mayStop: (reading: NetworkReading) => boolean) {
+    const reading = await readNetwork(libvirt, name);
+    if (!reading) return undefined;
+    const read = async () => ({
+        ...reading,
+        autostart: (await libvirt.call(networks.autostart, reading.handle)) === 1,
+        persistent: (await libvirt.call(networks.isPersistent, reading.handle)) === 1,
+        guests: reading.live && mayStop(reading) ? await guestsOn(libvirt, name) : [],
+    });
+    return unless(Code.noNetwork, read());
+}
 
 const outdatedInputs = (want: NetworkWant, { live }: NetworkReading) =>
     live ? Object.keys(layoutDrift(want, live)) : [];
@@ -136,19 +147,16 @@ function obstacleToAdoption(want: NetworkWant, seen: NetworkReading, changes: Ch
     );
 }
 
-function judgeRunning(want: NetworkWant, seen: Network["seen"], attempt: Attempt<Network>): Verdict<Libvirt> {
+function judgeRunning(want: NetworkWant, seen: Network["seen"]): Verdict<Network> {
     const { handle, guests } = seen;
     if (!seen.live) return act("start it", (libvirt) => libvirt.call(networks.start, handle));
-    if (isOutdated(want, seen)) {
-        if (guests.length === 0)
-            return act("stop it, to start it anew", (libvirt) => libvirt.call(networks.stop, handle));
-        attempt.warn(
-            `the change to ${outdatedInputs(want, seen).join(", ")} needs a restart, which would cut off ` +
-                `${listSome(guests)}. Stop them, then run \`pulumi up --refresh\``,
-        );
-    }
-    if (seen.autostart === want.autostart) return settled();
-    return act("set autostart", (libvirt) =>
-        libvirt.call(networks.setAutostart, { network: handle, autostart: Number(want.autostart) }),
-    );
+    if (isOutdated(want, seen) && guests.length === 0)
+        return act("stop it, to start it anew", (libvirt) => libvirt.call(networks.stop, handle));
+    const waiting =
+        isOutdated(want, seen) &&
+        `the change to ${outdatedInputs(want, seen).join(", ")} needs a restart, which would cut off ` +
+            `${listSome(guests)}. Stop them, then run \`pulumi up --refresh\``;
+    const setAutostart = (libvirt: Libvirt) =>
+        libvirt.call(networks.setAutostart, { network: handle, autostart: Number(want.autostart) });
+    return warning(waiting, seen.autostart === want.autostart ? settled() : act("set autostart", setAutostart));
 }

@@ -1,22 +1,23 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Attempt, Definition, Named, Shape } from "../../core/definition";
+import type { Attempt, Shape } from "../../core/attempt";
+import type { Definition, Named } from "../../core/definition";
+import { adopt, field, type Comparison, type Stored } from "../../core/fields";
+import { act, failed, settled } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
-import { adopt, field } from "../../core/fields";
 import { stableUuid } from "../../util/stable";
 import { SECOND } from "../../util/time";
 import { asJson, listSome } from "../../util/values";
-import { act, failed, settled } from "../../core/verdict";
 import * as z from "../../util/zod";
 import type { Libvirt } from "../client/client";
-import { intents } from "../identity/intents";
-import { naming } from "../identity/naming";
 import { asNameTaken, LibvirtError } from "../client/rpc/errors";
 import type { PoolHandle } from "../client/rpc/handles";
 import { EVERYTHING } from "../client/rpc/host";
 import * as pools from "../client/rpc/pools";
 import { connection } from "../connection";
+import { intents } from "../identity/intents";
+import { naming } from "../identity/naming";
 import { holdsFiles, readPool, viewOf, type PoolReading } from "../storage/pool-view";
 import { liveSource, permissions, poolSource, poolXml } from "../storage/pool-xml";
 import { system } from "../system";
@@ -24,10 +25,14 @@ import { objectName, Xml, xmlText } from "../xml";
 
 const absolutePath = xmlText.startsWith("/", "must be an absolute path").transform((path) => posix.resolve(path));
 
+/** Declaring the path that libvirt chose, or no longer declaring it, moves nothing. */
+const comparePaths: Comparison<{ path?: string }, Stored<{ path: string }>> = (before, after, { outputs }) =>
+    (after.path ?? outputs.path) === (before.path ?? outputs.path) ? "none" : "replace";
+
 export const poolInputs = z.strictObject({
     name: field(objectName, { onChange: "replace" }).optional(),
     type: field(z.enum(["dir", "fs", "netfs", "logical", "zfs", "rbd"]), { onChange: "replace" }).default("dir"),
-    path: field(absolutePath, { onChange: "replace" }).optional(),
+    path: field(absolutePath, { onChange: "replace", compare: comparePaths }).optional(),
     source: field(poolSource, { onChange: "replace" }).optional(),
     permissions: permissions.optional(),
     autostart: z.boolean().default(true),
@@ -39,8 +44,8 @@ export const poolInputs = z.strictObject({
 
 interface Pool extends Shape {
     want: Named<typeof poolInputs>;
-    /** `contents` is read for a delete only. */
-    seen: PoolReading & { autostart: boolean; contents: string[] };
+    seen: PoolReading & { autostart: boolean };
+    atRemoval: { contents: string[] };
     outputs: { name: string; uuid: string; path: string };
     client: Libvirt;
     memo: { madeDirectory: boolean };
@@ -54,9 +59,6 @@ export const pool: Definition<Pool> = {
     token: "libvirt:Pool",
     noun: "pool",
     system,
-    intents,
-    naming,
-    exclusive: true,
     inputs: poolInputs,
     rules: [
         ({ type, path }) =>
@@ -64,26 +66,18 @@ export const pool: Definition<Pool> = {
         ({ type, source }) =>
             type !== "dir" && !source ? { property: "source", reason: `is required for a ${type} pool` } : undefined,
     ],
-    changes: {
-        // Declaring the path that libvirt chose, or no longer declaring it, moves nothing.
-        path: (before, after, { outputs }) =>
-            (after.path ?? outputs.path) === (before.path ?? outputs.path) ? "none" : "replace",
-    },
-    outputs: { name: "plain", uuid: "plain", path: "plain" },
-    outputsInId: ["name"],
-    key: ({ name }) => name,
-    locate: (name) => ({ name }),
-    uid: ({ handle }) => handle.uuid,
 
-    async observe(libvirt, { name, keepContents }, { operation }) {
-        const reading = await readPool(libvirt, name);
-        if (!reading) return undefined;
-        const listed = operation === "delete" && reading.active && !keepContents;
-        const autostart = (await libvirt.call(pools.autostart, reading.handle)) === 1;
-        return { ...reading, autostart, contents: listed ? await contentsOf(libvirt, reading.handle) : [] };
+    identity: {
+        naming,
+        exclusive: true,
+        key: ({ name }) => name,
+        locate: (name) => ({ name }),
+        uid: ({ handle }) => handle.uuid,
     },
+    recovery: { intents },
 
-    judge(want, seen, attempt) {
+    observe,
+    judge(want, seen) {
         if (!seen) return act("define it", (libvirt) => define(libvirt, want));
         const [differing] = Object.entries(layoutDrift(want, seen));
         if (differing) {
@@ -91,41 +85,57 @@ export const pool: Definition<Pool> = {
                 `its ${differing[0]} is ${JSON.stringify(differing[1])}, which cannot be changed. Declare it as it is`,
             );
         }
-        if (!seen.active) return act("start it", (libvirt) => start(libvirt, want, seen.handle, attempt));
+        if (!seen.active) return act("start it", (libvirt, attempt) => start(libvirt, want, seen.handle, attempt));
         if (seen.autostart === want.autostart) return settled();
         return act("set autostart", (libvirt) =>
             libvirt.call(pools.setAutostart, { pool: seen.handle, autostart: Number(want.autostart) }),
         );
     },
-
-    judgeRemoval(want, seen, { memo, notes }) {
-        if (!seen.active && !want.keepContents && !notes.cannotStart) {
-            // A stopped pool lists nothing, whatever it holds. If it cannot start, its storage is left untouched.
-            const startOrGiveUp = async (libvirt: Libvirt) =>
-                void (notes.cannotStart = !(await starts(libvirt, seen.handle)));
-            return act("start it, to see that it is empty", startOrGiveUp, { repeatAfter: 0 });
-        }
-        if (seen.contents.length > 0) {
-            const remedy = "Delete or move them, or set keepContents: true to remove only the pool's definition";
-            return failed(`it still holds ${listSome(seen.contents)}. ${remedy}`, { grace: SIBLINGS_GRACE });
-        }
-        const withDirectory = !!memo.madeDirectory && seen.active && !want.keepContents;
-        return act("remove it", (libvirt) => remove(libvirt, seen, withDirectory));
-    },
-
     drift: (want, seen) => ({
         ...layoutDrift(want, seen),
         ...(seen.autostart !== want.autostart && { autostart: seen.autostart }),
     }),
-
     describe: (_want, { handle, path }) => ({ name: handle.name, uuid: handle.uuid, path: path ?? "" }),
+    removal: {
+        async observe(libvirt, want) {
+            const seen = await observe(libvirt, want);
+            return (
+                seen && {
+                    ...seen,
+                    contents: seen.active && !want.keepContents ? await contentsOf(libvirt, seen.handle) : [],
+                }
+            );
+        },
+        judge(want, seen, { memo, notes }) {
+            if (!seen.active && !want.keepContents && !notes.cannotStart) {
+                // A stopped pool lists nothing, whatever it holds. If it cannot start, its storage is left untouched.
+                const startOrGiveUp = async (libvirt: Libvirt, attempt: Attempt<Pool>) =>
+                    void (attempt.notes.cannotStart = !(await starts(libvirt, seen.handle)));
+                return act("start it, to see that it is empty", startOrGiveUp, { repeatAfter: 0 });
+            }
+            if (seen.contents.length > 0) {
+                const remedy = "Delete or move them, or set keepContents: true to remove only the pool's definition";
+                return failed(`it still holds ${listSome(seen.contents)}. ${remedy}`, { grace: SIBLINGS_GRACE });
+            }
+            const withDirectory = !!memo.madeDirectory && seen.active && !want.keepContents;
+            return act("remove it", (libvirt) => remove(libvirt, seen, withDirectory));
+        },
+    },
 
-    sample(want) {
-        const handle = { name: want.name, uuid: stableUuid(`pool ${want.name}`) };
-        const xml = Xml.parse(poolXml(want, handle.uuid));
-        return { handle, xml, type: want.type, path: want.path, active: true, autostart: want.autostart, contents: [] };
+    sdk: {
+        outputs: { name: "in id", uuid: "plain", path: "plain" },
+        sample(want) {
+            const handle = { name: want.name, uuid: stableUuid(`pool ${want.name}`) };
+            const xml = Xml.parse(poolXml(want, handle.uuid));
+            return { handle, xml, type: want.type, path: want.path, active: true, autostart: want.autostart };
+        },
     },
 };
+
+async function observe(libvirt: Libvirt, { name }: Pool["want"]): Promise<Pool["seen"] | undefined> {
+    const reading = await readPool(libvirt, name);
+    return reading && { ...reading, autostart: (await libvirt.call(pools.autostart, reading.handle)) === 1 };
+}
 
 function layoutDrift({ type, path, source }: Pool["want"], seen: PoolReading) {
     const declared: Record<string, unknown> = { type, path, source };

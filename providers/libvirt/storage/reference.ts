@@ -25,12 +25,15 @@ export const volumeReference = z
     })
     .transform((given): VolumeName => (typeof given === "string" ? parseVolumeKey(given) : given));
 
-export const POOL_REFERENCE: Reference = { to: ["libvirt:Pool"] };
+export const POOL_REFERENCE = { to: ["libvirt:Pool"] };
 
 /** The entries of `references` for a volume reference at this path. */
-export function volumeReferences(path: string): Record<string, Reference> {
+export function volumeReferences<Want>(
+    path: string,
+    goesWith?: Reference<Want>["goesWith"],
+): Record<string, Reference<Want>> {
     return {
-        [path]: { to: ["libvirt:Volume", "libvirt:CloudInitDisk", "libvirt:Ignition"], within: "pool" },
+        [path]: { to: ["libvirt:Volume", "libvirt:CloudInitDisk", "libvirt:Ignition"], within: "pool", goesWith },
         [`${path}.pool`]: POOL_REFERENCE,
     };
 }

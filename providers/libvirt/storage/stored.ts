@@ -1,25 +1,26 @@
 /** What all resources that are a volume have in common: how they are known, read, made and removed. */
-import type { Attempt, Definition, Shape } from "../../core/definition";
+import type { Attempt, Shape, View } from "../../core/attempt";
+import { act, failed, type Act, type Failed } from "../../core/verdict";
 import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
 import { SECOND } from "../../util/time";
-import { act, failed, type Verdict } from "../../core/verdict";
 import type { Libvirt } from "../client/client";
-import { intents } from "../identity/intents";
-import { naming } from "../identity/naming";
 import { Code, LibvirtError, unless } from "../client/rpc/errors";
 import type { VolumeHandle } from "../client/rpc/handles";
 import * as volumes from "../client/rpc/volumes";
+import { intents } from "../identity/intents";
+import { naming } from "../identity/naming";
 import { system } from "../system";
 import { element, textElement, type Child } from "../xml";
-import { readPool, viewOf, type PoolReading } from "./pool-view";
+import { viewOf, type PoolReading } from "./pool-view";
 import { parseVolumeKey, volumeKey } from "./reference";
 import { forgetBase, usersOf } from "./users";
 import { activePool, BlindPoolError, readVolume, type VolumeReading } from "./volumes";
 
-export interface Stored extends Shape {
+export interface StoredVolume extends Shape {
     want: { pool: string; name: string };
-    /** `users` is read for a delete only. */
-    seen: VolumeReading & { users: string[] };
+    seen: VolumeReading;
+    atRemoval: { users: string[] };
+    outputs: { name: string; path: string };
     client: Libvirt;
     memo: { poolUuid: string; poolPath: string };
     notes: {
@@ -39,11 +40,11 @@ const USERS_GRACE = 3 * SECOND;
 
 async function poolOf(
     libvirt: Libvirt,
-    want: Stored["want"],
-    { operation, elapsed, memo }: Attempt<Stored>,
+    want: StoredVolume["want"],
+    { before, elapsed, memo }: Attempt<StoredVolume>,
 ): Promise<PoolReading> {
     const pool = await activePool(libvirt, want.pool).catch((error: unknown) => {
-        const mayCome = error instanceof BlindPoolError && operation === "create" && elapsed < POOL_GRACE;
+        const mayCome = error instanceof BlindPoolError && !before && elapsed < POOL_GRACE;
         throw mayCome ? new PassingError(error.message) : error;
     });
     if (memo.poolPath !== undefined && memo.poolPath !== pool.path) {
@@ -57,25 +58,24 @@ async function poolOf(
 
 export async function observeStored(
     libvirt: Libvirt,
-    want: Stored["want"],
-    attempt: Attempt<Stored>,
-): Promise<Stored["seen"] | undefined> {
-    const { operation, notes } = attempt;
+    want: StoredVolume["want"],
+    attempt: Attempt<StoredVolume>,
+): Promise<StoredVolume["seen"] | undefined> {
+    const { before, notes } = attempt;
     const { handle } = await poolOf(libvirt, want, attempt);
     // A create need not refresh: libvirt refuses to create over a file that it has not listed.
-    notes.absentSince ??= operation === "create" ? 0 : performance.now();
-    const volume =
-        (await readVolume(libvirt, handle, want.name, notes.freshSince)) ??
-        (notes.absentSince ? await readVolume(libvirt, handle, want.name, notes.absentSince) : undefined);
+    notes.absentSince ??= before ? performance.now() : 0;
     return (
-        volume && {
-            ...volume,
-            users: operation === "delete" ? await usersOf(libvirt, volume.path, volumeKey(want)) : [],
-        }
+        (await readVolume(libvirt, handle, want.name, notes.freshSince)) ??
+        (notes.absentSince ? await readVolume(libvirt, handle, want.name, notes.absentSince) : undefined)
     );
 }
 
-export async function removeVolume(libvirt: Libvirt, volume: VolumeHandle, { notes }: Attempt<Stored>): Promise<void> {
+export async function removeVolume(
+    libvirt: Libvirt,
+    volume: VolumeHandle,
+    { notes }: Attempt<StoredVolume>,
+): Promise<void> {
     try {
         await unless(Code.noVolume, libvirt.call(volumes.remove, { volume, flags: 0 }));
     } finally {
@@ -84,9 +84,12 @@ export async function removeVolume(libvirt: Libvirt, volume: VolumeHandle, { not
 }
 
 /** The verdict on a volume that was begun and not finished. It would look like a good one, so it is never kept. */
-export function judgeUnfinished(seen: VolumeReading, attempt: Attempt<Stored>): Verdict<Libvirt> | undefined {
-    const isUnfinished = !(attempt.notes.whole ?? !attempt.resumed);
-    const remove = (libvirt: Libvirt) => removeVolume(libvirt, seen.handle, attempt);
+export function judgeUnfinished(
+    seen: VolumeReading,
+    { notes, resumed }: View<StoredVolume>,
+): Act<StoredVolume> | undefined {
+    const isUnfinished = !(notes.whole ?? !resumed);
+    const remove = (libvirt: Libvirt, attempt: Attempt<StoredVolume>) => removeVolume(libvirt, seen.handle, attempt);
     return isUnfinished ? act("remove the unfinished volume", remove, { repeatAfter: 0, maxRuns: 20 }) : undefined;
 }
 
@@ -108,7 +111,7 @@ export async function makeVolume(
     pool: PoolReading,
     name: string,
     layout: NewVolume,
-    attempt: Attempt<Stored>,
+    attempt: Attempt<StoredVolume>,
 ): Promise<void> {
     const { notes } = attempt;
     notes.whole = false;
@@ -154,21 +157,27 @@ function create(
 /** The parts of a definition that are the same for every kind of volume. */
 export const stored = {
     system,
-    intents,
-    naming,
-    outputsInId: ["name"],
-    disposableUntilConfirmed: true,
-    key: volumeKey,
-    locate: parseVolumeKey,
-
-    async recognisesServer(libvirt, { pool }, { memo }) {
-        return memo.poolUuid !== undefined && (await readPool(libvirt, pool))?.handle.uuid === memo.poolUuid;
+    identity: { naming, key: volumeKey, locate: parseVolumeKey },
+    recovery: {
+        intents,
+        stillNeeded: async (libvirt: Libvirt, want: StoredVolume["want"], { before }: View<StoredVolume>) =>
+            (await usersOf(libvirt, before?.outputs.path ?? "", volumeKey(want))).length > 0,
+        disposableUntilConfirmed: true,
     },
-
-    judgeRemoval(_want, { handle, users }, attempt) {
-        if (users.length === 0) return act("delete it", (libvirt: Libvirt) => removeVolume(libvirt, handle, attempt));
-        return failed(`it is still used by ${users.join(" and ")}. Remove or change that first`, {
-            grace: USERS_GRACE,
-        });
+    removal: {
+        async observe(libvirt: Libvirt, want: StoredVolume["want"], attempt: Attempt<StoredVolume>) {
+            const volume = await observeStored(libvirt, want, attempt);
+            return volume && { ...volume, users: await usersOf(libvirt, volume.path, volumeKey(want)) };
+        },
+        judge(
+            _want: unknown,
+            { handle, users }: VolumeReading & StoredVolume["atRemoval"],
+        ): Act<StoredVolume> | Failed {
+            if (users.length === 0)
+                return act("delete it", (libvirt, attempt) => removeVolume(libvirt, handle, attempt));
+            return failed(`it is still used by ${users.join(" and ")}. Remove or change that first`, {
+                grace: USERS_GRACE,
+            });
+        },
     },
-} satisfies Partial<Definition<Stored>>;
+};

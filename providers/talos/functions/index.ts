@@ -10,9 +10,10 @@ import type { RawDisk } from "../client/messages";
 import type { NodeApi } from "../client/node-api";
 import { Status } from "../client/status";
 import { compareVersions, isVersion, talosVersion } from "../config/versions";
+import { targetFields } from "../connection";
 import { factory, type Factory } from "../image/factory";
 import { factoryUrl } from "../image/schematic";
-import { talos, targetFields, type TalosClient } from "../system";
+import { talos, type TalosClient } from "../system";
 
 /** Ties a query's types to its schema. */
 const query = <Args, Result extends object, Client>(given: Query<Args, Result, Client>) => given;

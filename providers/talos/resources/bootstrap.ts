@@ -1,13 +1,15 @@
-import type { Attempt, Definition, Shape } from "../../core/definition";
+import type { Attempt, Shape } from "../../core/attempt";
+import type { Definition } from "../../core/definition";
+import { act, pending, settled } from "../../core/verdict";
 import { ConfirmedError, messageOf, PassingError } from "../../util/errors";
 import { MINUTE, SECOND } from "../../util/time";
-import { act, pending, settled } from "../../core/verdict";
 import * as z from "../../util/zod";
 import { address } from "../client/address";
 import type { NodeApi } from "../client/node-api";
-import { inspectConfig } from "../config/inspect";
 import { etcdStateOf, membershipOf } from "../cluster/etcd";
-import { talos, targetFields, type TalosClient } from "../system";
+import { inspectConfig } from "../config/inspect";
+import { targetFields } from "../connection";
+import { talos, type TalosClient } from "../system";
 
 export const bootstrapInputs = z.strictObject({
     ...targetFields,
@@ -39,35 +41,31 @@ export const bootstrap: Definition<BootstrapShape> = {
     noun: "etcd on",
     system: talos,
     inputs: bootstrapInputs,
-    outputs: { members: "plain" },
     timeouts: { create: 20 * MINUTE, update: 20 * MINUTE },
+    identity: { key: ({ node }) => node, locate: (node) => ({ node }) },
 
-    key: ({ node }) => node,
-    locate: (node) => ({ node }),
-    ownership: () => "ours",
-    leftOnDelete: () => true,
-
-    observe,
-
+    observe: (client, want, attempt) => observe(client, want, attempt, true),
+    observeFor: { get: observe, refresh: observe },
     judge(want, seen) {
         if (seen) return seen.awaited ? pending(seen.awaited) : settled();
         const run = (client: TalosClient) => client.visit(want, (api) => api.bootstrap());
         return act("bootstrap etcd", run, { lock: `etcd of ${want.secrets.certs.os.crt}`, repeatAfter: 30 * SECOND });
     },
-
-    judgeRemoval: () => settled(),
-    drift: () => ({}),
     describe: (_, { members }) => ({ members }),
-    sample: ({ node, peers = [] }) => ({
-        members: [...new Set([node, ...peers])].map((_, at) => `talos-cp-${at + 1}`),
-    }),
+
+    sdk: {
+        outputs: { members: "plain" },
+        sample: ({ node, peers = [] }) => ({
+            members: [...new Set([node, ...peers])].map((_, at) => `talos-cp-${at + 1}`),
+        }),
+    },
 };
 
 /** Absence is proved only when the node and every peer have said that they hold no etcd data. */
-async function observe(client: TalosClient, want: Want, attempt: Attempt<BootstrapShape>) {
+async function observe(client: TalosClient, want: Want, attempt: Attempt<BootstrapShape>, isWriting = false) {
     const own = await partOf(client, want, want.node);
     if (own.is === "a worker") throw new ConfirmedError("it is a worker. Only a control plane can be bootstrapped");
-    const isWriting = attempt.operation === "create" || attempt.operation === "update";
+
     if (own.is === "in maintenance" && isWriting) throw new PassingError("it is in maintenance, and has no config yet");
     if (own.is === "in etcd" && (own.awaited || !want.waitForPeers || !isWriting)) return own;
 
@@ -80,7 +78,7 @@ async function observe(client: TalosClient, want: Want, attempt: Attempt<Bootstr
     const answers = peers.some(hasEtcd) ? peers : await askPeers(client, want, formerPeers(want, attempt));
     for (const { peer, part } of answers) {
         if (part.is !== "in etcd") continue;
-        if (attempt.operation === "create" && !attempt.resumed && !want.waitForPeers) {
+        if (!attempt.before && !attempt.resumed && !want.waitForPeers) {
             throw new ConfirmedError(
                 `its peer ${peer} has etcd already, so a bootstrap would found a second cluster. Nothing was changed. ` +
                     `The node joins by itself: run the command again once it has, or name ${peer} as the node`,

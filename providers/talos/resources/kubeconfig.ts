@@ -1,19 +1,28 @@
 import { X509Certificate } from "node:crypto";
-import type { Attempt, Definition, Shape } from "../../core/definition";
+import type { Attempt, Shape } from "../../core/attempt";
+import type { Definition } from "../../core/definition";
+import { field, type Comparison, type Stored } from "../../core/fields";
+import { pending, settled } from "../../core/verdict";
 import { codeOf, ConfirmedError, PassingError } from "../../util/errors";
 import { stableAddress } from "../../util/stable";
 import { MINUTE } from "../../util/time";
-import { pending, settled } from "../../core/verdict";
 import * as z from "../../util/zod";
 import type { NodeApi } from "../client/node-api";
 import { Status } from "../client/status";
+import { apiServerProblem, readKubeconfig, type AdminAccess } from "../cluster/kubernetes";
 import { writeDocuments } from "../config/documents";
 import { clusterEndpoint } from "../config/generate";
-import { apiServerProblem, readKubeconfig, type AdminAccess } from "../cluster/kubernetes";
+import { targetFields } from "../connection";
 import { sampleBundle } from "../pki/generate";
-import { talos, targetFields, type TalosClient } from "../system";
+import { talos, type TalosClient } from "../system";
 
-export const kubeconfigInputs = z.strictObject({ ...targetFields, clusterEndpoint: clusterEndpoint.optional() });
+const renewal: Comparison<object, Stored<AdminAccess>> = (_, __, { outputs }) =>
+    outputs.clientCertificate && isDue(outputs.clientCertificate) ? "update" : "none";
+
+export const kubeconfigInputs = field(
+    z.strictObject({ ...targetFields, clusterEndpoint: clusterEndpoint.optional() }),
+    { compare: renewal },
+);
 
 type Want = z.output<typeof kubeconfigInputs>;
 
@@ -37,55 +46,49 @@ export const kubeconfig: Definition<KubeconfigShape> = {
     noun: "kubeconfig of",
     system: talos,
     inputs: kubeconfigInputs,
-    changes: {
-        expiresAt: (_, __, { outputs }) =>
-            outputs.clientCertificate && isDue(outputs.clientCertificate) ? "update" : "none",
-    },
-    outputs: {
-        kubeconfig: "secret",
-        server: "plain",
-        caCertificate: "plain",
-        clientCertificate: "plain",
-        clientKey: "secret",
-        expiresAt: "plain",
-    },
-    exclusive: false,
-    timeouts: { create: 20 * MINUTE, update: 20 * MINUTE },
 
-    key: ({ node }) => node,
-    locate: (node) => ({ node }),
-    ownership: () => "ours",
-    leftOnDelete: () => true,
+    timeouts: { create: 20 * MINUTE, update: 20 * MINUTE },
+    identity: { exclusive: false, key: ({ node }) => node, locate: (node) => ({ node }) },
 
     async observe(client, want, attempt) {
-        const isWriting = attempt.operation === "create" || attempt.operation === "update";
-        const found = attempt.notes.admin ?? (await client.probe(want, (api) => fetchAdmin(api, want, attempt)));
-        if ("inMaintenanceAt" in found) {
-            if (isWriting) throw new PassingError("it is in maintenance, and has no config yet");
-            return undefined;
-        }
-        attempt.notes.admin = found;
-        return { admin: found, problem: isWriting ? await apiServerProblem(found) : undefined };
+        const seen = await read(client, want, attempt);
+        if (!seen) throw new PassingError("it is in maintenance, and has no config yet");
+        return { ...seen, problem: await apiServerProblem(seen.admin) };
     },
-
+    observeFor: { get: read, refresh: read },
     judge: (_, seen) => (seen && !seen.problem ? settled() : pending(seen?.problem ?? "there is none")),
-    judgeRemoval: () => settled(),
-    drift: () => ({}),
     describe: (_, { admin }) => admin,
 
-    sample({ node, clusterEndpoint: server = `https://${stableAddress(node)}:6443` }) {
-        const { k8s, etcd: admin } = sampleBundle().certs;
-        const file = {
-            apiVersion: "v1",
-            kind: "Config",
-            clusters: [{ name: "talos", cluster: { server, "certificate-authority-data": k8s.crt } }],
-            users: [{ name: "admin", user: { "client-certificate-data": admin.crt, "client-key-data": admin.key } }],
-            contexts: [{ name: "admin@talos", context: { cluster: "talos", user: "admin" } }],
-            "current-context": "admin@talos",
-        };
-        return { admin: readKubeconfig(writeDocuments([file])) };
+    sdk: {
+        outputs: {
+            kubeconfig: "secret",
+            server: "plain",
+            caCertificate: "plain",
+            clientCertificate: "plain",
+            clientKey: "secret",
+            expiresAt: "plain",
+        },
+        sample({ node, clusterEndpoint: server = `https://${stableAddress(node)}:6443` }) {
+            const { k8s, etcd: admin } = sampleBundle().certs;
+            const file = {
+                apiVersion: "v1",
+                kind: "Config",
+                clusters: [{ name: "talos", cluster: { server, "certificate-authority-data": k8s.crt } }],
+                users: [
+                    { name: "admin", user: { "client-certificate-data": admin.crt, "client-key-data": admin.key } },
+                ],
+                contexts: [{ name: "admin@talos", context: { cluster: "talos", user: "admin" } }],
+                "current-context": "admin@talos",
+            };
+            return { admin: readKubeconfig(writeDocuments([file])) };
+        },
     },
 };
+
+async function read(client: TalosClient, want: Want, attempt: Attempt<KubeconfigShape>) {
+    const found = attempt.notes.admin ?? (await client.probe(want, (api) => fetchAdmin(api, want, attempt)));
+    return "inMaintenanceAt" in found ? undefined : { admin: (attempt.notes.admin = found) };
+}
 
 /** The one in state for as long as it is good, so that nothing that uses it sees a change. */
 async function fetchAdmin(api: NodeApi, want: Want, { before }: Attempt<KubeconfigShape>): Promise<AdminAccess> {

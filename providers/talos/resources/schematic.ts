@@ -1,12 +1,19 @@
-import type { Definition, Shape } from "../../core/definition";
-import { field } from "../../core/fields";
+import type { Shape } from "../../core/attempt";
+import type { Definition } from "../../core/definition";
+import { field, type Comparison } from "../../core/fields";
 import { act, settled } from "../../core/verdict";
 import * as z from "../../util/zod";
 import { factory, type Factory } from "../image/factory";
 import { customization, factoryUrl, idOfSchematic, overlay, PUBLIC_FACTORY, schematicText } from "../image/schematic";
 
+const compareContents: Comparison<Parameters<typeof idOfSchematic>[0]> = (before, after) => {
+    const [was, is] = [before, after].map(({ customization, overlay }) => idOfSchematic({ customization, overlay }));
+    return was === is ? "none" : "replace";
+};
+
+/** A schematic is nothing but its content, so it is as much ours as anyone's, and a factory never deletes one. */
 export const schematicInputs = z.strictObject({
-    customization: field(customization, { onChange: "replace" }).optional(),
+    customization: field(customization, { onChange: "replace", compare: compareContents }).optional(),
     overlay: field(overlay, { onChange: "replace" }).optional(),
     factoryUrl: field(factoryUrl, { onChange: "replace" }).default(PUBLIC_FACTORY),
 });
@@ -22,41 +29,36 @@ interface SchematicShape extends Shape {
     notes: { registered: string };
 }
 
-const sameContent = (a: Want, b: Want) =>
-    idOfSchematic({ customization: a.customization, overlay: a.overlay }) ===
-    idOfSchematic({ customization: b.customization, overlay: b.overlay });
-
 export const schematic: Definition<SchematicShape> = {
     token: "talos:Schematic",
     noun: "schematic",
     system: factory,
     inputs: schematicInputs,
-    changes: { customization: (before, after) => (sameContent(before, after) ? "none" : "replace") },
-    outputs: { schematicId: "plain", factoryUrl: "plain" },
-    outputsInId: ["schematicId"],
-    exclusive: false,
 
-    key: (want) => want.schematicId ?? idOfSchematic(want),
-    // The factory's id is the authority: one that adds an owner hashes another text than ours.
-    id: (_, id) => id,
-    locate: (schematicId) => ({ schematicId }),
-    // It is nothing but its content, so it is as much ours as anyone's, and a factory never deletes one.
-    ownership: () => "ours",
-    leftOnDelete: () => true,
+    identity: {
+        exclusive: false,
+        key: (want) => want.schematicId ?? idOfSchematic(want),
+        // The factory's id is the authority: one that adds an owner hashes another text than ours.
+        id: (_, id) => id,
+        locate: (schematicId) => ({ schematicId }),
+    },
 
     async observe(client, want, { notes, before }) {
         const given = notes.registered ?? before?.outputs.schematicId ?? want.schematicId;
         const id = given ?? idOfSchematic(want);
         return ((await client.has(id)) ?? given !== undefined) ? id : undefined;
     },
-
-    judge(want, id, { notes }) {
+    judge(want, id) {
         if (id !== undefined) return settled();
-        return act("register it", async (client) => (notes.registered = await client.register(schematicText(want))));
+        return act(
+            "register it",
+            async (client, { notes }) => (notes.registered = await client.register(schematicText(want))),
+        );
     },
-
-    judgeRemoval: () => settled(),
-    drift: () => ({}),
     describe: ({ factoryUrl }, schematicId) => ({ schematicId, factoryUrl }),
-    sample: (want) => want.schematicId ?? idOfSchematic(want),
+
+    sdk: {
+        outputs: { schematicId: "in id", factoryUrl: "plain" },
+        sample: (want) => want.schematicId ?? idOfSchematic(want),
+    },
 };

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Definition, Shape } from "../../core/definition";
-import { allowDataLoss, field } from "../../core/fields";
+import type { Shape } from "../../core/attempt";
+import type { Definition } from "../../core/definition";
+import { allowDataLoss, field, type Comparison, type Stored } from "../../core/fields";
 import { ruleOf } from "../../core/rule";
 import { act, settled } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
@@ -15,12 +16,17 @@ import { talos, type TalosClient } from "../system";
 
 const bundleText = parsedWith(z.string(), (text) => (readBundle(text), text));
 
+const compareBundles: Comparison<{ bundle?: string }, Stored<{ bundle: string }>> = (_, { bundle }, { outputs }) => {
+    if (bundle === undefined || outputs.bundle === undefined) return "none";
+    return isDeepStrictEqual(readBundle(bundle), readBundle(outputs.bundle)) ? "none" : "discard";
+};
+
 export const secretsInputs = z.strictObject({
     // No diff, so that the bundle stays known in the preview of an upgrade and the new configs are checked there.
     talosVersion: field(talosVersion, { onChange: "none" }),
     contract: contract.optional(),
     kubernetesVersion: kubernetesVersion.optional(),
-    bundle: field(bundleText, { onChange: "discard", secret: true }).optional(),
+    bundle: field(bundleText, { onChange: "discard", compare: compareBundles, secret: true }).optional(),
     allowDataLoss,
 });
 
@@ -44,33 +50,21 @@ export const secrets: Definition<SecretsShape> = {
             resolveVersions({ talosVersion, contract, kubernetesVersion });
         }),
     ],
-    changes: {
-        bundle(_, { bundle }, { outputs }) {
-            if (bundle === undefined || outputs.bundle === undefined) return "none";
-            return isDeepStrictEqual(readBundle(bundle), readBundle(outputs.bundle)) ? "none" : "discard";
-        },
-    },
-    outputs: { bundle: "secret", contract: "plain", kubernetesVersion: "plain" },
-    exclusive: false,
 
-    key: () => "secrets.yaml",
-    id: (_, bundle) => stableHex(readBundle(bundle).certs.os.crt, 16),
-    locate: () => ({}),
-    ownership: () => "ours",
-    leftOnDelete: () => true,
+    identity: {
+        exclusive: false,
+        key: () => "secrets.yaml",
+        id: (_, bundle) => stableHex(readBundle(bundle).certs.os.crt, 16),
+        locate: () => ({}),
+    },
 
     observe: (_, want, { before, notes }) => Promise.resolve(before?.outputs.bundle ?? want.bundle ?? notes.generated),
-
-    judge(want, bundle, { notes }) {
+    judge(want, bundle) {
         if (bundle !== undefined) return settled();
-        return act("generate the secrets", async () => {
+        return act("generate the secrets", async (_, { notes }) => {
             notes.generated = writeDocuments([await generateBundle(resolveVersions(want).contract)]);
         });
     },
-
-    judgeRemoval: () => settled(),
-    drift: () => ({}),
-
     describe(want, bundle, { before }) {
         // `get` has no required arguments.
         if (!want.talosVersion) throw new ConfirmedError("give talosVersion, which the bundle does not hold");
@@ -80,5 +74,8 @@ export const secrets: Definition<SecretsShape> = {
         return { bundle, contract: versions.contract, kubernetesVersion: versions.kubernetesVersion };
     },
 
-    sample: (want) => want.bundle ?? writeDocuments([sampleBundle()]),
+    sdk: {
+        outputs: { bundle: "secret", contract: "plain", kubernetesVersion: "plain" },
+        sample: (want) => want.bundle ?? writeDocuments([sampleBundle()]),
+    },
 };

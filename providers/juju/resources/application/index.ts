@@ -1,21 +1,21 @@
-import type { Attempt, Definition } from "../../../core/definition";
+import type { View } from "../../../core/attempt";
+import type { Definition } from "../../../core/definition";
+import { failed, pending, settled, type Verdict } from "../../../core/verdict";
 import { ConfirmedError } from "../../../util/errors";
 import { MINUTE } from "../../../util/time";
 import { mapValues } from "../../../util/values";
-import { failed, pending, settled, type Verdict } from "../../../core/verdict";
-import type { Controller } from "../../client/controller";
 import type { ModelSession } from "../../client/model";
 import { Refusal, unlessMissing } from "../../client/refusal";
 import { isAlive } from "../../client/wire";
-import { actIn, idParts, modelChange, observeIn, toModel } from "../../models/common";
+import { actIn, idParts, observeIn, toModel, type OnController } from "../../models/common";
+import { modelIntents } from "../../models/intents";
+import { hookFailure, isStaying, whyNotReady } from "../../models/units";
 import { parseConstraints } from "../../notation/constraints";
 import { formatBase, parseBase, parsePlacement, parseStorage } from "../../notation/directives";
-import { modelIntents } from "../../models/intents";
 import { nameFrom } from "../../notation/names";
 import { juju } from "../../system";
-import { hookFailure, isStaying, whyNotReady } from "../../models/units";
 import { charm, charmOf, resources } from "./charm";
-import { readApplication } from "./observe";
+import { readApplication, readOutline } from "./observe";
 import { initialUnits, scale, unitCount } from "./scale";
 import { bindings, config, constraints, exposure, storage } from "./settings";
 import { applicationInputs, type ApplicationShape, type Seen, type Want } from "./shape";
@@ -54,11 +54,11 @@ async function deploy(model: ModelSession, want: Want): Promise<void> {
     });
 }
 
-function judge(want: Want, seen: Seen | undefined, attempt: Attempt<ApplicationShape>): Verdict<Controller> {
+function judge(want: Want, seen: Seen | undefined, view: View<ApplicationShape>): Verdict<OnController> {
     if (!seen) return actIn(want, "deploy it", (model) => deploy(model, want));
     if (!isAlive(seen.status.life)) return failed("it is being removed");
     for (const aspect of ASPECTS) {
-        const verdict = aspect.judge(want, seen, attempt);
+        const verdict = aspect.judge(want, seen, view);
         if (verdict) return verdict;
     }
     const leaving = seen.units.find((unit) => !isStaying(unit));
@@ -71,7 +71,7 @@ function whyNotActive(seen: Seen): string | undefined {
     return seen.isKubernetes && has !== needs ? `it has ${has} of ${needs} units` : whyNotReady(seen.units);
 }
 
-function judgeRemoval(want: Want, seen: Seen, { done }: Attempt<ApplicationShape>): Verdict<Controller> {
+function judgeRemoval(want: Want, seen: Seen, { done }: View<ApplicationShape>): Verdict<OnController> {
     const step = "remove it";
     if (isAlive(seen.status.life) || (want.force && !done.has(step))) {
         const applications = [
@@ -106,22 +106,18 @@ export const application: Definition<ApplicationShape> = {
         ({ config }) =>
             "trust" in config ? { property: "config.trust", reason: "use the trust property instead" } : undefined,
     ],
-    changes: { model: modelChange },
-    references: { model: toModel },
-    outputs: { name: "plain", charm: "plain", channel: "plain", revision: "plain", base: "plain", units: "plain" },
-    naming: { from: nameFrom, random: false },
     timeouts: { create: 20 * MINUTE, update: 20 * MINUTE, delete: 20 * MINUTE },
-
-    key: ({ model, name }) => `${model}:${name}`,
-    locate: (id) => idParts(id, "model", "name"),
-    outputsInId: ["name"],
-    ownership: (_want, seen) => (isAlive(seen.status.life) ? undefined : "leaving"),
-    intents: modelIntents,
+    identity: {
+        naming: { from: nameFrom, random: false },
+        key: ({ model, name }) => `${model}:${name}`,
+        locate: (id) => idParts(id, "model", "name"),
+        ownership: (_want, seen) => (isAlive(seen.status.life) ? undefined : "leaving"),
+    },
+    recovery: { intents: modelIntents },
 
     observe: (client, want, attempt) =>
         observeIn(client, want, attempt, (model) => readApplication(model, want, attempt)),
     judge,
-    judgeRemoval,
     drift: (want, seen) =>
         isAlive(seen.status.life) ? ASPECTS.reduce((all, aspect) => ({ ...all, ...aspect.drift(want, seen) }), {}) : {},
     describe: ({ name }, seen) => ({
@@ -131,23 +127,33 @@ export const application: Definition<ApplicationShape> = {
         base: formatBase(seen.status.base),
         units: unitCount(seen),
     }),
-    sample: (want) => ({
-        status: {
-            charm: `ch:amd64/${want.charm ?? want.name}-${want.revision ?? 1}`,
-            "charm-channel": want.channel ?? "latest/stable",
-            base: parseBase(want.base ?? "ubuntu@24.04"),
-            life: "",
-            status: { status: "active" },
-            exposed: false,
-            int: initialUnits(want),
-        },
-        units: [],
-        isKubernetes: true,
-        isJuju4: false,
-        isSubordinate: false,
-        config: want.config,
-        trust: want.trust,
-        constraints: {},
-        resources: [],
-    }),
+    removal: {
+        observe: (client, want, attempt) =>
+            observeIn(client, want, attempt, (model) => readOutline(model, want, attempt)),
+        judge: judgeRemoval,
+    },
+
+    sdk: {
+        outputs: { name: "in id", charm: "plain", channel: "plain", revision: "plain", base: "plain", units: "plain" },
+        references: { model: toModel },
+        sample: (want) => ({
+            status: {
+                charm: `ch:amd64/${want.charm ?? want.name}-${want.revision ?? 1}`,
+                "charm-channel": want.channel ?? "latest/stable",
+                base: parseBase(want.base ?? "ubuntu@24.04"),
+                life: "",
+                status: { status: "active" },
+                exposed: false,
+                int: initialUnits(want),
+            },
+            units: [],
+            isKubernetes: true,
+            isJuju4: false,
+            isSubordinate: false,
+            config: want.config,
+            trust: want.trust,
+            constraints: {},
+            resources: [],
+        }),
+    },
 };

@@ -1,12 +1,12 @@
-import type { Attempt } from "../../../core/definition";
+import type { Attempt } from "../../../core/attempt";
 import { mapValues } from "../../../util/values";
 import type { ModelSession } from "../../client/model";
 import { unlessMissing } from "../../client/refusal";
 import { isAlive } from "../../client/wire";
+import { unitsOf } from "../../models/units";
 import { parseConstraints, type Constraints } from "../../notation/constraints";
 import type { StorageDirective } from "../../notation/directives";
 import { managedKeys } from "../../notation/settings-map";
-import { unitsOf } from "../../models/units";
 import type { ApplicationShape, CharmResource, Seen, Want } from "./shape";
 
 /** The first version of the Application facade that shows and changes storage directives. */
@@ -33,20 +33,29 @@ async function readStorage(model: ModelSession, name: string) {
     return (await model.one<Item>("Application.GetApplicationStorage", entitiesOf(name)))["storage-constraints"] ?? {};
 }
 
+/** What status alone says, which is all that a removal needs. */
+export async function readOutline(
+    model: ModelSession,
+    { name }: Want,
+    { elapsed }: Attempt<ApplicationShape>,
+): Promise<Seen | undefined> {
+    const all = await model.status(elapsed);
+    const status = all.applications.get(name);
+    if (!status) return undefined;
+    const { isJuju4 } = await model.about();
+    const unread = { isSubordinate: false, config: {}, trust: false, constraints: {}, resources: [] };
+    return { status, units: unitsOf(all, name), isKubernetes: all.isKubernetes, isJuju4, ...unread };
+}
+
 export async function readApplication(
     model: ModelSession,
     want: Want,
     attempt: Attempt<ApplicationShape>,
 ): Promise<Seen | undefined> {
     const { name } = want;
-    const all = await model.status(attempt.elapsed);
-    const status = all.applications.get(name);
-    if (!status) return undefined;
-    const { isJuju4 } = await model.about();
-    const outline = { status, units: unitsOf(all, name), isKubernetes: all.isKubernetes, isJuju4 };
-    if (!isAlive(status.life) || attempt.operation === "delete") {
-        return { ...outline, isSubordinate: false, config: {}, trust: false, constraints: {}, resources: [] };
-    }
+    const outline = await readOutline(model, want, attempt);
+    if (!outline || !isAlive(outline.status.life)) return outline;
+    const { status } = outline;
 
     const details = await unlessMissing(
         Promise.all([

@@ -2,8 +2,8 @@
 import { failed, pending } from "../../../core/verdict";
 import { unlessMissing } from "../../client/refusal";
 import { actIn } from "../../models/common";
-import { isMachineId, parsePlacement } from "../../notation/directives";
 import { isStaying, type Unit } from "../../models/units";
+import { isMachineId, parsePlacement } from "../../notation/directives";
 import type { Aspect, Seen, Want } from "./shape";
 
 export const initialUnits = ({ units, placement }: Want): number => units ?? Math.max(1, placement.length);
@@ -44,7 +44,7 @@ export const scale: Aspect = {
         want.units === undefined || seen.isSubordinate || want.units === unitCount(seen)
             ? {}
             : { units: unitCount(seen) },
-    judge(want, seen, { operation }) {
+    judge(want, seen) {
         const { name } = want;
         if (seen.isSubordinate) {
             const declared = want.units || want.placement.length > 0;
@@ -66,7 +66,7 @@ export const scale: Aspect = {
         const staying = seen.units.filter(isStaying);
         const isPlaced = want.placement.some(isMachineId);
         // A refresh may have lowered the count below the placements; the diff puts it right.
-        if (count < want.placement.length && operation === "refresh") return undefined;
+        if (count < want.placement.length) return undefined;
         if (isPlaced && staying.some((unit) => !unit.machine)) return pending("a unit has no machine yet");
         const { add, on, remove } = planUnits(want.placement, count, staying);
         if (add > 0) {

@@ -1,15 +1,15 @@
-import type { Attempt, Named } from "../../../core/definition";
-import type { Bag } from "../../../util/values";
+import type { View } from "../../../core/attempt";
+import type { Named } from "../../../core/definition";
 import type { Verdict } from "../../../core/verdict";
+import type { Bag } from "../../../util/values";
 import * as z from "../../../util/zod";
-import type { Controller } from "../../client/controller";
 import type { ApplicationStatus } from "../../client/wire";
-import { fixed, inModelInputs, type InModel, type ModelMemo } from "../../models/common";
+import { fixed, inModelInputs, type InModel, type ModelMemo, type OnController } from "../../models/common";
+import type { Unit } from "../../models/units";
 import { constraints, type Constraints } from "../../notation/constraints";
 import { parseBase, parseChannel, parseStorage, type StorageDirective } from "../../notation/directives";
 import { applicationName, validFor } from "../../notation/names";
 import { settingsMap } from "../../notation/settings-map";
-import type { Unit } from "../../models/units";
 
 export const charmName = z
     .string()
@@ -76,6 +76,6 @@ export interface ApplicationShape extends InModel {
 
 /** One side of an application. Its verdict is nothing when that side is as declared. */
 export interface Aspect {
-    judge(want: Want, seen: Seen, attempt: Attempt<ApplicationShape>): Verdict<Controller> | undefined;
+    judge(want: Want, seen: Seen, view: View<ApplicationShape>): Verdict<OnController> | undefined;
     drift(want: Want, seen: Seen): Partial<Record<keyof Want, unknown>>;
 }

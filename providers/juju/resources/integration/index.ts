@@ -3,25 +3,26 @@
  * application (see `saas.ts`). No wait on the victim covers that. So it is the later one that notes the others, waits
  * until the offering side has them all, and brings back those that it destroyed.
  */
-import type { Definition, Effect } from "../../../core/definition";
-import { ConfirmedError, messageOf, PassingError, NameTakenError } from "../../../util/errors";
+import type { View } from "../../../core/attempt";
+import type { Definition, Observe } from "../../../core/definition";
+import { act, failed, pending, settled, warning, type ActOptions, type Verdict } from "../../../core/verdict";
+import { ConfirmedError, messageOf, NameTakenError, PassingError } from "../../../util/errors";
 import { stableHex } from "../../../util/stable";
 import { MINUTE, parseDuration, SECOND } from "../../../util/time";
-import { act, failed, pending, settled, type ActOptions, type Verdict } from "../../../core/verdict";
 import type { Controller } from "../../client/controller";
 import type { ModelSession } from "../../client/model";
 import { Refusal, unlessMissing } from "../../client/refusal";
 import { inWords, type RelationStatus } from "../../client/wire";
-import { actIn, idParts, modelChange, observeIn, TIME_TO_APPEAR, toModel, toOffer } from "../../models/common";
+import { actIn, idParts, observeIn, TIME_TO_APPEAR, toModel, toOffer } from "../../models/common";
 import { intentsIn, mark } from "../../models/intents";
-import { isOfferUrl, parseOfferUrl } from "../../notation/names";
 import { judgeConsumption } from "../../models/saas";
+import { isOfferUrl, parseOfferUrl } from "../../notation/names";
 import { juju } from "../../system";
 import {
     formatEnd,
     integrationInputs,
     pairOf,
-    type End,
+    targetOf,
     type IntegrationAttempt,
     type IntegrationShape,
     type Pair,
@@ -30,7 +31,7 @@ import {
     type Want,
 } from "./shape";
 import { releaseStranded } from "./stranded";
-import { keepsKey, survey } from "./survey";
+import { keepsKey, survey, surveyLocally } from "./survey";
 
 /** Juju 4 has no way to tell a dying relation from a living one, so one that is in the way gets this long to go. */
 const TIME_TO_LEAVE = 15 * SECOND;
@@ -97,8 +98,7 @@ async function add(
 }
 
 /** Whether a create has met a relation that was there before it. */
-const isInTheWay = ({ operation, resumed, notes }: IntegrationAttempt) =>
-    operation === "create" && !resumed && !notes.sawAbsence;
+const isInTheWay = ({ before, resumed, notes }: View<IntegrationShape>) => !before && !resumed && !notes.sawAbsence;
 
 /** Status lists a dying relation like a living one. Only the refusal to add it again tells them apart. */
 async function probe(model: ModelSession, want: Want, found: Survey, attempt: IntegrationAttempt): Promise<void> {
@@ -112,21 +112,21 @@ async function probe(model: ModelSession, want: Want, found: Survey, attempt: In
     }
 }
 
-function ownership(want: Want, seen: RelationStatus, attempt: IntegrationAttempt) {
-    if (attempt.memo.leaving === seen.id) return "leaving";
-    if (!isInTheWay(attempt)) return attempt.notes.probed === "made" ? "ours" : undefined;
-    if (attempt.notes.survey?.isJuju4) return attempt.elapsed < TIME_TO_LEAVE && !want.adopt ? "leaving" : undefined;
-    return attempt.notes.probed === "alive" ? undefined : "ours";
+function ownership(want: Want, seen: RelationStatus, view: View<IntegrationShape>) {
+    if (view.memo.leaving === seen.id) return "leaving";
+    if (!isInTheWay(view)) return view.notes.probed === "made" ? "ours" : undefined;
+    if (view.notes.survey?.isJuju4) return view.elapsed < TIME_TO_LEAVE && !want.adopt ? "leaving" : undefined;
+    return view.notes.probed === "alive" ? undefined : "ours";
 }
 
-function judge(want: Want, seen: RelationStatus | undefined, attempt: IntegrationAttempt): Verdict<Controller> {
-    const { survey: found, keeps = [], probed } = attempt.notes;
+function judge(want: Want, seen: RelationStatus | undefined, view: View<IntegrationShape>): Verdict<IntegrationShape> {
+    const { survey: found, keeps = [], probed } = view.notes;
     if (!found) return failed(`there is no model "${want.model}"`);
-    if (seen && isInTheWay(attempt) && !found.isJuju4 && !probed) {
+    if (seen && isInTheWay(view) && !found.isJuju4 && !probed) {
         return actIn(
             want,
             "find out whether the existing relation is being removed",
-            (model) => probe(model, want, found, attempt),
+            (model, attempt) => probe(model, want, found, attempt),
             turnOf(found),
         );
     }
@@ -134,7 +134,8 @@ function judge(want: Want, seen: RelationStatus | undefined, attempt: Integratio
         return failed(`the model has no application or SAAS "${found.missing}"`, { grace: TIME_TO_APPEAR });
     const consuming = found.consumption && judgeConsumption(found.consumption, found.modelUuid);
     if (consuming) return consuming;
-    if (!seen) return actIn(want, "add the relation", (model) => add(model, want, found, attempt), turnOf(found));
+    if (!seen)
+        return actIn(want, "add the relation", (model, attempt) => add(model, want, found, attempt), turnOf(found));
     if (found.matches.length > 1)
         return failed(
             `it is ambiguous: it could be ${found.matches.map(pairOf).join(" or ")}. Say which endpoints are meant`,
@@ -150,17 +151,19 @@ function judge(want: Want, seen: RelationStatus | undefined, attempt: Integratio
         return actIn(want, `bring back the relation ${lost}`, restore, turnOf(found));
     }
     if (remote?.unregistered) return pending(remote.unregistered);
-    if (remote && !remote.isWatched && attempt.operation === "create") {
-        attempt.warn("only an admin of an offer is shown its connections, so the offering side cannot be checked");
-    }
-    return settled({ holdFor: settleTime(want, remote) });
+    const unchecked =
+        remote &&
+        !remote.isWatched &&
+        !view.before &&
+        "only an admin of an offer is shown its connections, so the offering side cannot be checked";
+    return warning(unchecked, settled({ holdFor: settleTime(want, remote) }));
 }
 
 function judgeRemoval(
     want: Want,
     seen: RelationStatus,
-    { done, notes, memo }: IntegrationAttempt,
-): Verdict<Controller> {
+    { done, notes, memo }: View<IntegrationShape>,
+): Verdict<IntegrationShape> {
     // By its id: while this waits its turn, a sibling may bring it back under another.
     const step = `remove relation ${seen.id}`;
     if (done.has(step) || memo.leaving === seen.id) return pending("units are still leaving it");
@@ -174,19 +177,15 @@ function judgeRemoval(
     return act(step, remove, notes.survey && turnOf(notes.survey));
 }
 
-const targetOf = ({ application, offer }: End): string => application ?? offer ?? "";
-
-/** Swapping the two, or spelling out an endpoint that Juju chose, replaces nothing. */
-function endpointsChange(before: End[], after: End[], key = ""): Effect {
-    const text = (ends: End[]) => ends.map((end) => `${targetOf(end)} ${end.endpoint}`).join();
-    if (text(before) === text(after)) return "none";
-    const resolved = key.split(" ").map((end) => end.split(":"));
-    const chosenFor = (end: End) =>
-        (resolved.find(([name]) => name === targetOf(end)) ??
-            resolved.find(([name]) => !before.some((one) => targetOf(one) === name)))?.[1];
-    const stays = (end: End) =>
-        before.some((one) => targetOf(one) === targetOf(end)) && (end.endpoint ?? chosenFor(end)) === chosenFor(end);
-    return after.every(stays) ? "update" : "replace";
+function observeWith(read: typeof survey): Observe<IntegrationShape> {
+    return async (client, want, attempt) => {
+        const found = await observeIn(client, want, attempt, (model) => read(client, model, want, attempt));
+        attempt.notes.survey = found;
+        const seen = found?.matches[0];
+        if (!seen) attempt.notes.sawAbsence = true;
+        if (seen?.id !== attempt.memo.leaving) delete attempt.memo.leaving;
+        return seen;
+    };
 }
 
 export const integration: Definition<IntegrationShape> = {
@@ -204,51 +203,50 @@ export const integration: Definition<IntegrationShape> = {
                 ? { property: "endpoints", reason: "must name two different applications" }
                 : undefined,
     ],
-    changes: {
-        model: modelChange,
-        endpoints: (before, after, { outputs }) => endpointsChange(before.endpoints, after.endpoints, outputs.key),
-    },
-    references: {
-        model: toModel,
-        "endpoints.*.application": { to: ["juju:Application", "juju:ConsumedOffer"], within: "model" },
-        "endpoints.*.offer": { ...toOffer, to: ["juju:Offer", "juju:ConsumedOffer"], lendsConnection: false },
-    },
-    outputs: { key: "plain", interface: "plain" },
+
     timeouts: { create: 10 * MINUTE, update: 10 * MINUTE, delete: 10 * MINUTE },
-
-    key: ({ model, endpoints }) =>
-        `${model}:${endpoints
-            .map((end) => formatEnd({ application: targetOf(end), name: end.endpoint }))
-            .sort()
-            .join(" ")}`,
-    id: ({ model }, seen) => `${model}:${pairOf(seen).replace(" ", ":")}`,
-    locate(id) {
-        const parts = idParts(id, "model", "application", "endpoint", "other application", "other endpoint");
-        const other = { application: parts["other application"], endpoint: parts["other endpoint"] };
-        return { model: parts.model, endpoints: [{ application: parts.application, endpoint: parts.endpoint }, other] };
+    identity: {
+        key: ({ model, endpoints }) =>
+            `${model}:${endpoints
+                .map((end) => formatEnd({ application: targetOf(end), name: end.endpoint }))
+                .sort()
+                .join(" ")}`,
+        id: ({ model }, seen) => `${model}:${pairOf(seen).replace(" ", ":")}`,
+        locate(id) {
+            const parts = idParts(id, "model", "application", "endpoint", "other application", "other endpoint");
+            const other = { application: parts["other application"], endpoint: parts["other endpoint"] };
+            return {
+                model: parts.model,
+                endpoints: [{ application: parts.application, endpoint: parts.endpoint }, other],
+            };
+        },
+        ownership,
     },
-    ownership,
-    intents: intentsIn(
-        (want) => want.model,
-        (address) => [keepsKey(address)],
-    ),
-
-    async observe(client, want, attempt) {
-        const found = await observeIn(client, want, attempt, (model) => survey(client, model, want, attempt));
-        attempt.notes.survey = found;
-        const seen = found?.matches[0];
-        if (!seen) attempt.notes.sawAbsence = true;
-        if (seen?.id !== attempt.memo.leaving) delete attempt.memo.leaving;
-        return seen;
+    recovery: {
+        intents: intentsIn(
+            (want) => want.model,
+            (address) => [keepsKey(address)],
+        ),
     },
+
+    observe: observeWith(survey),
+    observeFor: { get: observeWith(surveyLocally) },
     judge,
-    judgeRemoval,
-    drift: () => ({}),
     describe: (_want, seen) => ({ key: pairOf(seen), interface: seen.interface }),
-    sample({ endpoints }) {
-        const name = endpoints.find((end) => end.endpoint)?.endpoint ?? "endpoint";
-        const local = (target: string) => (isOfferUrl(target) ? parseOfferUrl(target).name : target);
-        const ends = endpoints.map((end) => ({ application: local(targetOf(end)), name: end.endpoint ?? name }));
-        return { id: 0, interface: name, endpoints: ends, status: { status: "joined" } };
+    removal: { observe: observeWith(surveyLocally), judge: judgeRemoval },
+
+    sdk: {
+        outputs: { key: "plain", interface: "plain" },
+        references: {
+            model: toModel,
+            "endpoints.*.application": { to: ["juju:Application", "juju:ConsumedOffer"], within: "model" },
+            "endpoints.*.offer": { ...toOffer, to: ["juju:Offer", "juju:ConsumedOffer"], lendsConnection: false },
+        },
+        sample({ endpoints }) {
+            const name = endpoints.find((end) => end.endpoint)?.endpoint ?? "endpoint";
+            const local = (target: string) => (isOfferUrl(target) ? parseOfferUrl(target).name : target);
+            const ends = endpoints.map((end) => ({ application: local(targetOf(end)), name: end.endpoint ?? name }));
+            return { id: 0, interface: name, endpoints: ends, status: { status: "joined" } };
+        },
     },
 };

@@ -1,10 +1,11 @@
-import type { Attempt } from "../../../core/definition";
+import type { Attempt } from "../../../core/attempt";
+import { field, type Comparison, type Effect, type Stored } from "../../../core/fields";
 import * as z from "../../../util/zod";
 import type { RelationStatus } from "../../client/wire";
-import { duration, fixed, inModelInputs, type InModel, type ModelMemo } from "../../models/common";
 import { connection } from "../../connection";
-import { applicationName, endpointName, isOfferUrl } from "../../notation/names";
+import { duration, fixed, inModelInputs, type InModel, type ModelMemo } from "../../models/common";
 import type { Consumption } from "../../models/saas";
+import { applicationName, endpointName, isOfferUrl } from "../../notation/names";
 
 const end = z
     .strictObject({
@@ -23,9 +24,30 @@ const end = z
         "needs either application or offer",
     );
 
+export const targetOf = ({ application, offer }: End): string => application ?? offer ?? "";
+
+/** Swapping the two, or spelling out an endpoint that Juju chose, replaces nothing. */
+function endpointsChange(before: End[], after: End[], key = ""): Effect {
+    const text = (ends: End[]) => ends.map((end) => `${targetOf(end)} ${end.endpoint}`).join();
+    if (text(before) === text(after)) return "none";
+    const resolved = key.split(" ").map((end) => end.split(":"));
+    const chosenFor = (end: End) =>
+        (resolved.find(([name]) => name === targetOf(end)) ??
+            resolved.find(([name]) => !before.some((one) => targetOf(one) === name)))?.[1];
+    const stays = (end: End) =>
+        before.some((one) => targetOf(one) === targetOf(end)) && (end.endpoint ?? chosenFor(end)) === chosenFor(end);
+    return after.every(stays) ? "update" : "replace";
+}
+
+const compareEndpoints: Comparison<{ endpoints: End[] }, Stored<{ key: string }>> = (before, after, { outputs }) =>
+    endpointsChange(before.endpoints, after.endpoints, outputs.key);
+
 export const integrationInputs = z.strictObject({
     ...inModelInputs,
-    endpoints: fixed(z.array(end).length(2, "must have two entries")),
+    endpoints: field(z.array(end).length(2, "must have two entries"), {
+        onChange: "replace",
+        compare: compareEndpoints,
+    }),
     via: fixed(z.array(z.union([z.cidrv4(), z.cidrv6()], { error: "must be a CIDR" }))).default([]),
     offerConnection: connection,
     settleTime: duration.optional(),

@@ -3,8 +3,8 @@ import type { Controller } from "../../client/controller";
 import type { ModelSession } from "../../client/model";
 import type { OfferDetails, RelationStatus, Status } from "../../client/wire";
 import { mark } from "../../models/intents";
-import { isOfferUrl, parseOfferUrl } from "../../notation/names";
 import { connectionsFrom, readConsumption, saasOf, withoutController } from "../../models/saas";
+import { isOfferUrl, parseOfferUrl } from "../../notation/names";
 import { registrations } from "./registration";
 import { pairOf, type IntegrationAttempt, type LocalEnd, type Remote, type Survey, type Want } from "./shape";
 import { TIME_TO_DRAIN } from "./stranded";
@@ -45,28 +45,34 @@ function relationsBetween(status: Status, ends: LocalEnd[] | undefined, known: s
         : matches.filter((relation) => endpointNames(pairOf(relation)) === endpointNames(known));
 }
 
+/** The SAAS that the relation in state was made with. */
+function earlierSaas({ endpoints }: Want, known: string | undefined): string | undefined {
+    return known
+        ?.split(" ")
+        .map((end) => end.split(":")[0])
+        .find((name) => !endpoints.some((end) => end.application === name));
+}
+
+const aboutModel = async (model: ModelSession) => ({ modelUuid: model.uuid, isJuju4: (await model.about()).isJuju4 });
+
+/** Without the offering controller, which may be gone by now. */
+export const surveyLocally: typeof survey = async (_client, model, want, { before, elapsed }) => {
+    const [base, status, known] = [await aboutModel(model), await model.status(elapsed), before?.outputs.key];
+    const ends = localEnds(want, earlierSaas(want, known));
+    return { ...base, ends, matches: relationsBetween(status, ends, known), remote: ends && outline(status, ends) };
+};
+
 export async function survey(
     client: Controller,
     model: ModelSession,
     want: Want,
     attempt: IntegrationAttempt,
 ): Promise<Survey> {
-    const { operation, elapsed, notes } = attempt;
+    const { elapsed, notes } = attempt;
     const url = offerUrlOf(want);
     const known = attempt.before?.outputs.key;
-    // The SAAS that the relation was made with.
-    const earlierName = known
-        ?.split(" ")
-        .map((end) => end.split(":")[0])
-        .find((name) => !want.endpoints.some((end) => end.application === name));
-    const base = { modelUuid: model.uuid, isJuju4: (await model.about()).isJuju4 };
-
-    if (operation === "delete" || operation === "get") {
-        // These need no offering controller, which may be gone by now.
-        const status = await model.status(elapsed);
-        const ends = localEnds(want, earlierName);
-        return { ...base, ends, matches: relationsBetween(status, ends, known), remote: ends && outline(status, ends) };
-    }
+    const earlierName = earlierSaas(want, known);
+    const base = await aboutModel(model);
 
     // The offers are read before the status that they are counted against. The last reading says which to read.
     const offers = new Map<string, OfferDetails | undefined>();

@@ -1,12 +1,13 @@
 /** A DataVolume's spec cannot change, so it grows by its claim. */
+import { act, failed, pending, settled, warning, type Verdict } from "../../../core/verdict";
 import { MiB } from "../../../util/size";
 import { valuesAt } from "../../../util/values";
-import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
 import type { Client } from "../../client/client";
-import { cdiSettings } from "./cdi-config";
+import type { ObjectShape } from "../../objects/managed";
 import { conditionOf, holds, quote, refTo } from "../../objects/object";
 import { bytesOf } from "../../objects/quantity";
 import type { Claim, Volume } from "../../workloads/volume-status";
+import { cdiSettings } from "./cdi-config";
 
 export const SIZE_PATHS = ["storage.resources.requests.storage", "pvc.resources.requests.storage"];
 
@@ -24,12 +25,7 @@ export async function claimSizeFor(client: Client, size: number, volume: Volume,
     return overhead > 0 ? Math.ceil((size * (1 + overhead)) / MiB) * MiB : size;
 }
 
-export function judgeExpansion(
-    claim: Claim,
-    bytes: number,
-    grace: number,
-    warn: (text: string) => void,
-): Verdict<Client> {
+export function judgeExpansion(claim: Claim, bytes: number, grace: number): Verdict<ObjectShape> {
     if (requestOf(claim) < bytes) {
         if (claim.status?.phase !== "Bound") {
             return failed("its claim cannot grow before it is bound. Keep the old size until a VM has used it");
@@ -47,6 +43,5 @@ export function judgeExpansion(
     const error = ["ControllerResizeError", "NodeResizeError"].find((type) => holds(claim, type));
     if (error) return failed(`its claim cannot grow: ${quote(conditionOf(claim, error))}`, { grace });
     if (!holds(claim, "FileSystemResizePending")) return pending(`its claim still holds ${capacity}`);
-    warn("the volume has grown. Its filesystem follows when a VM next uses it");
-    return settled();
+    return warning("the volume has grown. Its filesystem follows when a VM next uses it", settled());
 }

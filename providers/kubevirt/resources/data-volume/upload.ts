@@ -1,14 +1,14 @@
 /** Sends a local image to CDI's upload proxy. */
 import { createHash } from "node:crypto";
-import type { Attempt, Shape } from "../../../core/definition";
+import type { Attempt, Shape } from "../../../core/attempt";
 import { ConfirmedError, PassingError } from "../../../util/errors";
+import { agentFor, exchange } from "../../../util/http";
 import { formatSize } from "../../../util/size";
 import { MINUTE } from "../../../util/time";
 import type { Client } from "../../client/client";
-import { agentFor, exchange } from "../../../util/http";
+import type { Volume } from "../../workloads/volume-status";
 import { cdiSettings } from "./cdi-config";
 import { readImage, statImage, type ImageRecord } from "./image";
-import type { Volume } from "../../workloads/volume-status";
 
 export interface Upload {
     path: string;

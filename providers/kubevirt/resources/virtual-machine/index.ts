@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Attempt, Definition, Stored } from "../../../core/definition";
+import type { Attempt } from "../../../core/attempt";
+import type { Definition } from "../../../core/definition";
 import { failed } from "../../../core/verdict";
 import { stableAddress } from "../../../util/stable";
 import { MINUTE } from "../../../util/time";
@@ -7,23 +8,25 @@ import { valuesAt } from "../../../util/values";
 import type { Client } from "../../client/client";
 import { ignoring } from "../../client/refusal";
 import { judgeApplied, liveForm } from "../../objects/apply";
-import { moveEffect, toKind } from "../../objects/inputs";
+import { toKind } from "../../objects/inputs";
 import {
     asWritten,
-    identityOf,
+    byUid,
+    judgeDeletion,
     locateNamespaced,
-    managed,
+    namespacedIdentityOf,
     namingAt,
     readObject,
     sampleOf,
     toApply,
+    type ObjectView,
 } from "../../objects/managed";
 import { labelIntents, markOn } from "../../objects/marks";
-import { withPlainQuantities } from "../../objects/meaning";
 import { DATA_VOLUME, INSTANCE, qualifiedName, refTo, VIRTUAL_MACHINE, type Declared } from "../../objects/object";
+import { system } from "../../system";
 import { describeGuest, interfaceNames, runStrategyOf, type Guest, type Machine } from "../../workloads/guest";
-import { editsTemplate, findLeftover, originsIn, recordOrigins, templateMismatch } from "../../workloads/own-volumes";
-import { inputs, type VirtualMachine } from "./inputs";
+import { findLeftover, recordOrigins, templateMismatch } from "../../workloads/own-volumes";
+import { inputs, ownVolumes, type VirtualMachine } from "./inputs";
 import { awaitedInterface, judgeGuest } from "./run-strategy";
 
 type Want = VirtualMachine["want"];
@@ -31,13 +34,9 @@ type Want = VirtualMachine["want"];
 const AWAITING_VOLUMES = ["Provisioning", "WaitingForVolumeBinding", "DataVolumeError"];
 const VOLUME = "spec.template.spec.volumes.*";
 
-const declaredOf = ({ metadata, spec }: Want, attempt?: Attempt<VirtualMachine>): Declared =>
-    toApply({ ...VIRTUAL_MACHINE, metadata, spec }, attempt);
+const declaredOf = ({ metadata, spec }: Want, view?: Pick<ObjectView, "before">): Declared =>
+    toApply({ ...VIRTUAL_MACHINE, metadata, spec }, view);
 const refOf = (want: Want) => refTo(declaredOf(want));
-
-/** A volume stays with the VM even after its template is taken out. */
-const ownVolumes = (want: Want, { memo }: Pick<Stored<VirtualMachine>, "memo">) =>
-    Object.keys({ ...originsIn(want.spec), ...memo.volumes });
 
 export async function readGuest(client: Client, object: Machine): Promise<Guest> {
     const ref = refTo(object);
@@ -67,26 +66,10 @@ export function sampleGuest(declared: Declared): Guest {
 }
 
 export const virtualMachine: Definition<VirtualMachine> = {
-    ...managed,
     token: "kubevirt:VirtualMachine",
     noun: "virtual machine",
+    system,
     inputs,
-    outputs: {
-        name: "plain",
-        namespace: "plain",
-        uid: "plain",
-        ready: "plain",
-        printableStatus: "plain",
-        address: "plain",
-        addresses: "plain",
-        node: "plain",
-        restartRequired: "plain",
-    },
-    naming: namingAt("metadata.name"),
-    // Two guests cannot share their disks or MAC addresses.
-    exclusive: true,
-    timeouts: { create: 30 * MINUTE, update: 30 * MINUTE, delete: 10 * MINUTE },
-
     rules: [
         ({ spec }) =>
             (spec.runStrategy === undefined) === (spec.running === undefined)
@@ -99,63 +82,40 @@ export const virtualMachine: Definition<VirtualMachine> = {
         },
     ],
 
-    changes: {
-        "metadata.name": (before, after, stored) =>
-            moveEffect(before.name, after.metadata?.name, ownVolumes(before, stored).length > 0),
-        "metadata.namespace": (before, after, stored) =>
-            moveEffect(stored.outputs.namespace, after.metadata?.namespace, ownVolumes(before, stored).length > 0),
-        spec: (before, after) =>
-            isDeepStrictEqual(withPlainQuantities(before.spec), withPlainQuantities(after.spec)) ? "none" : "update",
-        "spec.dataVolumeTemplates": (before, after, { memo }) =>
-            editsTemplate(memo.volumes ?? originsIn(before.spec), after.spec) ? "discard" : "none",
+    timeouts: { create: 30 * MINUTE, update: 30 * MINUTE, delete: 10 * MINUTE },
+    identity: {
+        ...byUid,
+        naming: namingAt("metadata.name"),
+        // Two guests cannot share their disks or MAC addresses.
+        exclusive: true,
+        key: (want) => qualifiedName(refOf(want)),
+        id: (_want, { object }) => qualifiedName(object.metadata),
+        locate: locateNamespaced,
     },
-
-    references: {
-        [`${VOLUME}.dataVolume.name`]: toKind("DataVolume"),
-        [`${VOLUME}.persistentVolumeClaim.claimName`]: toKind("DataVolume"),
-        "spec.dataVolumeTemplates.*.spec.source.pvc.name": toKind("DataVolume"),
-        [`${VOLUME}.*.secretRef.name`]: toKind("Secret"),
-        [`${VOLUME}.*.networkDataSecretRef.name`]: toKind("Secret"),
-        [`${VOLUME}.secret.secretName`]: toKind("Secret"),
-        [`${VOLUME}.configMap.name`]: toKind("ConfigMap"),
-        "spec.template.spec.accessCredentials.*.*.source.secret.secretName": toKind("Secret"),
-        "spec.template.spec.networks.*.multus.networkName": toKind("NetworkAttachmentDefinition"),
-        "metadata.namespace": toKind("Namespace"),
-    },
-
-    key: (want) => qualifiedName(refOf(want)),
-    id: (_want, { object }) => qualifiedName(object.metadata),
-    locate: locateNamespaced,
-    intents: labelIntents(refOf, (want, name) => qualifiedName({ ...refOf(want), name })),
+    recovery: { intents: labelIntents(refOf, (want, name) => qualifiedName({ ...refOf(want), name })) },
 
     async observe(client, want, attempt) {
-        const ref = refTo(declaredOf(want, attempt));
-        const object = await readObject(client, ref, attempt);
-        if (attempt.operation !== "delete") return object && readGuest(client, object);
-        if (object) return { object };
-        const leftover = await findLeftover(client, ref, attempt.before?.outputs.uid, ownVolumes(want, attempt));
-        return leftover && { object: leftover, leftover: true };
+        const object = await readObject(client, refTo(declaredOf(want, attempt)), attempt);
+        return object && readGuest(client, object);
     },
-
-    judge(want, seen, attempt) {
-        const { memo, before } = attempt;
+    judge(want, seen, view) {
+        const { memo, before } = view;
         const live = seen?.object;
-        const isNewToUs = live && !memo.outline && (attempt.resumed || markOn(live) !== attempt.address);
+        const isNewToUs = live && !memo.outline && (view.resumed || markOn(live) !== view.address);
         const mismatch = isNewToUs && templateMismatch(want.spec, live);
         if (mismatch)
             return failed(`it exists with another ${mismatch}, and KubeVirt ignores edits there. Declare it as it is`);
         const application = {
-            declared: declaredOf(want, attempt),
+            declared: declaredOf(want, view),
             previous: before && declaredOf(before.inputs),
             onConflict: want.onConflict,
-            onApplied: () => recordOrigins(memo, want.spec, live !== undefined),
+            onApplied: (attempt: Attempt<VirtualMachine>) => recordOrigins(attempt.memo, want.spec, live !== undefined),
         };
-        return judgeApplied(application, live, attempt) ?? judgeGuest(want, seen as Guest, attempt);
+        return judgeApplied(application, live, view) ?? judgeGuest(want, seen as Guest, view);
     },
-
-    drift(want, { object }, attempt) {
-        const declared = declaredOf(want, attempt);
-        const now = liveForm(declared, object, attempt);
+    drift(want, { object }, view) {
+        const declared = declaredOf(want, view);
+        const now = liveForm(declared, object, view);
         return {
             ...(!isDeepStrictEqual(now.metadata, declared.metadata) && {
                 metadata: asWritten(now, want.metadata).metadata,
@@ -163,7 +123,46 @@ export const virtualMachine: Definition<VirtualMachine> = {
             ...(!isDeepStrictEqual(now.spec, declared.spec) && { spec: now.spec }),
         };
     },
+    describe: (want, seen) => ({
+        ...namespacedIdentityOf(seen.object),
+        ...describeGuest(seen, awaitedInterface(want)),
+    }),
 
-    describe: (want, seen) => ({ ...identityOf(seen.object), ...describeGuest(seen, awaitedInterface(want)) }),
-    sample: (want) => sampleGuest(declaredOf(want)),
+    removal: {
+        async observe(client, want, attempt) {
+            const ref = refTo(declaredOf(want, attempt));
+            const object = await readObject(client, ref, attempt, { inAnyVersion: true });
+            if (object) return { object };
+            const leftover = await findLeftover(client, ref, attempt.before?.outputs.uid, ownVolumes(want, attempt));
+            return leftover && { object: leftover, leftover: true };
+        },
+        judge: judgeDeletion,
+    },
+
+    sdk: {
+        outputs: {
+            name: "in id",
+            namespace: "in id",
+            uid: "plain",
+            ready: "plain",
+            printableStatus: "plain",
+            address: "plain",
+            addresses: "plain",
+            node: "plain",
+            restartRequired: "plain",
+        },
+        references: {
+            [`${VOLUME}.dataVolume.name`]: toKind("DataVolume"),
+            [`${VOLUME}.persistentVolumeClaim.claimName`]: toKind("DataVolume"),
+            "spec.dataVolumeTemplates.*.spec.source.pvc.name": toKind("DataVolume"),
+            [`${VOLUME}.*.secretRef.name`]: toKind("Secret"),
+            [`${VOLUME}.*.networkDataSecretRef.name`]: toKind("Secret"),
+            [`${VOLUME}.secret.secretName`]: toKind("Secret"),
+            [`${VOLUME}.configMap.name`]: toKind("ConfigMap"),
+            "spec.template.spec.accessCredentials.*.*.source.secret.secretName": toKind("Secret"),
+            "spec.template.spec.networks.*.multus.networkName": toKind("NetworkAttachmentDefinition"),
+            "metadata.namespace": toKind("Namespace"),
+        },
+        sample: (want) => sampleGuest(declaredOf(want)),
+    },
 };

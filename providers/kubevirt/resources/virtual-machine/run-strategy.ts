@@ -1,6 +1,6 @@
 /** What a VM whose spec is in place is still waited for, and when it is restarted. */
-import type { Attempt } from "../../../core/definition";
-import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
+import type { Attempt, View } from "../../../core/attempt";
+import { act, failed, pending, settled, warning, type Verdict } from "../../../core/verdict";
 import { PassingError } from "../../../util/errors";
 import { parseDuration, SECOND } from "../../../util/time";
 import { valuesAt } from "../../../util/values";
@@ -27,22 +27,28 @@ const RESTART = "restart it";
 export const awaitedInterface = ({ waitForAddress }: Want) =>
     typeof waitForAddress === "string" ? waitForAddress : undefined;
 
-export function judgeGuest(want: Want, guest: Guest, attempt: Attempt<VirtualMachine>): Verdict<Client> {
+export function judgeGuest(want: Want, guest: Guest, view: View<VirtualMachine>): Verdict<VirtualMachine> {
     const { object, instance } = guest;
     const strategy = runStrategyOf(object.spec);
-    const restarting = attempt.notes.restartedFrom !== undefined;
+    const restarting = view.notes.restartedFrom !== undefined;
     if (strategy === "Halted") return instance ? pending(`it is still running: ${guestProgress(guest)}`) : settled();
     if (!instance && !restarting && (strategy === "Manual" || strategy === "WaitAsReceiver")) return settled();
     // Only time tells a guest that has shut itself down from one that is about to be started again.
-    if (!restarting && hasShutDown(guest, attempt)) return settled({ holdFor: SECOND });
+    if (!restarting && hasShutDown(guest, view)) return settled({ holdFor: SECOND });
     if (!isStatusCurrent(object)) return NOT_SEEN_YET;
 
     const phase = instance?.status?.phase;
     if (strategy === "Once" && phase === "Failed") return failed(`its one run failed: ${guestProgress(guest)}`);
     if (strategy !== "Always" && !restarting && (phase === "Succeeded" || phase === "WaitingForSync")) return settled();
 
-    const restart = judgeRestart(want, guest, attempt);
-    if (restart) return restart;
+    const why = quote(conditionOf(object, "RestartRequired"));
+    const outdated =
+        needsRestart(guest) && `the guest runs with its old settings until it is restarted${why && `: ${why}`}`;
+    return judgeRestart(want, guest, view) ?? warning(outdated, judgeReadiness(want, guest));
+}
+
+function judgeReadiness(want: Want, guest: Guest): Verdict<VirtualMachine> {
+    const { object } = guest;
     const fault = isReady(guest) ? undefined : guestFault(guest);
     if (fault) return failed(`it does not start: ${fault}`, { grace: parseDuration(want.failAfter) });
     const startsPaused = valuesAt(object, "spec.template.spec.startStrategy")[0] === "Paused";
@@ -54,7 +60,7 @@ export function judgeGuest(want: Want, guest: Guest, attempt: Attempt<VirtualMac
     return settled();
 }
 
-function hasShutDown({ object, instance }: Guest, { before, resumed }: Attempt<VirtualMachine>): boolean {
+function hasShutDown({ object, instance }: Guest, { before, resumed }: View<VirtualMachine>): boolean {
     const { printableStatus, startFailure, stateChangeRequests = [] } = object.status ?? {};
     const hasRun = before?.outputs.uid === object.metadata.uid && !resumed;
     const rerunsOnFailure = [before?.inputs.spec, object.spec].every(
@@ -70,36 +76,29 @@ function hasShutDown({ object, instance }: Guest, { before, resumed }: Attempt<V
     );
 }
 
-function judgeRestart(want: Want, guest: Guest, attempt: Attempt<VirtualMachine>): Verdict<Client> | undefined {
+function judgeRestart(want: Want, guest: Guest, view: View<VirtualMachine>): Verdict<VirtualMachine> | undefined {
     const { object, instance } = guest;
-    const { notes, operation, resumed } = attempt;
+    const { notes, before, resumed } = view;
     const isOld = instance?.metadata.uid === notes.restartedFrom;
     const underWay = pending(`it is restarting: ${guestProgress(guest)}`);
     if (!instance) return undefined;
-    if (isOld && attempt.done.has(RESTART)) return underWay;
+    if (isOld && view.done.has(RESTART)) return underWay;
     const isOutdated = needsRestart(guest) || (!notes.restartedFrom && isStuckOnOldSpec(guest));
     if (!isOutdated) return undefined;
 
     // An adoption restarts nothing. Otherwise a guest that never came up has nothing to lose.
     const isAllowed = want.restart === "auto" || isStuckOnOldSpec(guest);
-    const mayRestart = isAllowed && runStrategyOf(object.spec) !== "Once" && (operation !== "create" || resumed);
-    if (!mayRestart) {
-        if (needsRestart(guest) && operation !== "refresh") {
-            const why = quote(conditionOf(object, "RestartRequired"));
-            attempt.warn(`the guest runs with its old settings until it is restarted${why && `: ${why}`}`);
-        }
-        return undefined;
-    }
-    // A refresh asks for no restart, but keeps open one that a failed update still owes.
-    if (operation === "refresh") return pending("it needs a restart");
+    const mayRestart = isAllowed && runStrategyOf(object.spec) !== "Once" && (before || resumed);
+    if (!mayRestart) return undefined;
     const isLeaving = instance.metadata.deletionTimestamp ?? object.status?.stateChangeRequests?.length;
     if (isLeaving || (notes.restartedFrom && !isOld)) return underWay;
-    return act(RESTART, async (client) => {
+    const restart = async (client: Client, attempt: Attempt<VirtualMachine>) => {
         const { name, namespace } = object.metadata;
-        notes.restartedFrom = instance.metadata.uid;
+        attempt.notes.restartedFrom = instance.metadata.uid;
         const path = `/apis/subresources.kubevirt.io/v1/namespaces/${namespace}/virtualmachines/${name}/restart`;
         await client.session.call("PUT", path, { body: {}, accept: "*/*" }).catch((error: unknown) => {
             throw isRefusal(error, 409) ? new PassingError(error.message) : error;
         });
-    });
+    };
+    return act(RESTART, restart, { noRepair: true });
 }

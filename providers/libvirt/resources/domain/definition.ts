@@ -1,10 +1,8 @@
 /** Whether a domain's definition is as declared, and the write that makes it so. */
-import { randomBytes } from "node:crypto";
-import type { Attempt } from "../../../core/definition";
+import type { View } from "../../../core/attempt";
 import { act, type Verdict } from "../../../core/verdict";
 import { stableHex } from "../../../util/stable";
 import { listSome } from "../../../util/values";
-import type { Libvirt } from "../../client/client";
 import * as domains from "../../client/rpc/domains";
 import { asNameTaken } from "../../client/rpc/errors";
 import { macOf, sourceOf, targetOf, type DomainReading } from "../../guests/reading";
@@ -13,7 +11,7 @@ import { append, differences, nameOf, remove, serialize } from "../../xml/tree";
 import { declaredXml } from "./document";
 import { applyEdits } from "./edits";
 import { devicesOf, inherit, isSameDevice, mergeInto } from "./inherit";
-import type { Context, Domain, Plan } from "./shape";
+import type { Context, Domain, Plan, Written } from "./shape";
 
 /** Each definition that we write carries a new stamp, which tells it from all earlier ones. Its form is permanent. */
 const STAMP = "confirmed:definition";
@@ -58,36 +56,36 @@ export function documentOf({ edited, context }: Plan, stamp: string): Xml {
     return document;
 }
 
-export function define(step: string, plan: Plan, { notes }: Attempt<Domain>): Verdict<Libvirt> {
+/** One for the operation, so that a write whose reply was lost is still known as ours. */
+const newStamp = ({ nonce }: View<Domain>) => stableHex(`stamp ${nonce}`, 12);
+
+export function define(step: string, plan: Plan, view: View<Domain>): Verdict<Domain> {
     return act(step, async (libvirt) => {
-        // One stamp for the operation, so that a write whose reply was lost is still known as ours.
-        notes.stamp ??= randomBytes(6).toString("hex");
-        const xml = serialize(documentOf(plan, notes.stamp));
+        const xml = serialize(documentOf(plan, newStamp(view)));
         await libvirt.call(domains.define, { xml, flags: domains.VALIDATE }).catch(asNameTaken);
     });
 }
 
+/** What to remember of the definition that this operation wrote, the first time that it is read back. */
+export function newlyWritten(plan: Plan, { defined }: DomainReading, view: View<Domain>): Written | undefined {
+    const stamp = stampOf(defined);
+    if (stamp !== newStamp(view) || stamp === view.memo.written?.stamp) return undefined;
+    const found = definitionDifferences(plan, defined);
+    return { stamp, revision: revisionOf(plan.context), rewritten: found.length > 0 ? found : undefined };
+}
+
 /** Nothing if the definition is as declared. */
-export function judgeDefinition(
-    plan: Plan,
-    seen: DomainReading,
-    attempt: Attempt<Domain>,
-): Verdict<Libvirt> | undefined {
-    const { memo, notes } = attempt;
+export function judgeDefinition(plan: Plan, seen: DomainReading, view: View<Domain>): Verdict<Domain> | undefined {
     const [stamp, revision] = [stampOf(seen.defined), revisionOf(plan.context)];
     const found = definitionDifferences(plan, seen.defined);
-    if (stamp !== undefined && stamp === notes.stamp && stamp !== memo.written?.stamp) {
-        memo.written = { stamp, revision, rewritten: found.length > 0 ? found : undefined };
-        if (found.length > 0) attempt.warn(`libvirt rewrote or dropped ${listSome(found)}. See \`virsh dumpxml\``);
-    }
-    const { written } = memo;
+    const { written } = view.memo;
     const drifted = found.filter((path) => !written?.rewritten?.includes(path));
     if (seen.persistent && written?.stamp === stamp && written?.revision === revision && drifted.length === 0)
         return undefined;
     return define(
         drifted.length > 0 ? `define it anew (${listSome([...new Set(drifted)])})` : "define it anew",
         plan,
-        attempt,
+        view,
     );
 }
 

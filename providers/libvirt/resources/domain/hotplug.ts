@@ -1,5 +1,5 @@
 /** Bringing a running guest's disks and interfaces in line with its definition. */
-import type { Attempt } from "../../../core/definition";
+import type { View } from "../../../core/attempt";
 import { act, pending, type Verdict } from "../../../core/verdict";
 import { SECOND } from "../../../util/time";
 import type { Libvirt } from "../../client/client";
@@ -73,7 +73,7 @@ async function carryOut(libvirt: Libvirt, domain: DomainHandle, { verb, device }
 }
 
 /** The changes that only a boot can make, as far as this operation has found out. */
-export function needingBoot(changes: DeviceChange[], { notes, done }: Attempt<Domain>): DeviceChange[] {
+export function needingBoot(changes: DeviceChange[], { notes, done }: View<Domain>): DeviceChange[] {
     const isStuck = (change: DeviceChange) => {
         const { verb, device } = change;
         if (verb === "reconfigure" || notes.refused?.includes(stepOf(change))) return true;
@@ -89,15 +89,11 @@ export function needingBoot(changes: DeviceChange[], { notes, done }: Attempt<Do
     return changes.filter((change) => isStuck(change) || held.some(waitsFor(change)));
 }
 
-export function judgeChange(
-    change: DeviceChange,
-    domain: DomainHandle,
-    { notes, done }: Attempt<Domain>,
-): Verdict<Libvirt> {
+export function judgeChange(change: DeviceChange, domain: DomainHandle, { done }: View<Domain>): Verdict<Domain> {
     const step = stepOf(change);
     if (change.verb === "detach" && done.has(step))
         return pending(`the guest has not let go of ${labelOf(change.device)}`);
-    return act(step, async (libvirt) => {
+    return act(step, async (libvirt, { notes }) => {
         try {
             await carryOut(libvirt, domain, change);
         } catch (error) {

@@ -1,4 +1,5 @@
-import type { Attempt, Definition } from "../../../core/definition";
+import type { Attempt } from "../../../core/attempt";
+import type { Definition } from "../../../core/definition";
 import { ConfirmedError, PassingError } from "../../../util/errors";
 import { KiB } from "../../../util/size";
 import { stableAddress, stableUuid } from "../../../util/stable";
@@ -23,97 +24,108 @@ export const domain: Definition<Domain> = {
     token: "libvirt:Domain",
     noun: "domain",
     system,
-    intents,
-    naming,
-    exclusive: true,
     inputs: domainInputs,
     rules: domainRules,
-    references: {
-        ...volumeReferences("disks.*.volume"),
-        ...volumeReferences("cloudInit"),
-        ...volumeReferences("ignition"),
-        ...volumeReferences("combustion"),
-        "interfaces.*.network": { to: ["libvirt:Network"] },
+
+    identity: {
+        naming,
+        exclusive: true,
+        key: ({ name }) => name,
+        locate: (name) => ({ name }),
+        uid: ({ handle }) => handle.uuid,
     },
-    goesWith({ restart, running, firmware, tpm, disks = [] }) {
-        // A replacement loses the NVRAM and the TPM, which a disk that stays may need.
-        const losesState = (firmware === "efi" || tpm) && disks.length > 1;
-        return (restart === "auto" || running === false) && !losesState ? ["disks"] : [];
-    },
-    outputs: {
-        name: "plain",
-        uuid: "plain",
-        address: "plain",
-        addresses: "plain",
-        macAddresses: "plain",
-        restartRequired: "plain",
-    },
-    outputsInId: ["name"],
-    key: ({ name }) => name,
-    locate: (name) => ({ name }),
-    uid: ({ handle }) => handle.uuid,
+    recovery: { intents },
 
     async observe(libvirt, want, attempt) {
-        const { operation, memo, notes } = attempt;
-        if (operation !== "delete" && operation !== "get" && !notes.sources)
-            await lookUpSources(libvirt, want, attempt);
-        const reading = await readDomain(libvirt, want.name);
-        if (!reading) return undefined;
-        const reserving = [...(memo.reservations ?? []), ...(want.interfaces ?? [])].flatMap(
-            ({ network }) => network ?? [],
-        );
-        const networks = await readNetworks(libvirt, [
-            ...reserving,
-            ...networksOf(reading.defined),
-            ...networksOf(reading.live),
-        ]);
-        const reported = operation === "delete" ? undefined : await reportedBy(libvirt, want, reading, attempt);
-        return { ...reading, networks, addresses: addressesOf(reading.live, networks, reported, want.addressSource) };
+        if (!attempt.notes.sources) await lookUpSources(libvirt, want, attempt);
+        return read(libvirt, want, attempt);
     },
-
+    observeFor: { get: read },
     judge: judgeDomain,
-    judgeRemoval: judgeDomainRemoval,
-
-    drift(want, seen, attempt) {
-        const plan = planOf(want, seen, attempt);
+    drift(want, seen, view) {
+        const plan = planOf(want, seen, view);
         const differing = plan ? definitionDifferences(plan, seen.defined) : [];
         const [running, { autostart }] = [!!seen.live, seen];
         return {
             ...(differing.includes("memory") && { memory: (seen.defined.number("memory") ?? 0) * KiB }),
             ...(differing.includes("vcpu") && { vcpus: seen.defined.number("vcpu") }),
-            ...(shouldRun(want, attempt) === !running && { running }),
-            ...(shouldAutostart(want, attempt) === !autostart && { autostart }),
+            ...(shouldRun(want, view) === !running && { running }),
+            ...(shouldAutostart(want, view) === !autostart && { autostart }),
         };
     },
-
-    describe(want, seen, attempt) {
-        const { notes } = attempt;
-        const restartRequired = !!notes.plan && awaitingBoot(notes.plan, seen, attempt).length > 0;
+    describe(want, seen, view) {
+        const plan = planOf(want, seen, view);
+        const restartRequired = !!plan && awaitingBoot(plan, seen, view).length > 0;
         return { name: want.name, uuid: seen.handle.uuid, ...describeAddresses(seen, seen.addresses), restartRequired };
     },
+    removal: { observe: (libvirt, want, attempt) => read(libvirt, want, attempt, false), judge: judgeDomainRemoval },
 
-    sample(want) {
-        const handle = { name: want.name, uuid: stableUuid(`domain ${want.name}`), id: 1 };
-        const context = { want, sources: sampleSources(want), uuid: handle.uuid, address: want.name, adopted: false };
-        const { edited: defined } = planFor(context);
-        const live = want.running === false ? undefined : defined;
-        const declared = (at: number) => want.interfaces?.[at]?.addresses ?? [];
-        const addresses = nicsOf(live)
-            .map(macOf)
-            .map((mac, at) => [mac, declared(at).length > 0 ? declared(at) : [stableAddress(mac)]] as const);
-        return {
-            handle,
-            state: live ? "running" : "stopped",
-            reason: 1,
-            defined,
-            live,
-            autostart: !!want.autostart,
-            persistent: true,
-            networks: new Map(),
-            addresses: new Map(addresses),
-        };
+    sdk: {
+        outputs: {
+            name: "in id",
+            uuid: "plain",
+            address: "plain",
+            addresses: "plain",
+            macAddresses: "plain",
+            restartRequired: "plain",
+        },
+        references: {
+            ...volumeReferences("disks.*.volume", goesWithDisks),
+            ...volumeReferences("cloudInit"),
+            ...volumeReferences("ignition"),
+            ...volumeReferences("combustion"),
+            "interfaces.*.network": { to: ["libvirt:Network"] },
+        },
+        sample(want) {
+            const handle = { name: want.name, uuid: stableUuid(`domain ${want.name}`), id: 1 };
+            const context = {
+                want,
+                sources: sampleSources(want),
+                uuid: handle.uuid,
+                address: want.name,
+                adopted: false,
+            };
+            const { edited: defined } = planFor(context);
+            const live = want.running === false ? undefined : defined;
+            const declared = (at: number) => want.interfaces?.[at]?.addresses ?? [];
+            const addresses = nicsOf(live)
+                .map(macOf)
+                .map((mac, at) => [mac, declared(at).length > 0 ? declared(at) : [stableAddress(mac)]] as const);
+            return {
+                handle,
+                state: live ? "running" : "stopped",
+                reason: 1,
+                defined,
+                live,
+                autostart: !!want.autostart,
+                persistent: true,
+                networks: new Map(),
+                addresses: new Map(addresses),
+            };
+        },
     },
 };
+
+function goesWithDisks({ restart, running, firmware, tpm, disks = [] }: DomainWant): boolean {
+    // A replacement loses the NVRAM and the TPM, which a disk that stays may need.
+    const losesState = (firmware === "efi" || tpm) && disks.length > 1;
+    return (restart === "auto" || running === false) && !losesState;
+}
+
+async function read(libvirt: Libvirt, want: DomainWant, attempt: Attempt<Domain>, asksGuest = true) {
+    const reading = await readDomain(libvirt, want.name);
+    if (!reading) return undefined;
+    const reserving = [...(attempt.memo.reservations ?? []), ...(want.interfaces ?? [])].flatMap(
+        ({ network }) => network ?? [],
+    );
+    const networks = await readNetworks(libvirt, [
+        ...reserving,
+        ...networksOf(reading.defined),
+        ...networksOf(reading.live),
+    ]);
+    const reported = asksGuest ? await reportedBy(libvirt, want, reading, attempt) : undefined;
+    return { ...reading, networks, addresses: addressesOf(reading.live, networks, reported, want.addressSource) };
+}
 
 /** A missing volume is for the verdict to report: it must not keep a refresh from reading the domain. */
 async function lookUpSources(libvirt: Libvirt, want: DomainWant, { notes }: Attempt<Domain>): Promise<void> {

@@ -1,58 +1,58 @@
 /** The order in which a domain is brought to what is declared. */
-import { randomUUID } from "node:crypto";
-import type { Attempt } from "../../../core/definition";
-import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
+import type { View } from "../../../core/attempt";
+import { act, failed, pending, remembering, settled, warning, type Verdict } from "../../../core/verdict";
 import { listSome } from "../../../util/values";
-import type { Libvirt } from "../../client/client";
 import * as domains from "../../client/rpc/domains";
 import { Code, unless } from "../../client/rpc/errors";
 import { disksOf, macOf, nicsOf, sourceOf } from "../../guests/reading";
-import { isBeingAdopted } from "../../identity/adoption";
+import { isBeingAdopted, newUuid } from "../../identity/adoption";
 import type { Xml } from "../../xml";
-import { define, deviceLostBy, judgeDefinition, planFor } from "./definition";
+import { define, deviceLostBy, judgeDefinition, newlyWritten, planFor } from "./definition";
 import { deviceChanges, judgeChange, needingBoot, stepOf } from "./hotplug";
 import { isSameDevice } from "./inherit";
 import { waitsForAddress, type DomainWant } from "./inputs";
-import { changesSinceBoot, judgeStart, noteBoot, outdatedLeases, stop } from "./power";
-import { declaredReservations, judgeReservations, remember, reservationsFound } from "./reservations";
+import { bootOf, changesSinceBoot, judgeStart, outdatedLeases, stop, stopToRestart } from "./power";
+import { declaredReservations, judgeReservations, reservationsFound, unionOf } from "./reservations";
 import type { Domain, Plan } from "./shape";
 
 type Seen = Domain["seen"];
 
-export function planOf(
-    want: DomainWant,
-    seen: Seen | undefined,
-    { notes, memo, address }: Attempt<Domain>,
-): Plan | undefined {
-    const { sources } = notes;
-    const uuid = seen?.handle.uuid ?? (notes.uuid ??= randomUUID());
-    return (
-        sources &&
-        planFor({
-            want,
-            sources,
-            uuid,
-            address,
-            defined: seen?.defined,
-            live: seen?.live,
-            adopted: !!seen && !!memo.adopted,
-        })
-    );
+/** Making a plan is most of a verdict's work, and each of `drift`, `judge` and `describe` needs it. */
+const plans = new WeakMap<Seen, Plan>();
+
+export function planOf(want: DomainWant, seen: Seen | undefined, view: View<Domain>): Plan | undefined {
+    const { sources } = view.notes;
+    if (!sources) return undefined;
+    const adopted = !!seen && !!view.memo.adopted;
+    const known = seen && plans.get(seen);
+    if (known?.context.want === want && known.context.adopted === adopted) return known;
+    const uuid = seen?.handle.uuid ?? newUuid(view);
+    const plan = planFor({
+        want,
+        sources,
+        uuid,
+        address: view.address,
+        defined: seen?.defined,
+        live: seen?.live,
+        adopted,
+    });
+    if (seen) plans.set(seen, plan);
+    return plan;
 }
 
 /** Nothing where an adopted domain leaves it open. */
-export const shouldRun = (want: DomainWant, { memo }: Attempt<Domain>) =>
+export const shouldRun = (want: DomainWant, { memo }: View<Domain>) =>
     want.running ?? (memo.adopted ? undefined : true);
-export const shouldAutostart = (want: DomainWant, { memo }: Attempt<Domain>) =>
+export const shouldAutostart = (want: DomainWant, { memo }: View<Domain>) =>
     want.autostart ?? (memo.adopted ? undefined : false);
 
 /** All that the guest will get only at its next boot. */
-export function awaitingBoot(plan: Plan, seen: Seen, attempt: Attempt<Domain>): string[] {
+export function awaitingBoot(plan: Plan, seen: Seen, view: View<Domain>): string[] {
     const { defined, live } = seen;
     if (!live) return [];
     return [
-        ...changesSinceBoot(plan, defined, live, attempt),
-        ...needingBoot(deviceChanges(defined, live), attempt).map(stepOf),
+        ...changesSinceBoot(plan, defined, live, view),
+        ...needingBoot(deviceChanges(defined, live), view).map(stepOf),
         ...(changesBootDisk(defined, live) ? ["boot disk"] : []),
         ...outdatedLeases(plan.context.want, seen),
     ];
@@ -65,59 +65,73 @@ function changesBootDisk(defined: Xml, live: Xml): boolean {
     );
 }
 
-export function judgeDomain(want: DomainWant, seen: Seen | undefined, attempt: Attempt<Domain>): Verdict<Libvirt> {
-    const { memo, notes } = attempt;
-    const isAdoption = !!seen && isBeingAdopted(seen.handle, attempt);
-    if (isAdoption) memo.adopted = true;
-    const plan = (notes.plan = planOf(want, seen, attempt));
-    if (!plan) return failed(notes.missing ?? "its volumes could not be read");
+export function judgeDomain(want: DomainWant, seen: Seen | undefined, earlier: View<Domain>): Verdict<Domain> {
+    const isAdoption = !!seen && isBeingAdopted(seen.handle, earlier);
+    const adopted = seen && (isAdoption || earlier.memo.adopted);
+    const knowing = (learnt: Partial<Domain["memo"]>) => ({ ...earlier, memo: { ...earlier.memo, ...learnt } });
+    const plan = planOf(want, seen, knowing({ adopted }));
+    if (!plan) return remembering({ adopted }, failed(earlier.notes.missing ?? "its volumes could not be read"));
     if (!seen) {
-        delete memo.adopted;
-        return want.memory
-            ? define("define it", plan, attempt)
-            : failed("there is none to adopt, and no memory to make one with");
+        const none = failed("there is none to adopt, and no memory to make one with");
+        return remembering({ adopted }, want.memory ? define("define it", plan, earlier) : none);
     }
     const lost = isAdoption && deviceLostBy(plan, seen.defined);
     if (lost)
         return failed(`it has ${lost}, which the inputs would take away. Declare it as it is, or leave that list out`);
 
-    noteBoot(seen, attempt);
-    const running = shouldRun(want, attempt);
-    const mayRestart = want.restart === "auto" && !isAdoption && !notes.started;
-    if (seen.live && running !== false && want.restart !== "auto" && changesBootDisk(plan.edited, seen.live)) {
+    const written = newlyWritten(plan, seen, earlier);
+    const learnt = { adopted, boot: bootOf(seen, earlier), ...(written && { written }) };
+    const rewritten =
+        written?.rewritten && `libvirt rewrote or dropped ${listSome(written.rewritten)}. See \`virsh dumpxml\``;
+    return remembering(learnt, warning(rewritten, judgeSetUp(plan, seen, knowing(learnt), isAdoption)));
+}
+
+/** All that holds whether the guest runs or not. */
+function judgeSetUp(plan: Plan, seen: Seen, view: View<Domain>, isAdoption: boolean): Verdict<Domain> {
+    const { want } = plan.context;
+    if (
+        seen.live &&
+        shouldRun(want, view) !== false &&
+        want.restart !== "auto" &&
+        changesBootDisk(plan.edited, seen.live)
+    ) {
         return failed('its boot disk cannot change while it runs. Set restart: "auto", or stop it with running: false');
     }
-    const preparing =
-        judgeDefinition(plan, seen, attempt) ??
-        judgeReservations(declaredReservations(want, seen.defined), seen.networks, attempt) ??
-        judgeAutostart(shouldAutostart(want, attempt), seen);
-    if (preparing) return preparing;
     const reservations = declaredReservations(want, seen.defined);
-    memo.reservations = reservations.length > 0 ? reservations : undefined;
+    return (
+        judgeDefinition(plan, seen, view) ??
+        judgeReservations(reservations, seen.networks, view.memo.reservations) ??
+        judgeAutostart(shouldAutostart(want, view), seen) ??
+        remembering(
+            { reservations: reservations.length > 0 ? reservations : undefined },
+            judgeRun(plan, seen, view, isAdoption),
+        )
+    );
+}
 
-    if (running === false) return seen.live || seen.state === "unknown" ? stop(want, seen, attempt) : settled();
-    const awaiting = awaitingBoot(plan, seen, attempt);
-    if (seen.live && mayRestart && (awaiting.length > 0 || notes.restarting)) {
-        notes.restarting = true;
-        return stop(want, seen, attempt);
-    }
-    const starting = running || notes.restarting ? judgeStart(want, seen, attempt) : undefined;
+function judgeRun(plan: Plan, seen: Seen, view: View<Domain>, isAdoption: boolean): Verdict<Domain> {
+    const [{ want }, { notes }] = [plan.context, view];
+    const running = shouldRun(want, view);
+    if (running === false) return seen.live || seen.state === "unknown" ? stop(want, seen, view) : settled();
+    const awaiting = awaitingBoot(plan, seen, view);
+    const mayRestart = want.restart === "auto" && !isAdoption && !notes.started;
+    if (seen.live && mayRestart && (awaiting.length > 0 || notes.restarting)) return stopToRestart(want, seen, view);
+    const starting = running || notes.restarting ? judgeStart(want, seen, view) : undefined;
     if (starting || !seen.live) return starting ?? settled();
 
     const changes = changesBootDisk(seen.defined, seen.live) ? [] : deviceChanges(seen.defined, seen.live);
-    const stuck = needingBoot(changes, attempt);
+    const stuck = needingBoot(changes, view);
     const next = changes.find((change) => !stuck.includes(change));
-    if (next) return judgeChange(next, seen.handle, attempt);
-    const waiting = judgeAddresses(want, seen, attempt);
-    if (waiting) return waiting;
-    if (awaiting.length > 0) {
-        const remedy = want.restart === "auto" ? "" : ', or set restart: "auto"';
-        attempt.warn(`these wait for its next boot: ${listSome(awaiting)}. Shut it down and start it${remedy}`);
-    }
-    return settled();
+    if (next) return judgeChange(next, seen.handle, view);
+
+    const remedy = want.restart === "auto" ? "" : ', or set restart: "auto"';
+    const later =
+        awaiting.length > 0 &&
+        `these wait for its next boot: ${listSome(awaiting)}. Shut it down and start it${remedy}`;
+    return judgeAddresses(want, seen, view) ?? warning(later, settled());
 }
 
-function judgeAutostart(wanted: boolean | undefined, { handle, autostart }: Seen): Verdict<Libvirt> | undefined {
+function judgeAutostart(wanted: boolean | undefined, { handle, autostart }: Seen): Verdict<Domain> | undefined {
     if ((wanted ?? autostart) === autostart) return undefined;
     return act("set autostart", (libvirt) =>
         libvirt.call(domains.setAutostart, { domain: handle, autostart: Number(wanted) }),
@@ -125,7 +139,7 @@ function judgeAutostart(wanted: boolean | undefined, { handle, autostart }: Seen
 }
 
 /** Nothing once each interface that is waited for has an address. */
-function judgeAddresses(want: DomainWant, seen: Seen, { notes }: Attempt<Domain>): Verdict<Libvirt> | undefined {
+function judgeAddresses(want: DomainWant, seen: Seen, { notes }: View<Domain>): Verdict<Domain> | undefined {
     for (const [at, mac] of nicsOf(seen.defined).map(macOf).entries()) {
         const found = seen.addresses.get(mac);
         // One that the running guest lacks has to wait for a boot.
@@ -143,12 +157,12 @@ function judgeAddresses(want: DomainWant, seen: Seen, { notes }: Attempt<Domain>
     return undefined;
 }
 
-export function judgeDomainRemoval(want: DomainWant, seen: Seen, attempt: Attempt<Domain>): Verdict<Libvirt> {
-    if (!attempt.memo.adopted) remember(reservationsFound(want, seen.defined, seen.networks), attempt.memo);
+export function judgeDomainRemoval(want: DomainWant, seen: Seen, view: View<Domain>): Verdict<Domain> {
+    const found = view.memo.adopted ? [] : reservationsFound(want, seen.defined, seen.networks);
     // First, since a domain without a definition is gone as soon as it stops.
-    const releasing = judgeReservations([], seen.networks, attempt);
-    if (releasing) return releasing;
-    if (seen.live || seen.state === "unknown") return stop(want, seen, attempt);
+    const releasing = judgeReservations([], seen.networks, unionOf(view.memo.reservations, found));
+    if (releasing) return remembering({ reservations: unionOf(view.memo.reservations, found) }, releasing);
+    if (seen.live || seen.state === "unknown") return stop(want, seen, view);
     const { managedSave, snapshots, checkpoints, nvram, keepNvram } = domains.Undefine;
     // A file that the user named may be a volume.
     const flags = managedSave | snapshots | checkpoints | (want.nvram ? keepNvram : nvram);

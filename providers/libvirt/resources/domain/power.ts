@@ -1,6 +1,6 @@
 /** Starting, stopping and restarting. */
-import type { Attempt } from "../../../core/definition";
-import { act, failed, pending, type Verdict } from "../../../core/verdict";
+import type { View } from "../../../core/attempt";
+import { act, failed, pending, type Act, type Verdict } from "../../../core/verdict";
 import { ConfirmedError } from "../../../util/errors";
 import { stableHex } from "../../../util/stable";
 import { parseDuration, SECOND } from "../../../util/time";
@@ -15,32 +15,37 @@ import { differences, remove, serialize, without } from "../../xml/tree";
 import { stampOf } from "./definition";
 import { devicesOf } from "./inherit";
 import type { DomainWant } from "./inputs";
-import type { Domain, Plan } from "./shape";
+import type { Boot, Domain, Plan } from "./shape";
 
 const SHUT_DOWN = "shut it down";
 const CHANGED_LIVE = ["metadata", "description", "title", "devices/disk", "devices/interface", "devices/controller"];
 
-export function stop({ shutdownTimeout }: DomainWant, seen: DomainReading, attempt: Attempt<Domain>): Verdict<Libvirt> {
+export function stop({ shutdownTimeout }: DomainWant, seen: DomainReading, view: View<Domain>): Act<Domain> {
     const limit = parseDuration(shutdownTimeout);
     // It may have stopped by itself since it was read.
     const send = (procedure: typeof domains.shutDown) => (libvirt: Libvirt) =>
         unless([Code.invalidOperation, Code.noDomain], libvirt.call(procedure, seen.handle));
     const listens = ["running", "stopping", "unknown"].includes(seen.state);
     // A request in early boot is lost, so it is repeated.
-    if (listens && attempt.done.since(SHUT_DOWN) < limit)
+    if (listens && view.done.since(SHUT_DOWN) < limit)
         return act(SHUT_DOWN, send(domains.shutDown), { maxRuns: Infinity, repeatAfter: SECOND });
-    return act("force it off", (libvirt) => {
+    return act("force it off", (libvirt, attempt) => {
         if (listens && limit > 0) attempt.warn(`it did not shut down within ${shutdownTimeout}, and is forced off`);
         return send(domains.forceOff)(libvirt);
     });
 }
 
+/** The first half of a restart. Once it has been asked for, the guest is started again whatever else is declared. */
+export function stopToRestart(want: DomainWant, seen: DomainReading, view: View<Domain>): Act<Domain> {
+    const stopping = stop(want, seen, view);
+    return {
+        ...stopping,
+        run: (libvirt, attempt) => ((attempt.notes.restarting = true), stopping.run(libvirt, attempt)),
+    };
+}
+
 /** Nothing once it runs. */
-export function judgeStart(
-    want: DomainWant,
-    seen: Domain["seen"],
-    attempt: Attempt<Domain>,
-): Verdict<Libvirt> | undefined {
+export function judgeStart(want: DomainWant, seen: Domain["seen"], view: View<Domain>): Verdict<Domain> | undefined {
     const { handle, state, reason } = seen;
     if (state === "unknown" || state === "stopping") return pending("it is starting or stopping");
     if (state === "paused" && reason === domains.PausedBy.user)
@@ -49,14 +54,14 @@ export function judgeStart(
         return failed("it is paused after a disk error. Is its pool full? Fix that, then run `virsh resume`");
     if (state === "paused") return pending("it is paused");
     if (state !== "stopped" && state !== "crashed") return undefined;
-    if (attempt.done.has("start it")) {
+    if (view.done.has("start it")) {
         const advice = `See its console, and /var/log/libvirt/qemu/${want.name}.log on the host`;
         return failed(`it started, but then ${state}. ${advice}`, { grace: SECOND });
     }
-    if (state === "crashed") return stop(want, seen, attempt);
-    return act("start it", async (libvirt) => {
+    if (state === "crashed") return stop(want, seen, view);
+    return act("start it", async (libvirt, { notes }) => {
         await noteStaleLeases(libvirt, seen, seen.networks);
-        attempt.notes.started = true;
+        notes.started = true;
         await libvirt.call(domains.start, { domain: handle, flags: 0 }).catch(explainStart);
     });
 }
@@ -78,16 +83,15 @@ function digestOf(defined: Xml): string {
     return stableHex(serialize(fixed).replace(/>\s+</g, "><"), 16);
 }
 
-/** Keeps track of the definition that a running guest booted from. To be called before the definition is changed. */
-export function noteBoot({ live, defined }: DomainReading, { memo }: Attempt<Domain>): void {
+/** The definition that a running guest booted from. It can be told only until the definition is changed. */
+export function bootOf({ live, defined }: DomainReading, { memo }: View<Domain>): Boot | undefined {
     const id = `${live?.text("@id")} ${stampOf(live) ?? ""}`;
-    if (live && stampOf(live) === stampOf(defined) && memo.boot?.id !== id)
-        memo.boot = { id, digest: digestOf(defined) };
-    else if (memo.boot?.id !== id) delete memo.boot;
+    if (memo.boot?.id === id) return memo.boot;
+    return live && stampOf(live) === stampOf(defined) ? { id, digest: digestOf(defined) } : undefined;
 }
 
 /** What the running guest lacks of its definition, other than disks and interfaces. */
-export function changesSinceBoot({ declared }: Plan, defined: Xml, live: Xml, { memo }: Attempt<Domain>): string[] {
+export function changesSinceBoot({ declared }: Plan, defined: Xml, live: Xml, { memo }: View<Domain>): string[] {
     // A running guest's document spells out the CPU and the firmware that libvirt chose.
     const fixed = without(declared, ...CHANGED_LIVE, "cpu", "os/firmware");
     fixed.find("os")?.node.removeAttribute("firmware");

@@ -1,8 +1,6 @@
 /** A guest's static addresses are DHCP reservations in its networks. */
-import type { Attempt } from "../../../core/definition";
 import { act, failed, type Verdict } from "../../../core/verdict";
 import { SECOND } from "../../../util/time";
-import type { Libvirt } from "../../client/client";
 import type { Networks } from "../../guests/addresses";
 import { macOf, nicsOf } from "../../guests/reading";
 import {
@@ -30,7 +28,8 @@ export function declaredReservations({ interfaces = [] }: DomainWant, defined: X
     );
 }
 
-const entriesFor = (held: Held[], name: string) => held.filter(({ network }) => network === name).map(reservationEntry);
+const entriesFor = (held: readonly Held[], name: string) =>
+    held.filter(({ network }) => network === name).map(reservationEntry);
 
 /** Those for MACs that this resource drew. State does not know of one that a killed update made. */
 export function reservationsFound({ interfaces = [] }: DomainWant, defined: Xml, networks: Networks): Held[] {
@@ -44,18 +43,16 @@ export function reservationsFound({ interfaces = [] }: DomainWant, defined: Xml,
     );
 }
 
-export function remember(held: Held[], memo: Attempt<Domain>["memo"]): void {
-    const all = [...(memo.reservations ?? []), ...held];
-    memo.reservations = [...new Map(all.map((one) => [one.network + reservationEntry(one).xml, one])).values()];
+export function unionOf(held: readonly Held[] = [], more: Held[]): Held[] {
+    return [...new Map([...held, ...more].map((one) => [one.network + reservationEntry(one).xml, one])).values()];
 }
 
 /** Nothing once the networks hold the wanted reservations, and none that this guest held before. */
 export function judgeReservations(
     wanted: Held[],
     networks: Networks,
-    { memo }: Attempt<Domain>,
-): Verdict<Libvirt> | undefined {
-    const earlier = memo.reservations ?? [];
+    earlier: readonly Held[] = [],
+): Verdict<Domain> | undefined {
     for (const name of new Set([...earlier, ...wanted].map(({ network }) => network))) {
         const [network, entries] = [networks.get(name), entriesFor(wanted, name)];
         if (!network && entries.length > 0) return failed(`there is no network "${name}"`, { grace: GRACE });
@@ -73,8 +70,8 @@ export function judgeReservations(
         }
         const changes = changesFor(network, entries, isOurs);
         if (changes.length === 0) continue;
-        return act(`change its reservations in network "${name}"`, (libvirt) => {
-            remember(wanted, memo);
+        return act(`change its reservations in network "${name}"`, (libvirt, { memo }) => {
+            memo.reservations = unionOf(memo.reservations, wanted);
             return applyChanges(libvirt, network, changes);
         });
     }

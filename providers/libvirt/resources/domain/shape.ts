@@ -1,4 +1,4 @@
-import type { Shape } from "../../../core/definition";
+import type { Shape } from "../../../core/attempt";
 import type { Libvirt } from "../../client/client";
 import type { Addresses, Networks, Reported } from "../../guests/addresses";
 import type { DomainReading } from "../../guests/reading";
@@ -61,14 +61,11 @@ export interface Domain extends Shape {
     memo: { adopted: boolean; written: Written; boot: Boot; reservations: Held[] };
     notes: {
         sources: Sources;
-        /** The last one that was judged. */
-        plan: Plan;
+
         /** Why there are no `sources`. */
         missing: string;
         reported: { at: number; boot: string | undefined; addresses: Reported };
-        /** Of the definitions that this operation writes. */
-        uuid: string;
-        stamp: string;
+
         restarting: boolean;
         started: boolean;
         /** The live changes that libvirt cannot make. */

@@ -1,28 +1,18 @@
-import type { Attempt, Comparison, Definition } from "../../../core/definition";
+import type { Attempt, View } from "../../../core/attempt";
+import type { Definition } from "../../../core/definition";
 import { act, failed, settled } from "../../../core/verdict";
-import { formatSize, GiB } from "../../../util/size";
+import { GiB } from "../../../util/size";
 import { HOUR } from "../../../util/time";
 import { lazy } from "../../../util/values";
-import { compareSources } from "../../images/source";
-import { POOL_REFERENCE, volumeKey, volumeReferences } from "../../storage/reference";
+import type { Libvirt } from "../../client/client";
+import { POOL_REFERENCE, volumeReferences } from "../../storage/reference";
 import { judgeUnfinished, observeStored, stored } from "../../storage/stored";
-import { usersOf } from "../../storage/users";
 import { driverFormat, keyOfPath, requireVolume, sampleVolume } from "../../storage/volumes";
 import { volumeInputs, type Volume } from "./inputs";
 
 const writes = lazy(() => require("./writes") as typeof import("./writes"));
 
 const CONTENTS = ["source", "backingVolume", "copyOf"] as const;
-
-/** A bare name means the volume's own pool. */
-function compareReferences(property: "backingVolume" | "copyOf"): Comparison<Volume> {
-    const keyIn = (want: Volume["want"]) => want[property] && volumeKey({ pool: want.pool, ...want[property] });
-    return (before, after) => {
-        if (keyIn(before) === keyIn(after)) return "none";
-        // A copy no longer needs its original.
-        return property === "copyOf" && !after.copyOf ? "update" : "discard";
-    };
-}
 
 export const volume: Definition<Volume> = {
     ...stored,
@@ -44,62 +34,37 @@ export const volume: Definition<Volume> = {
                 ? { property: "format", reason: "must be qcow2 for an overlay on a backingVolume" }
                 : undefined,
     ],
-    changes: {
-        source: (before, after, { memo }) => compareSources(before, after, memo.origin),
-        backingVolume: compareReferences("backingVolume"),
-        copyOf: compareReferences("copyOf"),
-        format(before, after, { outputs }) {
-            if (after.format === before.format) return "none";
-            return after.format && driverFormat(after.format) !== driverFormat(outputs.format ?? "")
-                ? "discard"
-                : "update";
-        },
-        size(before, after, { outputs: { capacity = 0 } }) {
-            if (after.size === before.size) return "none";
-            if (after.size === undefined || after.size >= capacity || after.size > (before.size ?? Infinity))
-                return "update";
-            const remedy = "To make it anew, without its data, use `pulumi up --replace`";
-            return {
-                refuse: `a volume cannot shrink, here from ${formatSize(capacity)} to ${formatSize(after.size)}. ${remedy}`,
-            };
-        },
-    },
-    references: { pool: POOL_REFERENCE, ...volumeReferences("backingVolume"), ...volumeReferences("copyOf") },
-    outputs: { name: "plain", path: "plain", format: "plain", capacity: "plain" },
+
     timeouts: { create: 2 * HOUR, update: 2 * HOUR },
 
-    async observe(libvirt, want, attempt) {
-        const { memo, notes, operation } = attempt;
-        const seen = await observeStored(libvirt, want, attempt);
-        if (seen && want.backingVolume && operation === "create") {
-            memo.backingPath ??= (await requireVolume(libvirt, { pool: want.pool, ...want.backingVolume })).path;
-        }
-        if (seen && want.backingVolume && operation === "refresh" && seen.backingPath !== memo.backingPath) {
-            notes.rebased = { onto: seen.backingPath && (await keyOfPath(libvirt, seen.backingPath)) };
-            memo.backingPath = seen.backingPath;
-        }
-        // For one that is adopted. From now on its first bytes are the guest's business.
-        if (seen) memo.format ??= seen.format;
-        return seen;
+    observe,
+    observeFor: {
+        async refresh(libvirt, want, attempt) {
+            const { memo, notes } = attempt;
+            const seen = await observe(libvirt, want, attempt);
+            if (seen && want.backingVolume && seen.backingPath !== memo.backingPath) {
+                notes.rebased = { onto: seen.backingPath && (await keyOfPath(libvirt, seen.backingPath)) };
+                memo.backingPath = seen.backingPath;
+            }
+            return seen;
+        },
     },
-
-    stillNeeded: async (libvirt, want, { before }) =>
-        (await usersOf(libvirt, before?.outputs.path ?? "", volumeKey(want))).length > 0,
-
-    judge(want, seen, attempt) {
+    judge(want, seen, view) {
         if (!seen) {
             if (want.size === undefined && CONTENTS.every((property) => !want[property])) {
                 return failed(
                     "there is no such volume to adopt, and no size, source, backingVolume or copyOf to make it from",
                 );
             }
-            return act(want.source ? "upload it" : "make it", (libvirt) => writes().make(libvirt, want, attempt));
+            return act(want.source ? "upload it" : "make it", (libvirt, attempt) =>
+                writes().make(libvirt, want, attempt),
+            );
         }
-        const unfinished = judgeUnfinished(seen, attempt);
+        const unfinished = judgeUnfinished(seen, view);
         if (unfinished) return unfinished;
-        const { format, capacity } = shapeOf(seen, attempt);
-        const wrong = whatIsWrong(want, seen, attempt);
-        if (wrong) return failed(wrong, { grace: attempt.notes.whole ? 3000 : 0 });
+        const { format, capacity } = shapeOf(seen, view);
+        const wrong = whatIsWrong(want, seen, view);
+        if (wrong) return failed(wrong, { grace: view.notes.whole ? 3000 : 0 });
         const wanted = want.size ?? 0;
         if (capacity >= wanted) return settled();
         if (driverFormat(format) !== driverFormat(seen.format)) {
@@ -109,23 +74,36 @@ export const volume: Definition<Volume> = {
         }
         return act("grow it", (libvirt) => writes().grow(libvirt, seen, wanted));
     },
-
-    drift(want, seen, attempt) {
-        const { format, capacity } = shapeOf(seen, attempt);
+    drift(want, seen, view) {
+        const { format, capacity } = shapeOf(seen, view);
         return {
             ...(capacity < (want.size ?? 0) && { size: capacity }),
             ...(want.format && driverFormat(want.format) !== driverFormat(format) && { format }),
-            ...(attempt.notes.rebased && { backingVolume: attempt.notes.rebased.onto }),
+            ...(view.notes.rebased && { backingVolume: view.notes.rebased.onto }),
         };
     },
+    describe: (want, seen, view) => ({ name: want.name, path: seen.path, ...shapeOf(seen, view) }),
 
-    describe: (want, seen, attempt) => ({ name: want.name, path: seen.path, ...shapeOf(seen, attempt) }),
-
-    sample(want, earlier) {
-        const format = want.format ?? /\.(iso|raw)\b/.exec(want.source ?? "")?.[1] ?? "qcow2";
-        return { ...sampleVolume(want, format, want.size ?? 10 * GiB, earlier), users: [] };
+    sdk: {
+        outputs: { name: "in id", path: "plain", format: "plain", capacity: "plain" },
+        references: { pool: POOL_REFERENCE, ...volumeReferences("backingVolume"), ...volumeReferences("copyOf") },
+        sample(want, earlier) {
+            const format = want.format ?? /\.(iso|raw)\b/.exec(want.source ?? "")?.[1] ?? "qcow2";
+            return sampleVolume(want, format, want.size ?? 10 * GiB, earlier);
+        },
     },
 };
+
+async function observe(libvirt: Libvirt, want: Volume["want"], attempt: Attempt<Volume>) {
+    const { memo, before } = attempt;
+    const seen = await observeStored(libvirt, want, attempt);
+    if (seen && want.backingVolume && !before) {
+        memo.backingPath ??= (await requireVolume(libvirt, { pool: want.pool, ...want.backingVolume })).path;
+    }
+    // For one that is adopted. From now on its first bytes are the guest's business.
+    if (seen) memo.format ??= seen.format;
+    return seen;
+}
 
 /** Without reading the value, which may be unknown. */
 function isGiven(want: object, property: string): boolean {
@@ -133,16 +111,16 @@ function isGiven(want: object, property: string): boolean {
 }
 
 /** The format and capacity. In a raw volume libvirt's guess at both follows whatever the guest writes. */
-function shapeOf(seen: Volume["seen"], { memo }: Attempt<Volume>): { format: string; capacity: number } {
+function shapeOf(seen: Volume["seen"], { memo }: View<Volume>): { format: string; capacity: number } {
     const isRaw = memo.format !== undefined && driverFormat(memo.format) === "raw";
     return isRaw
         ? { format: memo.format ?? "raw", capacity: seen.length }
         : { format: seen.format, capacity: seen.capacity };
 }
 
-function whatIsWrong(want: Volume["want"], seen: Volume["seen"], attempt: Attempt<Volume>): string | undefined {
-    const { memo, notes } = attempt;
-    const { format } = shapeOf(seen, attempt);
+function whatIsWrong(want: Volume["want"], seen: Volume["seen"], view: View<Volume>): string | undefined {
+    const { memo, notes } = view;
+    const { format } = shapeOf(seen, view);
     const expected = want.format ?? (notes.whole ? memo.format : undefined);
     if (expected && !seen.isBlockDevice && driverFormat(expected) !== driverFormat(format))
         return `its format is ${format}, not ${expected}`;

@@ -1,23 +1,56 @@
 import type { Named } from "../../../core/definition";
-import { adopt, allowDataLoss, field } from "../../../core/fields";
+import { adopt, allowDataLoss, field, type Comparison, type Stored } from "../../../core/fields";
 import { parsedWith } from "../../../util/schema";
-import { size } from "../../../util/size";
+import { formatSize, size } from "../../../util/size";
 import * as z from "../../../util/zod";
 import { connection } from "../../connection";
-import { holdsCredentials, locateSource, type Origin } from "../../images/source";
+import { compareSources, holdsCredentials, locateSource, type Origin, type Sourced } from "../../images/source";
 import { permissions } from "../../storage/pool-xml";
-import { volumeReference } from "../../storage/reference";
-import type { Stored } from "../../storage/stored";
+import { volumeKey, volumeReference, type VolumeName } from "../../storage/reference";
+import type { StoredVolume } from "../../storage/stored";
+import { driverFormat } from "../../storage/volumes";
 import { objectName } from "../../xml";
 
 const discarding = { onChange: "discard" } as const;
+
+/** A bare name means the volume's own pool. */
+function compareReferences(
+    property: "backingVolume" | "copyOf",
+): Comparison<{ pool: string; backingVolume?: VolumeName; copyOf?: VolumeName }> {
+    return (before, after) => {
+        const [was, is] = [before, after].map(
+            (want) => want[property] && volumeKey({ pool: want.pool, ...want[property] }),
+        );
+        if (was === is) return "none";
+        // A copy no longer needs its original.
+        return property === "copyOf" && !after.copyOf ? "update" : "discard";
+    };
+}
+
+const compareFormats: Comparison<{ format?: string }, Stored<{ format: string }>> = (before, after, { outputs }) => {
+    if (after.format === before.format) return "none";
+    return after.format && driverFormat(after.format) !== driverFormat(outputs.format ?? "") ? "discard" : "update";
+};
+
+const compareSizes: Comparison<{ size?: number }, Stored<{ capacity: number }>> = (before, after, { outputs }) => {
+    const { capacity = 0 } = outputs;
+    if (after.size === before.size) return "none";
+    if (after.size === undefined || after.size >= capacity || after.size > (before.size ?? Infinity)) return "update";
+    const remedy = "To make it anew, without its data, use `pulumi up --replace`";
+    return {
+        refuse: `a volume cannot shrink, here from ${formatSize(capacity)} to ${formatSize(after.size)}. ${remedy}`,
+    };
+};
+
+const compareOrigins: Comparison<Sourced, Stored<object, { origin: Origin }>> = (before, after, { memo }) =>
+    compareSources(before, after, memo.origin);
 
 export const volumeInputs = z.strictObject({
     pool: field(objectName, discarding),
     name: field(objectName, discarding).optional(),
     source: field(
         parsedWith(z.string().min(1, "must not be empty"), (source) => (locateSource(source), source)),
-        { ...discarding, secret: holdsCredentials },
+        { ...discarding, compare: compareOrigins, secret: holdsCredentials },
     ).optional(),
     sha256: z
         .string()
@@ -25,20 +58,26 @@ export const volumeInputs = z.strictObject({
         .toLowerCase()
         .regex(/^[0-9a-f]{64}$/, "must be 64 hex digits")
         .optional(),
-    backingVolume: field(volumeReference, discarding).optional(),
-    copyOf: field(volumeReference, discarding).optional(),
-    size: size.refine((bytes) => bytes > 0, "must be more than 0").optional(),
-    format: field(z.enum(["qcow2", "raw", "iso", "vmdk", "vdi", "vpc", "qed"]), discarding).optional(),
+    backingVolume: field(volumeReference, { ...discarding, compare: compareReferences("backingVolume") }).optional(),
+    copyOf: field(volumeReference, { ...discarding, compare: compareReferences("copyOf") }).optional(),
+    size: field(
+        size.refine((bytes) => bytes > 0, "must be more than 0"),
+        { compare: compareSizes },
+    ).optional(),
+    format: field(z.enum(["qcow2", "raw", "iso", "vmdk", "vdi", "vpc", "qed"]), {
+        ...discarding,
+        compare: compareFormats,
+    }).optional(),
     permissions: permissions.optional(),
     allowDataLoss,
     adopt,
     connection,
 });
 
-export interface Volume extends Stored {
+export interface Volume extends StoredVolume {
     want: Named<typeof volumeInputs>;
     outputs: { name: string; path: string; format: string; capacity: number };
-    memo: Stored["memo"] & { format: string; backingPath: string; origin: Origin };
+    memo: StoredVolume["memo"] & { format: string; backingPath: string; origin: Origin };
     /** As after `qemu-img rebase` or `virsh blockpull`. */
-    notes: Stored["notes"] & { rebased: { onto: string | undefined } };
+    notes: StoredVolume["notes"] & { rebased: { onto: string | undefined } };
 }

@@ -1,5 +1,5 @@
 /** The writes of `Volume`: the four ways to make one, and growing it. */
-import type { Attempt } from "../../../core/definition";
+import type { Attempt } from "../../../core/attempt";
 import { ConfirmedError } from "../../../util/errors";
 import { formatSize } from "../../../util/size";
 import type { Libvirt } from "../../client/client";

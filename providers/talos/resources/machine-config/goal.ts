@@ -3,11 +3,11 @@ import { ConfirmedError } from "../../../util/errors";
 import { Keyed } from "../../../util/shared-read";
 import { stableHex } from "../../../util/stable";
 import { inspectConfig, isSameConfig, type ConfigFacts } from "../../config/inspect";
+import { compareVersions, kubernetesConflict, minorOf, upgradeConflict } from "../../config/versions";
 import { EMPTY_SCHEMATIC } from "../../image/schematic";
 import { retag, schematicOfImage, versionOfImage } from "../../image/urls";
 import { readCertificate } from "../../pki/certificates";
-import { compareVersions, kubernetesConflict, minorOf, upgradeConflict } from "../../config/versions";
-import type { MachineAttempt, Reading, Want } from "./shape";
+import type { MachineView, Reading, Want } from "./shape";
 
 export interface Goal extends ConfigFacts {
     /** Each is left open where the config does not say. */
@@ -43,7 +43,7 @@ export const controlPlaneLock = ({ secrets }: Want): string =>
 
 export const digestOf = ({ config }: Want): string => stableHex(config, 16);
 
-export function hasConfig(want: Want, seen: Reading, { memo }: MachineAttempt): boolean {
+export function hasConfig(want: Want, seen: Reading, { memo }: MachineView): boolean {
     const { config, applyMode } = want;
     const unshown = memo.unshown?.bootId === seen.bootId ? memo.unshown : undefined;
     const isActive = isSameConfig(seen.active, config);
@@ -54,7 +54,7 @@ export function hasConfig(want: Want, seen: Reading, { memo }: MachineAttempt): 
 }
 
 /** In words, how the running image differs from the declared one. */
-export function imageGap(want: Want, seen: Reading, { memo }: MachineAttempt): string | undefined {
+export function imageGap(want: Want, seen: Reading, { memo }: MachineView): string | undefined {
     const { version, schematic, installer } = goalOf(want);
     const running = seen.schematic ?? EMPTY_SCHEMATIC;
     if (version && seen.version !== version) return `Talos ${seen.version}, but ${version} is declared`;
@@ -92,7 +92,7 @@ export function configObstacle(want: Want, seen: Reading): string | undefined {
 }
 
 /** The config goes first where it can, since the upgrade may need its mirrors and kernel arguments. */
-export function configMustWait(want: Want, seen: Reading, { notes }: MachineAttempt): boolean {
+export function configMustWait(want: Want, seen: Reading, { notes }: MachineView): boolean {
     const { kubernetesVersion } = goalOf(want);
     return (
         !!notes.refusedByOldVersion || (!!kubernetesVersion && !!kubernetesConflict(seen.version, kubernetesVersion))

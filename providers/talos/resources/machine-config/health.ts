@@ -1,6 +1,6 @@
 /** Whether a node works, as far as that can be asked of it: before bootstrap, and without a CNI, much cannot. */
 import { versionOfImage } from "../../image/urls";
-import type { MachineAttempt, Reading } from "./shape";
+import type { MachineView, Reading } from "./shape";
 
 /** Readiness needs a CNI, and the clock a time server. Neither is this resource's to provide. */
 const NOT_OURS = ["nodeReady", "time"];
@@ -17,7 +17,7 @@ export function runsKubernetes({ readyImages = [] }: Reading, version: string): 
 }
 
 /** What must pass before a change counts as done, and the next node may have its turn. */
-export function awaitedOf(seen: Reading, { memo }: MachineAttempt): string | undefined {
+export function awaitedOf(seen: Reading, { memo }: MachineView): string | undefined {
     if (seen.etcd === "starting" || seen.etcd === "unhealthy") return `its etcd is ${seen.etcd}`;
     if (memo.awaitedKubernetes) return `its API server is not yet ready on Kubernetes ${memo.awaitedKubernetes}`;
     return memo.healthy && seen.etcd !== "none" ? ailmentOf(seen) : undefined;

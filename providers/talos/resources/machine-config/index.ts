@@ -1,19 +1,19 @@
 import type { Definition } from "../../../core/definition";
+import { ruleOf } from "../../../core/rule";
+import { failed, pending, settled, type Verdict } from "../../../core/verdict";
 import { ConfirmedError } from "../../../util/errors";
 import { stableHex, stableUuid } from "../../../util/stable";
 import { MINUTE, SECOND } from "../../../util/time";
-import { failed, pending, settled, type Verdict } from "../../../core/verdict";
 import { isSameConfig } from "../../config/inspect";
+import { kubernetesConflict } from "../../config/versions";
 import { EMPTY_SCHEMATIC } from "../../image/schematic";
+import { talos } from "../../system";
 import { configMustWait, configObstacle, factsOf, goalOf, hasConfig, imageGap, upgradeObstacle } from "./goal";
 import { awaitedOf, isUp } from "./health";
-import { observe } from "./observe";
+import { lookUp, observe, observeWithMembers } from "./observe";
 import { judgeRemoval } from "./removal";
-import { machineConfigInputs, type MachineAttempt, type MachineShape, type Reading, type Want } from "./shape";
+import { machineConfigInputs, type MachineShape, type MachineView, type Reading, type Want } from "./shape";
 import { applyConfig, firstApply, upgrade } from "./steps";
-import { ruleOf } from "../../../core/rule";
-import { talos, type TalosClient } from "../../system";
-import { kubernetesConflict } from "../../config/versions";
 
 /** One reading is several calls, and a change in between can make it contradict itself. */
 const SECOND_LOOK = { grace: 200 };
@@ -26,40 +26,35 @@ export const machineConfig: Definition<MachineShape> = {
     system: talos,
     inputs: machineConfigInputs,
     rules: [ruleOf("config", checkVersions), ruleOf("secrets", checkAuthority)],
-    changes: { config: (before, after) => (isSameConfig(before.config, after.config) ? "none" : "update") },
-    outputs: { version: "plain", schematic: "plain", kubernetesVersion: "plain", rebootRequired: "plain" },
-    timeouts: { create: 20 * MINUTE, update: 20 * MINUTE, delete: 15 * MINUTE },
 
-    key: ({ node }) => node,
-    locate: (node) => ({ node }),
-    uid: ({ identity }) => identity,
-    // Only a node that holds our secrets can be read at all.
-    ownership: () => "ours",
-    leftOnDelete: ({ onDelete }) => onDelete === "leave",
+    timeouts: { create: 20 * MINUTE, update: 20 * MINUTE, delete: 15 * MINUTE },
+    identity: { key: ({ node }) => node, locate: (node) => ({ node }), uid: ({ identity }) => identity },
 
     observe,
+    observeFor: { get: lookUp },
     judge,
-    judgeRemoval,
-
-    drift(want, seen, attempt) {
-        if (hasConfig(want, seen, attempt)) return {};
+    drift(want, seen, view) {
+        if (hasConfig(want, seen, view)) return {};
         const live = [seen.active, seen.saved ?? seen.active].find((text) => !isSameConfig(text, want.config));
         // Text that cannot be read cannot stand for the input. The verdict still asks for the repair.
         return live !== undefined && factsOf({ ...seen, active: live }, want).authority ? { config: live } : {};
     },
-
-    describe: (want, seen, { operation }) => ({
+    describe: (want, seen) => ({
         version: seen.version,
         schematic: seen.schematic ?? EMPTY_SCHEMATIC,
         kubernetesVersion: factsOf(seen, want).kubernetesVersion ?? "",
-        rebootRequired: operation !== "get" && want.applyMode === "staged" && !isSameConfig(seen.active, want.config),
+        rebootRequired: !!want.config && want.applyMode === "staged" && !isSameConfig(seen.active, want.config),
     }),
+    removal: { observe: observeWithMembers, judge: judgeRemoval, skipped: ({ onDelete }) => onDelete === "leave" },
 
-    sample(want) {
-        const { version = "v1.12.6", schematic, isControlPlane } = want.config ? goalOf(want) : {};
-        const [identity, bootId] = [stableHex(want.node), stableUuid(want.node)];
-        const [active, etcd] = [want.config ?? "", isControlPlane ? ("healthy" as const) : undefined];
-        return { stage: "running", unmet: [], identity, bootId, version, schematic, active, saved: active, etcd };
+    sdk: {
+        outputs: { version: "plain", schematic: "plain", kubernetesVersion: "plain", rebootRequired: "plain" },
+        sample(want) {
+            const { version = "v1.12.6", schematic, isControlPlane } = want.config ? goalOf(want) : {};
+            const [identity, bootId] = [stableHex(want.node), stableUuid(want.node)];
+            const [active, etcd] = [want.config ?? "", isControlPlane ? ("healthy" as const) : undefined];
+            return { stage: "running", unmet: [], identity, bootId, version, schematic, active, saved: active, etcd };
+        },
     },
 };
 
@@ -82,28 +77,28 @@ function checkAuthority(want: Want): void {
         throw new ConfirmedError("the config was made from other secrets, so the node would lock these out");
 }
 
-function judge(want: Want, seen: Reading | undefined, attempt: MachineAttempt): Verdict<TalosClient> {
-    if (!seen) return firstApply(want, attempt);
-    if (attempt.notes.endingBoot === seen.bootId) return pending(`it is ${seen.stage}, and has yet to reboot`);
+function judge(want: Want, seen: Reading | undefined, view: MachineView): Verdict<MachineShape> {
+    if (!seen) return firstApply(want);
+    if (view.notes.endingBoot === seen.bootId) return pending(`it is ${seen.stage}, and has yet to reboot`);
     if (!isUp(seen)) return pending(`it is ${seen.stage}`);
     if (!seen.identity) return pending("it has its config, but has not yet installed Talos on its disk");
 
-    const gap = imageGap(want, seen, attempt);
-    const needsConfig = !hasConfig(want, seen, attempt);
+    const gap = imageGap(want, seen, view);
+    const needsConfig = !hasConfig(want, seen, view);
     const obstacle =
-        otherNodeObstacle(want, seen, attempt, !!gap || needsConfig) ??
-        (gap && imageObstacle(want, seen, attempt, gap)) ??
+        otherNodeObstacle(want, seen, view, !!gap || needsConfig) ??
+        (gap && imageObstacle(want, seen, view, gap)) ??
         (needsConfig ? configObstacle(want, seen) : undefined);
     if (obstacle) return failed(obstacle, SECOND_LOOK);
 
-    if (needsConfig && !(gap && configMustWait(want, seen, attempt))) return applyConfig(want, seen, attempt);
-    const awaited = want.force ? undefined : awaitedOf(seen, attempt);
-    if (gap) return seen.etcd === "starting" && awaited ? pending(awaited) : upgrade(want, seen, attempt);
+    if (needsConfig && !(gap && configMustWait(want, seen, view))) return applyConfig(want, seen);
+    const awaited = want.force ? undefined : awaitedOf(seen, view);
+    if (gap) return seen.etcd === "starting" && awaited ? pending(awaited) : upgrade(want, seen);
     if (awaited) return pending(awaited);
-    return settled({ holdFor: attempt.notes.restartsKubelet && attempt.memo.healthy ? KUBELET_RESTART : 0 });
+    return settled({ holdFor: view.notes.restartsKubelet && view.memo.healthy ? KUBELET_RESTART : 0 });
 }
 
-function imageObstacle(want: Want, seen: Reading, { notes }: MachineAttempt, gap: string): string | undefined {
+function imageObstacle(want: Want, seen: Reading, { notes }: MachineView, gap: string): string | undefined {
     if ((notes.upgradedIn ?? seen.bootId) !== seen.bootId) {
         return (
             `after the upgrade it came back on ${gap}. The installer failed, or Talos rolled back: see ` +
@@ -115,8 +110,8 @@ function imageObstacle(want: Want, seen: Reading, { notes }: MachineAttempt, gap
 }
 
 /** A changed address should lead to the same node, or to a blank one. Another member is not ours to overwrite. */
-function otherNodeObstacle(want: Want, seen: Reading, attempt: MachineAttempt, wouldWrite: boolean) {
-    const { before, memo } = attempt;
+function otherNodeObstacle(want: Want, seen: Reading, view: MachineView, wouldWrite: boolean) {
+    const { before, memo } = view;
     const isOther = memo.identity !== undefined && memo.identity !== seen.identity;
     if (!wouldWrite || !isOther || before?.inputs.node === want.node) return undefined;
     return `this is another node of the cluster than the one that was at ${before?.inputs.node}. Check the address`;

@@ -1,29 +1,31 @@
 /** Takes a node out of its cluster and back to maintenance. */
+import { act, pending, type Verdict } from "../../../core/verdict";
 import { PassingError } from "../../../util/errors";
 import { MINUTE } from "../../../util/time";
-import { act, pending, type Verdict } from "../../../core/verdict";
 import type { Member } from "../../client/messages";
 import type { NodeApi } from "../../client/node-api";
-import type { TalosClient } from "../../system";
 import { hostOf, requireSpareForLeaving } from "../../cluster/etcd";
 import { isUp } from "./health";
-import type { MachineAttempt, Reading, Want } from "./shape";
+import type { MachineAttempt, MachineShape, MachineView, Reading, Want } from "./shape";
 import { lockFor } from "./steps";
 
-export function judgeRemoval(want: Want, seen: Reading, attempt: MachineAttempt): Verdict<TalosClient> {
-    const { notes } = attempt;
-    if (!isUp(seen) || notes.endingBoot === seen.bootId) return pending(`it is ${seen.stage}`);
+export function judgeRemoval(want: Want, seen: Reading, view: MachineView): Verdict<MachineShape> {
+    if (!isUp(seen) || view.notes.endingBoot === seen.bootId) return pending(`it is ${seen.stage}`);
     const lock = lockFor(want, seen);
-    const step = (name: string, work: (api: NodeApi) => Promise<void>) =>
-        act(name, (client: TalosClient) => client.visit(want, work), { lock, repeatAfter: MINUTE, maxRuns: 2 });
+    const step = (name: string, work: (api: NodeApi, attempt: MachineAttempt) => Promise<void>) =>
+        act<MachineShape>(name, (client, attempt) => client.visit(want, (api) => work(api, attempt)), {
+            lock,
+            repeatAfter: MINUTE,
+            maxRuns: 2,
+        });
 
     if ((seen.etcd === "starting" || seen.etcd === "unhealthy") && !want.force)
         return pending(`it must leave etcd first, but its etcd is ${seen.etcd}`);
     const { self, others = [] } = seen.membership ?? {};
     // The last member cannot leave, and need not.
-    if (self && others.length > 0) return step("leave etcd", (api) => leave(api, self, others, attempt));
+    if (self && others.length > 0) return step("leave etcd", (api, attempt) => leave(api, self, others, attempt));
 
-    return step("reset it", async (api) => {
+    return step("reset it", async (api, { notes }) => {
         const { left } = notes;
         const members = left ? await api.peer(left.witness).etcdMembers() : [];
         if (members.some(({ id }) => id === left?.id))

@@ -1,18 +1,23 @@
 /** The inputs of a `MachineConfig`, and what is read of its node. */
-import type { Attempt, Shape } from "../../../core/definition";
-import { secret } from "../../../core/fields";
+import type { Attempt, Shape, View } from "../../../core/attempt";
+import { field, type Comparison } from "../../../core/fields";
 import { parsedWith } from "../../../util/schema";
 import { parseDuration } from "../../../util/time";
 import * as z from "../../../util/zod";
 import { address } from "../../client/address";
 import type { MachineStatus } from "../../client/node-api";
 import type { EtcdState, Membership } from "../../cluster/etcd";
+import { isSameConfig } from "../../config/inspect";
 import { talosVersion } from "../../config/versions";
-import { targetFields, type TalosClient } from "../../system";
+import { targetFields } from "../../connection";
+import type { TalosClient } from "../../system";
+
+const compareConfigs: Comparison<{ config: string }> = (before, after) =>
+    isSameConfig(before.config, after.config) ? "none" : "update";
 
 export const machineConfigInputs = z.strictObject({
     ...targetFields,
-    config: secret(z.string()),
+    config: field(z.string(), { secret: true, compare: compareConfigs }),
     maintenanceAddress: address.optional(),
     certFingerprint: z
         .string()
@@ -84,3 +89,4 @@ export interface MachineShape extends Shape {
 }
 
 export type MachineAttempt = Attempt<MachineShape>;
+export type MachineView = View<MachineShape>;

@@ -1,24 +1,24 @@
 /** The writes that bring a node to its config and image. */
+import { act, type Act } from "../../../core/verdict";
 import { codeOf } from "../../../util/errors";
 import { MINUTE, parseDuration, SECOND } from "../../../util/time";
-import { act, type Act } from "../../../core/verdict";
 import type { NodeApi } from "../../client/node-api";
 import { Status } from "../../client/status";
-import type { TalosClient } from "../../system";
-import { minorOf } from "../../config/versions";
 import { requireSpareForReboot } from "../../cluster/etcd";
+import { minorOf } from "../../config/versions";
+import type { TalosClient } from "../../system";
 import { controlPlaneLock, digestOf, factsOf, goalOf, imageGap } from "./goal";
-import type { MachineAttempt, Reading, Want } from "./shape";
+import type { MachineAttempt, MachineShape, Reading, Want } from "./shape";
 
 export const FIRST_APPLY = "give it its first config";
 
 /** From this minor on, Talos never reboots for a config. */
 const NO_REBOOT_MODE = 14;
 
-export function firstApply(want: Want, attempt: MachineAttempt): Act<TalosClient> {
-    const { memo, notes } = attempt;
-    const run = (client: TalosClient) =>
-        client.visitInMaintenance(notes.inMaintenanceAt ?? want.node, want, async (api) => {
+export function firstApply(want: Want): Act<MachineShape> {
+    const run = (client: TalosClient, attempt: MachineAttempt) =>
+        client.visitInMaintenance(attempt.notes.inMaintenanceAt ?? want.node, want, async (api) => {
+            const { memo } = attempt;
             // What is remembered was true of an earlier installation.
             for (const key of Object.keys(memo)) delete memo[key as keyof typeof memo];
             warn(await api.apply(want.config, "auto"), attempt);
@@ -31,8 +31,8 @@ export const lockFor = (want: Want, seen: Reading) => (seen.etcd ? controlPlaneL
 /** A member that is down already costs the quorum nothing more. */
 const guardsQuorum = (want: Want, seen: Reading) => seen.etcd === "healthy" && !want.force;
 
-export function applyConfig(want: Want, seen: Reading, attempt: MachineAttempt): Act<TalosClient> {
-    const run = (client: TalosClient) =>
+export function applyConfig(want: Want, seen: Reading): Act<MachineShape> {
+    const run = (client: TalosClient, attempt: MachineAttempt) =>
         client
             .visit(want, (api) => apply(api, want, seen, attempt))
             .catch((error: unknown) => {
@@ -68,9 +68,9 @@ async function wouldReboot(api: NodeApi, { config, applyMode }: Want): Promise<b
     return applyMode === "auto" ? (await api.apply(config, "auto", { dryRun: true })).reboots : applyMode === "reboot";
 }
 
-export function upgrade(want: Want, seen: Reading, { memo, notes }: MachineAttempt): Act<TalosClient> {
+export function upgrade(want: Want, seen: Reading): Act<MachineShape> {
     const { installer = "", schematic } = goalOf(want);
-    const run = (client: TalosClient) =>
+    const run = (client: TalosClient, { memo, notes }: MachineAttempt) =>
         client.visit(want, async (api) => {
             if (guardsQuorum(want, seen)) await requireSpareForReboot(api);
             // Noted first, so that a rollback is known for one even if the reply is lost.

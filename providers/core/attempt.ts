@@ -1,0 +1,63 @@
+/** What a definition is told of the operation that is running. */
+
+/** The types of one resource. A definition names them once, in an interface that extends this one. */
+export interface Shape {
+    /** The parsed inputs. With `naming`, the core adds the physical `name`. */
+    want: object;
+    /** One reading of the object. */
+    seen: unknown;
+    /** What `removal.observe` reads besides. */
+    atRemoval: unknown;
+    outputs: object;
+    client: unknown;
+    /** JSON that the resource keeps in state for itself. It is not encrypted. */
+    memo: object;
+    /** What one operation keeps between its readings and steps. */
+    notes: object;
+}
+
+export type Operation = "create" | "update" | "refresh" | "get" | "delete";
+
+/** The writes that have succeeded in this operation. */
+export interface Steps {
+    has(step: string): boolean;
+    count(step: string): number;
+    /** Milliseconds since the step first succeeded; 0 if it has not. */
+    since(step: string): number;
+}
+
+export type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;
+
+/** What the pure members of a definition get. Nothing can be changed, printed or awaited through it. */
+export interface View<S extends Shape> {
+    /** A hash of the resource's place in its stack, in 32 hex digits. It survives a crash. */
+    readonly address: string;
+    readonly logicalName: string;
+    /** Random, and the same throughout the operation. */
+    readonly nonce: string;
+    /** What state held, if anything. After a failed update these are its inputs: keep what must be undone in `memo`. */
+    readonly before: { readonly inputs: S["want"]; readonly outputs: Readonly<Partial<S["outputs"]>> } | undefined;
+    /** An earlier run began to make this object and never confirmed it. */
+    readonly resumed: boolean;
+    readonly done: Steps;
+    /** Milliseconds since the operation began. */
+    readonly elapsed: number;
+    readonly memo: Frozen<Partial<S["memo"]>>;
+    readonly notes: Readonly<Partial<S["notes"]>>;
+}
+
+/** What readings and writes get. */
+export interface Attempt<S extends Shape> extends Omit<View<S>, "memo" | "notes"> {
+    /** Where another reading is needed, supply it by name instead: `observeFor`, `removal.observe`. */
+    readonly operation: Operation;
+    readonly memo: Partial<S["memo"]>;
+    readonly notes: Partial<S["notes"]>;
+    /** Aborted when time runs out. Long steps must heed it. */
+    readonly signal: AbortSignal;
+    /** Prints a line, at most one every few seconds. */
+    progress(text: string): void;
+    /** Prints a line, once per operation. */
+    warn(text: string): void;
+    /** Keeps a secret learnt on the way out of messages. */
+    conceal(secret: string): void;
+}
