@@ -5,15 +5,14 @@ import { volumeSubject } from "../support/libvirt/storage-subjects";
 
 /** The same resource with confirmation switched off: a write that it has sent counts as done. */
 function trusting(definition) {
-    const trust = (judge) => (want, seen, attempt) => {
-        const verdict = judge(want, seen, attempt);
-        const sent = (attempt.notes.sent ??= new Set());
+    const trust = (judge) => (want, seen, view) => {
+        const verdict = judge(want, seen, view);
         if (verdict.kind !== "act") return verdict;
-        return sent.has(verdict.step)
-            ? settled()
-            : { ...verdict, run: (client) => (sent.add(verdict.step), verdict.run(client)) };
+        const run = (client, attempt) => ((attempt.notes[verdict.step] = "sent"), verdict.run(client, attempt));
+        return view.notes[verdict.step] ? settled() : { ...verdict, run };
     };
-    return { ...definition, judge: trust(definition.judge), judgeRemoval: trust(definition.judgeRemoval) };
+    const removal = { ...definition.removal, judge: trust(definition.removal.judge) };
+    return { ...definition, judge: trust(definition.judge), removal };
 }
 
 describe("the fault harness", () => {

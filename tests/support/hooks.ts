@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { cleanUp } from "./cleanup";
 
-fc.configureGlobal({ seed: Number(process.env.SEED ?? 1) });
+fc.configureGlobal({ seed: parseInt(process.env.SEED ?? "1", 16) });
 
 export const mochaHooks = { afterAll: cleanUp };

@@ -5,17 +5,24 @@ import type { Specimen, Subject } from "./subject";
 
 const BRIEF = { create: 300, update: 300, delete: 300 };
 
+const OTHER_SERVER =
+    /state says that it is on server (\S+), but the connection leads to (?!\1)\S+\. Point the connection/;
+
 type Needs = keyof Specimen;
 
-export function lifecycleSuite({ definition, prepare }: Subject): void {
+export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): void {
     describe(`${definition.token} lifecycle`, () => {
-        /** A case that does not apply to the resource is skipped. */
         function check(title: string, needs: Needs[], test: (resource: Driver, specimen: Specimen) => Promise<void>) {
-            it(title, async function () {
+            if (needs.some((need) => lacks.includes(need))) return;
+            it(title, async () => {
                 const name = uniqueName("it");
                 const specimen = await prepare(name);
                 try {
-                    if (needs.some((need) => !specimen[need])) this.skip();
+                    assert.deepEqual(
+                        needs.filter((need) => !specimen[need]),
+                        [],
+                        "what does not apply is listed in `lacks`",
+                    );
                     await test(new Driver(definition, { name }), specimen);
                 } finally {
                     await specimen.dispose?.();
@@ -129,7 +136,12 @@ export function lifecycleSuite({ definition, prepare }: Subject): void {
         });
 
         check("stays in state when pointed at another server", ["elsewhere"], async (resource, specimen) => {
-            await assertKeptWhenPointedAt(resource, specimen, await specimen.elsewhere(), /server|cluster/);
+            await assertKeptWhenPointedAt(
+                resource,
+                specimen,
+                await specimen.elsewhere(),
+                specimen.refusalElsewhere ?? OTHER_SERVER,
+            );
         });
     });
 }

@@ -7,6 +7,8 @@ import type { Wire } from "./faults/wire";
  */
 export interface Subject {
     definition: Definition;
+    /** The parts of a specimen that do not apply to it. The cases that need them are not registered. */
+    lacks?: (keyof Specimen)[];
     /** Sets the stage for one resource with this logical name, which no other test uses. */
     prepare(name: string): Promise<Specimen>;
 }
@@ -35,6 +37,8 @@ export interface Specimen {
     unreachable?(): Promise<Record<string, unknown>>;
     /** Overrides that lead to another working server. */
     elsewhere?(): Promise<Record<string, unknown>>;
+    /** How that server is refused, where it is not by its identity. */
+    refusalElsewhere?: RegExp;
     /** The wire to the server, and overrides that make the provider's requests pass along it. */
     wired?(): Promise<{ wire: Wire; args?: Record<string, unknown> }>;
     /** Whether a delete leaves it in place by design. */

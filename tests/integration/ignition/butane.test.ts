@@ -5,8 +5,8 @@ import { translateButane } from "../../../providers/ignition/butane";
 import { DIALECTS, type Dialect } from "../../../providers/ignition/dialect";
 import { butaneName, CONFIG, type Field } from "../../../providers/ignition/fields";
 import { butaneFolder, meaningOf, realButane } from "../../support/ignition/butane";
-import { BAD, DOUBTFUL, GOOD } from "../../support/ignition/cases";
 import { EVERYTHING, header, sampleFiles } from "../../support/ignition/samples";
+import { BAD, DOUBTFUL, GOOD } from "../../unit/ignition/butane-cases";
 
 /** Every field, each with no value and on a line of its own. */
 function skeletonOf(field: Field): unknown {

@@ -6,10 +6,10 @@ import { providerOf, Stack } from "../../support/engine";
 import { base64 } from "../../support/kubevirt/api-server";
 import { sharedCluster } from "../../support/kubevirt/cluster";
 import { customResource } from "../../support/kubevirt/crds";
-import { EDITS, HARMLESS, specOf } from "../../support/kubevirt/drift-cases";
 import { configMap, machineSpec, route, volumeSpec } from "../../support/kubevirt/objects";
 import { startProxy, tooManyRequests } from "../../support/kubevirt/proxy";
 import { until } from "../../support/processes";
+import { EDITS, HARMLESS, specOf } from "./drift-cases";
 
 const json = (value: unknown) => JSON.stringify(value);
 const machine = (name: string, spec: object, more = {}) =>

@@ -38,7 +38,7 @@ describe("mocks", () => {
             require("${fixtureFile(1, "program.js")}");
             const { catalogOf, SYSTEMS } = require("./dist/sdk/core/catalogs");
             const resources = (await mocks.resources()).toSorted((a, b) => (a.type + a.name).localeCompare(b.type + b.name));
-            const missing = SYSTEMS.flatMap((system) => catalogOf(system).definitions).flatMap(({ token, outputs }) =>
+            const missing = SYSTEMS.flatMap((system) => catalogOf(system).definitions).flatMap(({ token, sdk: { outputs } }) =>
                 Object.keys(outputs).filter((key) => resources.find(({ type }) => type === token).outputs[key] === undefined).map((key) => token + " " + key));
             console.log(JSON.stringify({ missing, resources }));
         })()`;

@@ -71,20 +71,20 @@ class Trial {
 
     /** The documented limit: a kill between confirmation and Pulumi's checkpoint leaves an object that needs `adopt`. */
     async adoptConfirmed(): Promise<void> {
-        const { naming, locate } = this.resource.definition;
+        const { naming, locate } = this.resource.definition.identity;
         if (this.specimen.adoption) this.args = { ...this.args, ...(await this.specimen.adoption()) };
         else if (naming) this.args = withValue(this.args, namePath(naming), locate(this.confirmedKey)["name"]);
         this.args = { ...this.args, adopt: true };
     }
 
     private watching(definition: Definition): Definition {
-        const { intents } = definition;
+        const { intents } = definition.recovery ?? {};
         if (!intents) return definition;
         const clear = (client, address, want) => {
-            this.confirmedKey = definition.key(want);
+            this.confirmedKey = definition.identity.key(want);
             return intents.clear(client, address, want);
         };
-        return { ...definition, intents: { find: intents.find.bind(intents), put: intents.put.bind(intents), clear } };
+        return { ...definition, recovery: { ...definition.recovery, intents: { ...intents, clear } } };
     }
 }
 
@@ -118,7 +118,7 @@ export async function rehearse(subject: Subject, operation: Operation): Promise<
  */
 export async function runCase(
     subject: Subject,
-    { operation, at, fault }: Case,
+    { operation, at, fault }: Pick<Case, "operation"> & Partial<Case>,
     thenDestroy: boolean,
 ): Promise<boolean> {
     const trial = await Trial.before(subject, operation);
@@ -129,11 +129,12 @@ export async function runCase(
             killedOnceConfirmed = operation === "create" && trial.confirmedKey !== undefined;
             resource.kill();
         };
-        wire.arm({ at, fault, onKill });
+        wire.arm(fault && { at, fault, onKill });
         const succeeded = await trial.perform(operation);
         const { struck } = wire;
         wire.arm();
 
+        assert.ok(succeeded || fault, "it failed without a fault");
         if (succeeded) {
             await (operation === "delete" ? trial.assertGone() : trial.assertExists()).catch((cause) => {
                 throw new Lie(`the ${operation} reported success, but: ${cause.message}`, { cause });

@@ -1,10 +1,9 @@
-import assert from "node:assert/strict";
 import { Test } from "mocha";
 import { stableHex } from "../../../providers/util/stable";
+import { SEED } from "../seed";
 import type { Subject } from "../subject";
 import { bystander, OPERATIONS, rehearse, runCase } from "./harness";
 
-const SEED = process.env.SEED ?? "1";
 /** `npm run test:faults` sets it, to a part of the tokens that it wants. */
 const EVERY_POINT_OF = process.env.FAULTS;
 const SAMPLE = 1;
@@ -41,7 +40,10 @@ export function faultSuite(subjects: Subject[]): void {
 
             after(() => other?.dismiss());
 
-            it("holds without a fault", () => assert.doesNotReject(other.assertUntouched()));
+            it(`holds without a fault (the faults follow from SEED=${SEED})`, async () => {
+                await runCase(subject, { operation: "create" }, false);
+                await other.assertUntouched();
+            });
         });
     }
 }

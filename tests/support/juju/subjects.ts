@@ -12,6 +12,16 @@ import { MACAROON } from "./simulator/offers";
 
 const another = oncePerFile(() => simulated());
 
+const LACKS: Record<string, Subject["lacks"]> = {
+    Ready: ["drift", "replace", "foreign", "vanish"],
+    Machine: ["update", "drift"],
+    ConsumedOffer: ["update", "drift"],
+    Integration: ["drift"],
+    Secret: ["replace"],
+    SecretAccess: ["update", "drift"],
+    SshKey: ["update", "drift", "vanish"],
+};
+
 function subjectOn(
     controller: () => Promise<Controller>,
     token: string,
@@ -20,6 +30,7 @@ function subjectOn(
     const definition = catalog.definitions.find((one) => one.token === `juju:${token}`);
     return {
         definition,
+        lacks: LACKS[token],
         async prepare(logicalName) {
             const { connection, operator, simulator } = await controller();
             const cleanups: (() => unknown)[] = [];
@@ -28,7 +39,7 @@ function subjectOn(
                 cleanups.push(() => operator.destroyModel(uuid));
                 return uuid;
             };
-            const name = definition.naming?.from(logicalName) ?? logicalName;
+            const name = definition.identity.naming?.from(logicalName) ?? logicalName;
             const { byHand, vanish, ...kind } = await describe({ connection, operator, simulator, name, addModel });
             const { instances, verify } = kind as Specimen;
             const gone = () => until("it to go", async () => (await instances()).length === 0);

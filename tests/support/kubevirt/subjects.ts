@@ -50,7 +50,7 @@ async function foreign(cluster: Cluster, kind: Short, object, args: Record<strin
     return { args, snapshot };
 }
 
-const secret: Subject = {
+export const manifestSubject: Subject = {
     definition: manifest,
     async prepare(name) {
         const cluster = await sharedCluster();
@@ -79,7 +79,7 @@ const secret: Subject = {
 };
 
 /** An upload, since that takes the most steps. */
-const volume: Subject = {
+export const dataVolumeSubject: Subject = {
     definition: dataVolume,
     async prepare(name) {
         const cluster = await sharedCluster();
@@ -112,7 +112,7 @@ const volume: Subject = {
     },
 };
 
-const machine: Subject = {
+export const virtualMachineSubject: Subject = {
     definition: virtualMachine,
     async prepare(name) {
         const cluster = await sharedCluster();
@@ -145,4 +145,4 @@ const machine: Subject = {
     },
 };
 
-export const subjects = [secret, volume, machine];
+export const subjects = [manifestSubject, dataVolumeSubject, virtualMachineSubject];

@@ -1,7 +1,7 @@
 /** A cluster's secrets and configs, for tests that drive the providers directly. */
-import { stringsIn } from "../../../providers/util/values";
 import { generateConfig } from "../../../providers/talos/config/generate";
 import { sampleBundle } from "../../../providers/talos/pki/generate";
+import { stringsIn } from "../../../providers/util/values";
 import { until } from "../processes";
 import { parseConfig } from "./simulator/config";
 import { Etcd } from "./simulator/etcd";
@@ -48,4 +48,15 @@ export async function bootstrapByHand(node: SimulatedNode): Promise<void> {
     site.reconcile();
     const controlPlanes = site.nodes.filter(({ active }) => active?.isControlPlane);
     await until("all to join", () => etcd.hasQuorum && etcd.voters.length === controlPlanes.length);
+}
+
+export const CONTROL_PLANE = { machineType: "controlplane" };
+
+/** The inputs that name a node. */
+export const target = ({ address }, more = {}) => ({ node: address, secrets: bundle, ...more });
+
+export async function startControlPlanes(count = 1) {
+    const site = await startSite(count);
+    await Promise.all(site.nodes.map((node) => configureByHand(node, CONTROL_PLANE)));
+    return site;
 }

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { parse } from "yaml";
-import { bootstrap } from "../../../providers/talos/resources/bootstrap";
 import { writeDocuments } from "../../../providers/talos/config/documents";
+import { sampleBundle } from "../../../providers/talos/pki/generate";
+import { bootstrap } from "../../../providers/talos/resources/bootstrap";
 import { kubeconfig } from "../../../providers/talos/resources/kubeconfig";
 import { machineConfig } from "../../../providers/talos/resources/machine-config";
-import { sampleBundle } from "../../../providers/talos/pki/generate";
 import { schematic } from "../../../providers/talos/resources/schematic";
 import { secrets } from "../../../providers/talos/resources/secrets";
 import type { Subject } from "../subject";
@@ -14,14 +14,13 @@ import {
     bundle,
     configFor,
     configureByHand,
+    CONTROL_PLANE,
     label,
     secretTexts,
     startSite,
 } from "./fixtures";
 import { parseConfig } from "./simulator/config";
 import type { Site } from "./simulator/site";
-
-const CONTROL_PLANE = { machineType: "controlplane" };
 
 function onSite(site: Site) {
     return {
@@ -32,6 +31,7 @@ function onSite(site: Site) {
             await configureByHand(stranger, { ...CONTROL_PLANE, secrets: sampleBundle("stranger") });
             return { node: stranger.address };
         },
+        refusalElsewhere: /belongs to another cluster/,
         secrets: secretTexts(),
         dispose: async () => site.stop(),
     };
@@ -44,8 +44,9 @@ async function controlPlanes(count: number): Promise<Site> {
 }
 
 /** A control plane that joins two others, is upgraded with a new config, and leaves again. */
-const machineConfigSubject: Subject = {
+export const machineConfigSubject: Subject = {
     definition: machineConfig,
+    lacks: ["replace", "foreign"],
     async prepare() {
         const site = await controlPlanes(2);
         await bootstrapByHand(site.nodes[0]);
@@ -77,8 +78,9 @@ const machineConfigSubject: Subject = {
     },
 };
 
-const bootstrapSubject: Subject = {
+export const bootstrapSubject: Subject = {
     definition: bootstrap,
+    lacks: ["drift", "replace", "foreign", "vanish"],
     async prepare() {
         const site = await controlPlanes(2);
         const [first, second] = site.nodes;
@@ -96,8 +98,9 @@ const bootstrapSubject: Subject = {
     },
 };
 
-const kubeconfigSubject: Subject = {
+export const kubeconfigSubject: Subject = {
     definition: kubeconfig,
+    lacks: ["drift", "replace", "foreign", "vanish"],
     async prepare() {
         const site = await controlPlanes(1);
         const [node] = site.nodes;
@@ -117,8 +120,9 @@ const kubeconfigSubject: Subject = {
     },
 };
 
-const schematicSubject: Subject = {
+export const schematicSubject: Subject = {
     definition: schematic,
+    lacks: ["update", "drift", "replace", "foreign", "vanish", "elsewhere"],
     async prepare(name) {
         const site = await startSite(0);
         const registered = () => [...site.factory.schematics.keys()].slice(1);
@@ -137,8 +141,9 @@ const schematicSubject: Subject = {
 };
 
 /** It makes no request, so there is no wire. */
-const secretsSubject: Subject = {
+export const secretsSubject: Subject = {
     definition: secrets,
+    lacks: ["drift", "foreign", "vanish", "unreachable", "elsewhere"],
     async prepare() {
         let current: string;
         return {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { confirm, StepLog } from "../../../providers/core/confirm";
-import { ConfirmedError, PassingError } from "../../../providers/util/errors";
 import { act, failed, pending, settled } from "../../../providers/core/verdict";
-import { fakeClock } from "./thing";
+import { ConfirmedError, PassingError } from "../../../providers/util/errors";
+import { fakeClock } from "../../support/clocks";
 
 /** Waits on these readings; the last one repeats. */
 function waitOn(readings, overrides = {}) {

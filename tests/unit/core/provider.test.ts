@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { Deployment } from "../../../providers/core/deployment";
-import { ConfirmedError, PassingError } from "../../../providers/util/errors";
 import { createProvider } from "../../../providers/core/provider";
+import { remembering, settled, warning } from "../../../providers/core/verdict";
+import { ConfirmedError, PassingError } from "../../../providers/util/errors";
 import { UNKNOWN } from "../../../providers/util/unknown";
 import { Driver } from "../../support/driver";
 import { lifecycleSuite } from "../../support/lifecycle";
@@ -13,6 +14,7 @@ const loseReply = (real) => (real(), Promise.reject(new PassingError("cut")));
 const shared = new Server();
 lifecycleSuite({
     definition: thingOn(shared),
+    lacks: ["unreachable", "elsewhere"],
     async prepare(name) {
         const mine = () => [...shared.things].filter(([key]) => key.startsWith(name)).map(([, thing]) => thing);
         return {
@@ -184,7 +186,7 @@ describe("ownership", () => {
     });
 
     it("nor what another kind of resource has adopted, where uids are unique", async () => {
-        const { thing, server } = setUp({ uidIsUnique: true });
+        const { thing, server } = setUp({ system: { uidsAreUnique: true } });
         await thing.up({ name: "fixed" });
         const deployment = (thing.options.deployment = new Deployment(() => undefined));
         await new Driver({ ...thing.definition, token: "test:Other" }, { deployment }).up({
@@ -204,9 +206,23 @@ describe("ownership", () => {
     });
 
     it("waits for a dying object of the same name", async () => {
-        const { thing, server } = setUp({ ownership: (_, seen) => (seen.dying ? "leaving" : undefined) });
+        const { thing, server } = setUp({ identity: { ownership: (_, seen) => (seen.dying ? "leaving" : undefined) } });
         server.script.read = Array(5).fill(() => ({ dying: true }));
         assert.equal(await thing.up({ name: "fixed" }), "create");
+    });
+});
+
+describe("a verdict", () => {
+    it("cannot change what is remembered, except by returning it", async () => {
+        const { thing } = setUp({ judge: (_, __, { memo }) => (Object.assign(memo, { colour: "red" }), settled()) });
+        await assert.rejects(thing.up({}), /not extensible/);
+
+        const polite = setUp({ judge: () => remembering({ colour: "red" }, warning("wet paint", settled())) }).thing;
+        await polite.up({ name: "fixed" });
+        assert.deepEqual(
+            [polite.outputs.__confirmed.memo, polite.printed],
+            [{ colour: "red" }, ['warning: thing "fixed": wet paint']],
+        );
     });
 });
 
@@ -233,7 +249,7 @@ describe("absence", () => {
     });
 
     it("keeps a place in state for what others still need", async () => {
-        const { thing, server } = setUp({ stillNeeded: async () => true });
+        const { thing, server } = setUp({ recovery: { stillNeeded: async () => true } });
         await thing.up({});
         const { name } = thing.outputs;
         server.things.clear();
@@ -245,7 +261,7 @@ describe("absence", () => {
 
 describe("an object that goes with what it uses", () => {
     it("is replaced when the engine is about to delete that, but not for any unknown in a preview", async () => {
-        const { thing } = setUp({ goesWith: () => ["colour"] });
+        const { thing } = setUp({ sdk: { references: { colour: { to: [], goesWith: () => true } } } });
         await thing.up({ colour: "red" });
         assert.equal(await thing.preview({ colour: UNKNOWN }), "update");
 

@@ -1,16 +1,12 @@
 /** A resource on an in-memory server, for testing the core with scripted readings and a clock that never waits. */
 import type { Definition } from "../../../providers/core/definition";
-import { NameTakenError } from "../../../providers/util/errors";
 import { adopt, allowDataLoss, field, secret } from "../../../providers/core/fields";
-import { size } from "../../../providers/util/size";
 import { act, settled } from "../../../providers/core/verdict";
+import { NameTakenError } from "../../../providers/util/errors";
+import { size } from "../../../providers/util/size";
 import * as z from "../../../providers/util/zod";
+import { fakeClock } from "../../support/clocks";
 import { Driver } from "../../support/driver";
-
-export function fakeClock() {
-    let time = 0;
-    return { now: () => time, sleep: async (milliseconds: number) => void (time += milliseconds) };
-}
 
 export class Server {
     identity = "server-1";
@@ -33,11 +29,19 @@ export class Server {
     }
 }
 
-export function thingOn(server: Server, overrides: Partial<Definition> = {}): Definition {
+type Overrides = { [Member in keyof Definition]?: Partial<Definition[Member]> };
+
+export function thingOn(server: Server, { system, identity, recovery, sdk, ...overrides }: Overrides = {}): Definition {
     return {
         token: "test:Thing",
         noun: "thing",
-        system: { name: "test", settings: () => ({}), connect: () => server, identify: async () => server.identity },
+        system: {
+            name: "test",
+            settings: () => ({}),
+            connect: () => server,
+            identify: async () => server.identity,
+            ...system,
+        },
         inputs: z.strictObject({
             name: field(z.string(), { onChange: "replace" }).optional(),
             colour: z.string().default("grey"),
@@ -48,15 +52,20 @@ export function thingOn(server: Server, overrides: Partial<Definition> = {}): De
             adopt,
             allowDataLoss,
         }),
-        outputs: { name: "plain", colour: "plain", uid: "plain" },
-        naming: { from: (logical) => logical, random: true },
-        key: (want) => want.name,
-        locate: (name) => ({ name }),
-        uid: (seen) => seen.uid,
-        intents: {
-            find: async (_, address) => server.intents.get(address),
-            put: async (_, address, __, key) => void server.intents.set(address, key),
-            clear: async (_, address) => void server.intents.delete(address),
+        identity: {
+            naming: { from: (logical) => logical, random: true },
+            key: (want) => want.name,
+            locate: (name) => ({ name }),
+            uid: (seen) => seen.uid,
+            ...identity,
+        },
+        recovery: {
+            intents: {
+                find: async (_, address) => server.intents.get(address),
+                put: async (_, address, __, key) => void server.intents.set(address, key),
+                clear: async (_, address) => void server.intents.delete(address),
+            },
+            ...recovery,
         },
         observe: (_, want) => server.perform("read", () => structuredClone(server.things.get(want.name))),
         judge({ name, colour }, seen) {
@@ -66,15 +75,21 @@ export function thingOn(server: Server, overrides: Partial<Definition> = {}): De
             if (seen.colour !== colour) return change("paint", { colour });
             return seen.ready ? settled() : change("start", { ready: true });
         },
-        judgeRemoval: ({ name }) => act("remove", () => server.perform("remove", () => server.things.delete(name))),
+        removal: {
+            judge: ({ name }) => act("remove", () => server.perform("remove", () => server.things.delete(name))),
+        },
         drift: (want, seen) => (want.colour === seen.colour ? {} : { colour: seen.colour }),
         describe: ({ name }, { uid, colour }) => ({ name, uid, colour }),
-        sample: ({ colour }) => ({ uid: "uid", colour, ready: true }),
+        sdk: {
+            outputs: { name: "plain", colour: "plain", uid: "plain" },
+            sample: ({ colour }) => ({ uid: "uid", colour, ready: true }),
+            ...sdk,
+        },
         ...overrides,
     };
 }
 
-export function setUp(overrides: Partial<Definition> = {}, options = {}) {
+export function setUp(overrides: Overrides = {}, options = {}) {
     const server = new Server();
     const clock = fakeClock();
     return { server, clock, thing: new Driver(thingOn(server, overrides), { name: "it", clock, ...options }) };

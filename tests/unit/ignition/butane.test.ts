@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import fc from "fast-check";
 import { symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import fc from "fast-check";
-import { ConfirmedError } from "../../../providers/util/errors";
 import { translateButane } from "../../../providers/ignition/butane";
 import { asDataUrl } from "../../../providers/ignition/data-url";
 import { escapePath } from "../../../providers/ignition/systemd";
+import { ConfirmedError } from "../../../providers/util/errors";
 import { decodeResource } from "../../support/ignition/butane";
-import { BAD, DOUBTFUL } from "../../support/ignition/cases";
 import { EVERYTHING, header, sampleFiles } from "../../support/ignition/samples";
+import { BAD, DOUBTFUL } from "./butane-cases";
 
 describe("Butane", () => {
     let filesDir: string;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { sampleOf } from "../../../providers/core/sample";
-import { stableUuid } from "../../../providers/util/stable";
 import { encodeInputs } from "../../../providers/core/state";
 import { catalog } from "../../../providers/juju/catalog";
+import { stableUuid } from "../../../providers/util/stable";
 import { publicKey } from "../../support/juju/kinds/accounts";
 
 const model = stableUuid("model");
@@ -34,7 +34,7 @@ describe("Juju's mocks", () => {
             const made = await sampleOf(definition, inputs(ARGS[definition.token.slice("juju:".length)]));
             for (const { outputs } of [made, await sampleOf(definition, inputs({}), made.id)]) {
                 assert.deepEqual(
-                    Object.keys(definition.outputs).filter((key) => outputs[key] === undefined),
+                    Object.keys(definition.sdk.outputs).filter((key) => outputs[key] === undefined),
                     [],
                 );
             }

@@ -1,0 +1,6 @@
+import { modelAccess } from "../../../providers/juju/resources/model-access";
+import { jujuLifecycle } from "../../support/juju/suites";
+
+describe("juju.ModelAccess", () => {
+    jujuLifecycle(modelAccess);
+});

@@ -1,4 +1,0 @@
-import { subjects } from "../../support/kubevirt/subjects";
-import { lifecycleSuite } from "../../support/lifecycle";
-
-subjects.forEach(lifecycleSuite);

@@ -1,0 +1,4 @@
+import { cloudInitSubject } from "../../support/libvirt/guest-subjects";
+import { lifecycleSuite } from "../../support/lifecycle";
+
+lifecycleSuite(cloudInitSubject);

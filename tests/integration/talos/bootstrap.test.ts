@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { Deployment } from "../../../providers/core/deployment";
+import { bootstrap } from "../../../providers/talos/resources/bootstrap";
+import { kubeconfig } from "../../../providers/talos/resources/kubeconfig";
+import { Driver } from "../../support/driver";
+import { lifecycleSuite } from "../../support/lifecycle";
+import { configureByHand, CONTROL_PLANE, startControlPlanes, startSite, target } from "../../support/talos/fixtures";
+import { Etcd } from "../../support/talos/simulator/etcd";
+import { bootstrapSubject } from "../../support/talos/subjects";
+
+const BRIEF = { timeouts: { create: 1500 } };
+
+lifecycleSuite(bootstrapSubject);
+
+describe("talos.Bootstrap", () => {
+    it("waits for a node in maintenance, and is safe to repeat", async () => {
+        const site = await startSite(2, { delay: 50 });
+        const [node, peer] = site.nodes;
+        const args = target(node, { peers: [peer.address] });
+        await Promise.all([new Driver(bootstrap).up(args), configureByHand(node, CONTROL_PLANE)]);
+        const again = new Driver(bootstrap);
+        await again.up(args);
+        assert.deepEqual([node.writes, again.outputs.members], [["bootstrap"], ["talos-11"]]);
+    });
+
+    it("refuses when a peer has etcd, even one that is not running", async () => {
+        const site = await startControlPlanes(2);
+        const [node, peer] = site.nodes;
+        // Data on its disk, while etcd's image is still being pulled.
+        site.reconcile = () => undefined;
+        new Etcd("").add(peer);
+        await assert.rejects(
+            new Driver(bootstrap).up(target(node, { peers: [peer.address] })),
+            /would found a second cluster/,
+        );
+        assert.deepEqual(node.writes, []);
+    });
+
+    it("refuses when a peer cannot be asked, or cannot yet see its data", async () => {
+        const site = await startControlPlanes(2);
+        const [node, peer] = site.nodes;
+        const up = (address: string) => new Driver(bootstrap, BRIEF).up(target(node, { peers: [address] }));
+        peer.etcdService = "Waiting";
+        const refusal = /cannot be asked whether it has etcd/;
+        await Promise.all([assert.rejects(up(site.nowhere), refusal), assert.rejects(up(peer.address), refusal)]);
+        assert.deepEqual(site.clusters, []);
+    });
+
+    it("founds one cluster when it is declared on every control plane", async () => {
+        const site = await startControlPlanes(3);
+        const deployment = new Deployment();
+        const peers = site.nodes.map(({ address }) => address);
+        await Promise.allSettled(
+            site.nodes.map((node) => new Driver(bootstrap, { deployment }).up(target(node, { peers }))),
+        );
+        assert.equal(site.clusters.length, 1);
+    });
+
+    it("founds no second cluster when its only control plane is swapped for one that has not yet joined", async () => {
+        const site = await startControlPlanes(1);
+        const resource = new Driver(bootstrap, { timeouts: { update: 1500 } });
+        await resource.up(target(site.nodes[0]));
+        site.reconcile = () => undefined;
+        const successor = await site.addNode();
+        await configureByHand(successor, CONTROL_PLANE);
+        await assert.rejects(resource.up(target(successor)), /has not yet joined the etcd of its peer/);
+        assert.equal(site.clusters.length, 1);
+    });
+
+    it("stays in state when its node is rebuilt while a peer has etcd, and goes when all are", async () => {
+        const [node, peer] = (await startControlPlanes(2)).nodes;
+        const resource = new Driver(bootstrap);
+        await resource.up(target(node, { peers: [peer.address], waitForPeers: true }));
+        assert.deepEqual(resource.outputs.members, ["talos-11", "talos-12"]);
+        node.rebuild();
+        await resource.refresh();
+        assert.ok(resource.state);
+        peer.rebuild();
+        await resource.refresh();
+        assert.equal(resource.state, undefined);
+    });
+
+    it("refuses a worker, as Kubeconfig does", async () => {
+        const [node] = (await startSite()).nodes;
+        await configureByHand(node);
+        for (const definition of [bootstrap, kubeconfig])
+            await assert.rejects(new Driver(definition).up(target(node)), /it is a worker/);
+    });
+});

@@ -1,4 +1,0 @@
-import { lifecycleSuite } from "../../support/lifecycle";
-import { subjects } from "../../support/talos/subjects";
-
-subjects.forEach(lifecycleSuite);
