@@ -124,20 +124,18 @@ export function contextIn(configs: Kubeconfig[], wanted?: string) {
     };
 }
 
-function pem(base64: string | undefined, file: string | undefined, what: string): string | undefined {
-    const text = base64 ? Buffer.from(base64, "base64").toString() : file && readTextFile(file, what);
-    if (!text && !base64) return undefined;
-    if (text?.includes("-----BEGIN ")) return text;
-    throw new ConfirmedError(`the kubeconfig's ${what} is not ${base64 ? "base64 of " : ""}PEM text`);
+/** A value that is given inline, in base 64, or as a file. */
+function contentOf(base64: string | undefined, file: string | undefined, what: string): string | undefined {
+    return base64 ? Buffer.from(base64, "base64").toString() : file ? readTextFile(file, what) : undefined;
 }
 
 export function authorityOf(cluster: Cluster): string | undefined {
-    return pem(cluster["certificate-authority-data"], cluster["certificate-authority"], "certificate-authority");
+    return contentOf(cluster["certificate-authority-data"], cluster["certificate-authority"], "certificate-authority");
 }
 
 export function clientCertificateOf(user: User): { cert?: string; key?: string } {
     return {
-        cert: pem(user["client-certificate-data"], user["client-certificate"], "client-certificate"),
-        key: pem(user["client-key-data"], user["client-key"], "client-key"),
+        cert: contentOf(user["client-certificate-data"], user["client-certificate"], "client-certificate"),
+        key: contentOf(user["client-key-data"], user["client-key"], "client-key"),
     };
 }

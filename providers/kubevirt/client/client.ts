@@ -3,13 +3,10 @@ import { ConfirmedError, PassingError } from "../../util/errors";
 import { Keyed, remembered, sharedRead } from "../../util/shared-read";
 import { stableHex } from "../../util/stable";
 import type { Settings } from "../connection";
-import { groupOf, refTo, type Declared, type Kind, type Live, type Ref } from "../objects/object";
+import { FIELD_MANAGER, groupOf, refTo, type Declared, type Kind, type Live, type Ref } from "../objects/object";
 import { ignoring, isRefusal } from "./refusal";
 import { Session } from "./session";
 import { resolveTarget } from "./target";
-
-/** Who owns the fields that we apply. Permanent. */
-export const FIELD_MANAGER = "pulumi-confirmed";
 
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 

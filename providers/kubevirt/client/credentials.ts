@@ -28,6 +28,11 @@ const execCredential = z.object({
     }),
 });
 
+export function pem(text: string | undefined, what: string): string | undefined {
+    if (text === undefined || text.includes("-----BEGIN ")) return text;
+    throw new ConfirmedError(`the kubeconfig's ${what} is not base64 of PEM text, or a file of it`);
+}
+
 export async function fetchCredentials({ cluster, user }: Target): Promise<Credentials> {
     const provider = user["auth-provider"];
     if (provider && !provider.config?.["id-token"]) {
@@ -40,6 +45,7 @@ export async function fetchCredentials({ cluster, user }: Target): Promise<Crede
     const token = (fixed ?? issued.token)?.trim();
     if (token && /[^ -~]/.test(token)) throw new ConfirmedError("the token holds characters that no token has");
     const login = user.username && Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64");
+    const { cert, key } = issued.clientCertificateData ? {} : clientCertificateOf(user);
     // The kubelet rotates a service account's token file.
     const lifetime = user.tokenFile ? MINUTE : Infinity;
     return {
@@ -48,9 +54,8 @@ export async function fetchCredentials({ cluster, user }: Target): Promise<Crede
             ...(token && { authorization: `Bearer ${token}` }),
             ...(user.as && { "impersonate-user": user.as, "impersonate-group": user["as-groups"] ?? [] }),
         },
-        ...(issued.clientCertificateData
-            ? { cert: issued.clientCertificateData, key: issued.clientKeyData }
-            : clientCertificateOf(user)),
+        cert: issued.clientCertificateData ?? pem(cert, "client-certificate"),
+        key: issued.clientKeyData ?? pem(key, "client-key"),
         expiresAt: Date.parse(issued.expirationTimestamp ?? "") - RENEW_EARLY || Date.now() + lifetime,
     };
 }

@@ -6,7 +6,7 @@ import { agentFor, exchange, type Reply } from "../../util/http";
 import { authorityOf } from "../../util/kubeconfig";
 import { remembered } from "../../util/shared-read";
 import { SECOND } from "../../util/time";
-import { fetchCredentials } from "./credentials";
+import { fetchCredentials, pem } from "./credentials";
 import { parseJson, Refusal } from "./refusal";
 import type { Target } from "./target";
 
@@ -39,7 +39,7 @@ export class Session {
     private holdUntil = 0;
 
     constructor(readonly target: Target) {
-        this.authority = authorityOf(target.cluster);
+        this.authority = pem(authorityOf(target.cluster), "certificate-authority");
         this.agent = agentFor(new URL(target.cluster.server), target.cluster["proxy-url"]);
     }
 

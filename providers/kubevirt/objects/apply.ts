@@ -4,13 +4,13 @@ import { act, failed, pending, type Verdict } from "../../core/verdict";
 import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
 import { formatDuration, SECOND } from "../../util/time";
 import { isBag } from "../../util/values";
-import { FIELD_MANAGER, type Client } from "../client/client";
+import type { Client } from "../client/client";
 import { isRefusal, type Refusal } from "../client/refusal";
 import { dialectOf } from "./dialects";
 import { asItIs, below, outline, rewrites } from "./drift";
 import type { ObjectAttempt, ObjectShape, ObjectView } from "./managed";
 import { markOn, UNFINISHED } from "./marks";
-import { member, type Declared, type Live } from "./object";
+import { FIELD_MANAGER, member, type Declared, type Live } from "./object";
 
 /** How long a kind or a namespace may take to appear, when something else in the same `up` makes it. */
 const PREREQUISITE_GRACE = 20 * SECOND;

@@ -43,6 +43,9 @@ export type Live<Status = Bag> = Declared & {
     status?: Status & { conditions?: Condition[] };
 };
 
+/** Who owns the fields that we apply. Permanent. */
+export const FIELD_MANAGER = "pulumi-confirmed";
+
 export const VIRTUAL_MACHINE: Kind = { apiVersion: "kubevirt.io/v1", kind: "VirtualMachine" };
 export const INSTANCE: Kind = { apiVersion: "kubevirt.io/v1", kind: "VirtualMachineInstance" };
 export const DATA_VOLUME: Kind = { apiVersion: "cdi.kubevirt.io/v1beta1", kind: "DataVolume" };

@@ -50,7 +50,7 @@ function holdsData(object: Kind): boolean {
 }
 
 const compare = {
-    apiVersion({ manifest }, after) {
+    apiVersion: ({ manifest }, after) => {
         const [was, is] = [manifest.apiVersion, after.manifest.apiVersion];
         if (groupOf(was) === groupOf(is)) return was === is ? "none" : "update";
         return holdsData(manifest) ? "discard" : "replace";

@@ -95,7 +95,7 @@ async function write(
 
 export function generated<S extends Generated<StoredVolume["want"]>>(content: Content<S>) {
     type Base = Generated<StoredVolume["want"]>;
-    const bytesOf = (want: Base["want"], attempt: Attempt<Base>) => content.bytes(want, attempt as Attempt<S>);
+    const bytesOf = (want: Base["want"], attempt: Attempt<Base>) => content.bytes(want, attempt);
     const unread = <Seen>(seen: Seen | undefined) => seen && { ...seen, isCurrent: true, drives: [] };
 
     const readContent: Observe<Base> = async (libvirt, want, attempt) => {

@@ -17,10 +17,10 @@ function skeletonOf(field: Field): unknown {
     );
 }
 
-/** The outermost fields that we know, and hold back from this version. */
+/** The outermost fields that we know, and hold back from this version. Flatcar's Butane knows clevis, to refuse it. */
 function fieldsBeyond(field: Field, dialect: Dialect): string[] {
     return Object.entries((field.item ?? field).fields ?? {}).flatMap(([name, child]) =>
-        (child.since ?? 0) > dialect.revision || (child.fcosOnly && dialect.variant !== "fcos")
+        (child.since ?? 0) > dialect.revision || (child.fcosOnly && name !== "clevis" && dialect.variant !== "fcos")
             ? [butaneName(name)]
             : fieldsBeyond(child, dialect),
     );

@@ -13,8 +13,8 @@ import { run } from "../../support/processes";
 lifecycleSuite(poolSubject);
 
 describe("a pool", () => {
-    let stage, host, pool;
-    beforeEach(async () => ({ host, pool } = stage = await storageStage()));
+    let stage, host;
+    beforeEach(async () => ({ host } = stage = await storageStage()));
 
     const declare = (options = {}) => new Driver(poolDefinition, { config: { "libvirt:uri": host.uri }, ...options });
 

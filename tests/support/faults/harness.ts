@@ -90,9 +90,7 @@ class Trial {
 
 /** Runs the operation without a fault, and lists every fault at every request that it made. */
 export async function rehearse(subject: Subject, operation: Operation): Promise<Case[]> {
-    const probe = await subject.prepare(uniqueName("it"));
-    await probe.dispose?.();
-    if (!probe.wired || (operation === "update" && !probe.update)) return [];
+    if (operation === "update" && subject.lacks?.includes("update")) return [];
 
     const trial = await Trial.before(subject, operation);
     trial.wire.arm();

@@ -11,6 +11,7 @@ const SAMPLE = 1;
 /** Faults at a seeded sample of requests, or at all of them. */
 export function faultSuite(subjects: Subject[]): void {
     for (const subject of subjects.filter(({ definition }) => definition.token.includes(EVERY_POINT_OF ?? ""))) {
+        if (subject.lacks?.includes("wired")) continue;
         const { token } = subject.definition;
         describe(`${token} under faults`, function () {
             let other;

@@ -143,7 +143,7 @@ export const schematicSubject: Subject = {
 /** It makes no request, so there is no wire. */
 export const secretsSubject: Subject = {
     definition: secrets,
-    lacks: ["drift", "foreign", "vanish", "unreachable", "elsewhere"],
+    lacks: ["drift", "foreign", "vanish", "unreachable", "elsewhere", "wired"],
     async prepare() {
         let current: string;
         return {

@@ -43,7 +43,9 @@ export function judgeGuest(want: Want, guest: Guest, view: View<VirtualMachine>)
 
     const why = quote(conditionOf(object, "RestartRequired"));
     const outdated =
-        needsRestart(guest) && `the guest runs with its old settings until it is restarted${why && `: ${why}`}`;
+        view.notes.written &&
+        needsRestart(guest) &&
+        `the guest runs with its old settings until it is restarted${why && `: ${why}`}`;
     return judgeRestart(want, guest, view) ?? warning(outdated, judgeReadiness(want, guest));
 }
 
