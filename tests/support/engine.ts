@@ -14,6 +14,8 @@ export interface Outcome extends Result {
     changes: Record<string, number>;
     /** "create disk", in the order in which the steps began. */
     steps: string[];
+    /** The objects that the provider was asked to delete. */
+    deleted: { name: string; id: string }[];
 }
 
 export interface StackOptions {
@@ -174,7 +176,7 @@ export function providerOf({ child }: Running): Promise<number> {
     return until("the provider to start", () => descendants(child.pid).findLast(isProvider)?.pid);
 }
 
-function readEvents(file: string): Pick<Outcome, "changes" | "steps"> {
+function readEvents(file: string): Pick<Outcome, "changes" | "steps" | "deleted"> {
     // A killed engine can leave half a line.
     const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
     const events = lines.map((line) => JSON.parse(line));
@@ -187,5 +189,8 @@ function readEvents(file: string): Pick<Outcome, "changes" | "steps"> {
     const steps = [...found, ...begun].filter(isChange);
     const changes = {};
     for (const { op } of steps) if (!/-replace/.test(op)) changes[op] = (changes[op] ?? 0) + 1;
-    return { changes, steps: steps.map(({ op, urn }) => `${op} ${urn.split("::").at(-1)}`) };
+    const deleted = steps
+        .filter(({ op }) => op.startsWith("delete"))
+        .map(({ urn, old }) => ({ name: urn.split("::").at(-1), id: old.id }));
+    return { changes, deleted, steps: steps.map(({ op, urn }) => `${op} ${urn.split("::").at(-1)}`) };
 }

@@ -1,0 +1,4 @@
+import { historySuite } from "../support/histories/suite";
+import { libvirtWorld } from "../support/histories/worlds/libvirt";
+
+historySuite("libvirt", libvirtWorld, { inProcess: 350, real: 8 });

@@ -1,0 +1,12 @@
+import { SYSTEMS } from "../systems";
+import { installAllTools, mocha } from "./test";
+
+/** Generated histories. The first argument may be a system; the rest go to mocha. `HISTORIES=0.1` runs a tenth. */
+export async function main([only = "", ...args]: string[]): Promise<number> {
+    await installAllTools();
+    const files = SYSTEMS.filter((system) => !only || only === system).map(
+        (system) => `tests/histories/${system}.test.ts`,
+    );
+    const parallel = files.length > 1 ? ["--parallel", `--jobs=${files.length}`] : [];
+    return mocha([...parallel, ...files, ...args], { HISTORIES: process.env.HISTORIES ?? "1" });
+}

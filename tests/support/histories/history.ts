@@ -1,0 +1,267 @@
+/** Lives through one history, and after each run asks the server itself whether the guarantees held. */
+import assert from "node:assert/strict";
+import { shapeOf } from "../../../providers/util/schema";
+import { definitionOf } from "../../../sdk/core/catalogs";
+import { EDITS } from "./edits";
+import { InProcessEngine } from "./in-process-engine";
+import { ref, sourceOf, type Declaration, type Program } from "./program";
+import { flagsOf, type Run, type Runner, type RunResult, type Stated } from "./runner";
+import type { Step } from "./steps";
+import { CANARY, pick, type Holding, type OutsideAct, type World } from "./world";
+
+export type Rule = "loss" | "foreign" | "untrue" | "dead end" | "secret";
+
+export class Violation extends Error {
+    constructor(
+        readonly rule: Rule,
+        message: string,
+    ) {
+        super(message);
+    }
+}
+
+export interface Lived {
+    story: string[];
+    violation?: Violation;
+    /** What each run did, up to the first that failed. After that, two engines may have got differently far. */
+    trace: string[];
+}
+
+const MOST_REMEDIES = 12;
+
+class History {
+    readonly story: string[] = [];
+    readonly trace: string[] = [];
+    private program: Program;
+    /** The program before each edit, and as it last came up. */
+    private readonly earlier: Program[] = [];
+    private lastGood: Program;
+    private readonly remedies: OutsideAct[] = [];
+    /** The objects that the program has agreed to take over, and those that a second stack has made. */
+    private readonly adopted = new Set<string>();
+    private readonly rivals = new Set<string>();
+    private rival: Runner | undefined;
+    private hasUndone = false;
+
+    constructor(
+        private readonly world: World,
+        private readonly runner: Runner,
+    ) {
+        this.program = this.lastGood = structuredClone(world.program);
+    }
+
+    async live(steps: Step[]): Promise<void> {
+        const first = await this.run({ command: "up" });
+        assert.ok(first.ok, first.output);
+        for (const step of steps) await this.take(step);
+        await this.recover();
+    }
+
+    private async take({ kind, choices }: Step): Promise<unknown> {
+        const name = pick(this.program, choices[0]).name;
+        switch (kind) {
+            case "up":
+            case "refresh":
+            case "destroy":
+                return this.run({ command: kind });
+            case "up --refresh":
+                return this.run({ command: "up", refresh: true });
+            case "--continue-on-error":
+                return this.run({ command: "up", continueOnError: true });
+            case "--target":
+            case "--replace":
+                return (
+                    this.runner.resources().some((one) => one.name === name) &&
+                    this.run({ command: "up", [kind.slice(2)]: name })
+                );
+            case "sabotage": {
+                const dependsOn = this.program.map((one) => ref(one.name));
+                return this.run({ command: "up" }, { extra: { ...this.world.saboteur, options: { dependsOn } } });
+            }
+            case "kill":
+                return this.run({ command: "up" }, { killAt: 2 + (choices[1] % 40) });
+            case "outside":
+                return this.actOutside(choices);
+            case "rival":
+                return this.runRival();
+            case "undo":
+                this.program = this.earlier.pop() ?? this.program;
+                return this.story.push("undo the last edit");
+            default:
+                return this.edit(kind, choices);
+        }
+    }
+
+    private edit(kind: string, choices: number[]): void {
+        const program = structuredClone(this.program);
+        const told = EDITS[kind](program, this.world, this.runner.resources(), choices);
+        if (!told) return;
+        this.earlier.push(this.program);
+        this.program = program;
+        this.story.push(told);
+    }
+
+    private async actOutside([which, choice]: number[]): Promise<void> {
+        const act = await pick(this.world.outside, which)(this.runner.resources(), choice);
+        if (act) this.story.push(`by hand: ${act.story}`);
+        if (act?.remedy) this.remedies.push(act);
+    }
+
+    private async runRival(): Promise<void> {
+        const { world } = this;
+        if (!world.rival || this.rival) return;
+        const rival = (this.rival = new InProcessEngine());
+        const { ok } = await rival.run(sourceOf(world.rival), world.config, { command: "up" });
+        this.story.push(
+            `a second stack ${ok ? "makes" : "fails to make"} ${world.rival.map(({ name }) => name).join(" and ")}`,
+        );
+        for (const resource of rival.resources()) this.rivals.add(world.objectOf(resource));
+        const withdraw = () => (this.rivals.clear(), rival.run("", world.config, { command: "destroy" }));
+        this.remedies.push({ story: "the second stack", remedy: [/already exists|still holds/, withdraw] });
+    }
+
+    private async run(run: Run, { extra, killAt }: { extra?: Declaration; killAt?: number } = {}): Promise<RunResult> {
+        const { world, runner, program } = this;
+        const [held, before] = [await world.holdings(), runner.resources()];
+        world.wire.arm(killAt && { at: killAt, fault: "kill", onKill: () => runner.kill() });
+        const result = await runner.run(sourceOf(extra ? [...program, extra] : program), world.config, {
+            ...run,
+            patience: world.patience,
+        });
+        const wasKilled = world.wire.struck;
+        await world.wire.drained();
+        world.wire.arm();
+
+        const command = [run.command, ...flagsOf(run), extra && "(with a resource that fails)", wasKilled && "(killed)"]
+            .filter(Boolean)
+            .join(" ");
+        const why = /error: (.*)/.exec(result.output)?.[1].slice(0, 300);
+        this.story.push(
+            `pulumi ${command}: ${result.steps.join(", ") || "no steps"}${result.ok ? "" : `. Fails: ${why}`}`,
+        );
+        if (this.trace.at(-1) !== "failed")
+            this.trace.push(
+                ...(result.ok && !killAt
+                    ? [`${command}: ${run.command === "up" && !run.refresh ? result.steps.toSorted() : "ok"}`]
+                    : ["failed"]),
+            );
+
+        if (`${result.output}${runner.stateText()}`.includes(CANARY))
+            throw new Violation("secret", "a secret stands in state or output");
+        await this.checkHoldings(held, before, run, result);
+        if (result.ok && run.command === "up" && !run.target) await this.checkSuccess(run, result);
+        return result;
+    }
+
+    private async checkHoldings(held: Holding[], before: Stated[], run: Run, result: RunResult): Promise<void> {
+        const { world, program } = this;
+        const [now, after] = [await world.holdings(), this.runner.resources()];
+        for (const resource of after) if (resource.outputs.adopt === true) this.adopted.add(world.objectOf(resource));
+        // An object that another resource manages does not go with a name that lets go of it.
+        const isKept = (object: string, by: string) =>
+            after.some(
+                (one) =>
+                    world.objectOf(one) === object &&
+                    !one.pendingReplacement &&
+                    !result.deleted.some(({ name }) => name === one.name) &&
+                    one.name !== by,
+            );
+        const deleted = result.deleted.flatMap(({ name, id }) =>
+            before
+                .filter((one) => one.id === id)
+                .map(world.objectOf)
+                .filter((object) => !isKept(object, name)),
+        );
+
+        for (const holding of held) {
+            const [object] = holding.within;
+            const twin = now.find(({ mark }) => mark === holding.mark);
+            const isForeign = (holding.foreign !== undefined || this.rivals.has(object)) && !this.adopted.has(object);
+            if (twin && (!isForeign || twin.foreign === holding.foreign)) continue;
+            const circumstances = { program, before, deleted, command: run.command, refreshed: !!run.refresh };
+            if (
+                world.consented?.(holding, circumstances) ??
+                (!isForeign && holding.within.some((one) => deleted.includes(one)))
+            )
+                continue;
+            throw new Violation(
+                isForeign ? "foreign" : "loss",
+                `${isForeign ? "someone else's" : "the data in"} ${object} ${twin ? "has changed" : "is gone"} (${holding.mark})`,
+            );
+        }
+    }
+
+    private async checkSuccess(run: Run, { steps }: RunResult): Promise<void> {
+        const { world, runner, program } = this;
+        this.lastGood = program;
+        for (const resource of runner.resources()) {
+            if (!run.refresh && !steps.some((step) => step.endsWith(` ${resource.name}`))) continue;
+            await world
+                .verify(
+                    resource,
+                    program.find(({ name }) => name === resource.name),
+                )
+                .catch((error) => {
+                    throw new Violation("untrue", `${resource.name} is not as reported: ${error.message}`);
+                });
+        }
+        if (steps.length === 0) return;
+        const again = await runner.run(sourceOf(program), world.config, { command: "up" });
+        if (!again.ok || again.steps.length > 0)
+            throw new Violation("untrue", `the next up is not idle: ${again.steps} ${again.output}`);
+    }
+
+    /** A stack that fails must come up again, by what its errors say or by undoing the edits. */
+    private async recover(): Promise<void> {
+        let result = await this.run({ command: "up" });
+        const tried = new Set<unknown>();
+        const once = (key: unknown) => !tried.has(key) && tried.add(key);
+        for (let tries = 0; !result.ok; tries++) {
+            const { output } = result;
+            if (tries > MOST_REMEDIES) throw new Violation("dead end", output.trim());
+            const act = this.remedies.find((one) => one.remedy[0].test(output) && once(one));
+            if (act) {
+                await act.remedy[1]();
+                this.story.push(`by hand, as the error says: undo "${act.story}"`);
+            } else if (!/refresh/.test(output) || !once(output.replace(/[\d.]+/g, ""))) {
+                if (!this.followMessage(output)) throw new Violation("dead end", output.trim());
+            }
+            result = await this.run({ command: "up", refresh: /refresh/.test(output) });
+        }
+    }
+
+    /** First undoes the edits, then does to the program what an error asks for. False if nothing is left to try. */
+    private followMessage(output: string): boolean {
+        const setting = /set (adopt|allowDataLoss): true/.exec(output)?.[1];
+        const takes = (one: Declaration) =>
+            setting in
+                (shapeOf(definitionOf(one.type.replace(".", ":").replace(/Manifests$/, "Manifest")).inputs) ?? {}) &&
+            !one.args[setting];
+        if (!this.hasUndone) {
+            [this.program, this.hasUndone] = [structuredClone(this.lastGood), true];
+            this.story.push("undo all edits since the last success");
+        } else if (setting && this.program.some(takes)) {
+            this.program = this.program.map((one) =>
+                takes(one) ? { ...one, args: { ...one.args, [setting]: true } } : one,
+            );
+            this.story.push(`set ${setting}, as the error says`);
+        } else {
+            return false;
+        }
+        return true;
+    }
+}
+
+export async function live(makeWorld: () => Promise<World>, runner: Runner, steps: Step[]): Promise<Lived> {
+    const world = await makeWorld();
+    const history = new History(world, runner);
+    try {
+        await history.live(steps);
+        return history;
+    } catch (error) {
+        if (error instanceof Violation) return { story: history.story, trace: history.trace, violation: error };
+        throw new Error(`${error.message}\nafter:\n${history.story.join("\n")}`, { cause: error });
+    } finally {
+        await world.dispose();
+    }
+}

@@ -1,0 +1,84 @@
+/** Runs a program against the real SDK, and hands over each resource that it registers, one at a time. */
+import * as pulumi from "@pulumi/pulumi";
+import { Struct } from "google-protobuf/google/protobuf/struct_pb";
+import { setImmediate } from "node:timers/promises";
+import type { Bag } from "../../../providers/util/values";
+import * as systems from "../../../sdk";
+
+export interface Goal {
+    name: string;
+    type: string;
+    /** Secrets are wrapped, as on the wire. */
+    inputs: Bag;
+    aliases: string[];
+    dependencies: string[];
+    propertyDependencies: Record<string, string[]>;
+    ignoreChanges: string[];
+    secretOutputs: string[];
+    deleteBeforeReplace: boolean | undefined;
+    trigger: unknown;
+}
+
+/** Nothing for a resource that failed or was skipped. */
+type Answer = { id: string; outputs: Bag } | undefined;
+
+const nameIn = (urn: string) => urn.split("::").at(-1);
+/** The SDK waits for nothing but promises, and for a few turns of the event loop. */
+const QUIET_TURNS = 6;
+
+function goalOf(request): Goal {
+    const dependencies = request.getPropertydependenciesMap();
+    return {
+        name: request.getName(),
+        type: request.getType(),
+        inputs: request.getObject().toJavaScript(),
+        aliases: request.getAliasesList().map((alias) => alias.getSpec()?.getName() || nameIn(alias.getUrn())),
+        dependencies: request.getDependenciesList().map(nameIn),
+        propertyDependencies: Object.fromEntries(
+            [...dependencies.keys()].map((key) => [key, dependencies.get(key).getUrnsList().map(nameIn)]),
+        ),
+        ignoreChanges: request.getIgnorechangesList(),
+        secretOutputs: request.getAdditionalsecretoutputsList(),
+        deleteBeforeReplace: request.getDeletebeforereplacedefined() ? request.getDeletebeforereplace() : undefined,
+        trigger: request.getReplacementTrigger()?.toJavaScript(),
+    };
+}
+
+// The promises of a program that was cut short stay pending, for which Pulumi would fail the process.
+process.prependListener("exit", pulumi.runtime.terminateRpcs);
+
+/** It ends early if `register` throws. */
+export async function runProgram(
+    source: string,
+    organization: string,
+    register: (goal: Goal) => Promise<Answer>,
+): Promise<void> {
+    await pulumi.runtime.setMocks(
+        { newResource: () => ({ id: "", state: {} }), call: () => ({}) },
+        "test",
+        "test",
+        false,
+        organization,
+    );
+    const monitor = pulumi.runtime.getMonitor();
+    const mocked = monitor.registerResource.bind(monitor);
+    const queue = [];
+    monitor.registerResource = (request, respond) =>
+        request.getCustom() ? void queue.push([request, respond]) : mocked(request, respond);
+    new Function("pulumi", ...Object.keys(systems), source)(pulumi, ...Object.values(systems));
+
+    for (let quiet = 0; quiet < QUIET_TURNS; quiet++) {
+        await setImmediate();
+        while (queue.length > 0) {
+            const [request, respond] = queue.shift();
+            const answer = await register(goalOf(request));
+            await mocked(request, (_, response) => {
+                response.setId(answer?.id ?? "");
+                response.setObject(Struct.fromJavaScript(answer?.outputs ?? {}));
+                response.setResult(answer ? 0 : 1);
+                respond(null, response);
+            });
+            quiet = 0;
+        }
+    }
+}
