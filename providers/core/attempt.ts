@@ -1,4 +1,6 @@
 /** What a definition is told of the operation that is running. */
+import type { Harm } from "./harm";
+import type { Member } from "./roster";
 
 /** The types of one resource. A definition names them once, in an interface that extends this one. */
 export interface Shape {
@@ -33,27 +35,44 @@ export interface View<S extends Shape> {
     /** A hash of the resource's place in its stack, in 32 hex digits. It survives a crash. */
     readonly address: string;
     readonly logicalName: string;
+    /** When this run of the engine began, in milliseconds since 1970. */
+    readonly runStartedAt: number;
     /** Random, and the same throughout the operation. */
     readonly nonce: string;
     /** What state held, if anything. After a failed update these are its inputs: keep what must be undone in `memo`. */
     readonly before: { readonly inputs: S["want"]; readonly outputs: Readonly<Partial<S["outputs"]>> } | undefined;
     /** An earlier run began to make this object and never confirmed it. */
     readonly resumed: boolean;
+    /** A create of ours has taken effect, or may have, in this run or an earlier one, and is not confirmed. */
+    readonly making: boolean;
+    /** No run has confirmed an object for this resource. */
+    readonly neverConfirmed: boolean;
     readonly done: Steps;
     /** Milliseconds since the operation began. */
     readonly elapsed: number;
     readonly memo: Frozen<Partial<S["memo"]>>;
     readonly notes: Readonly<Partial<S["notes"]>>;
+    /** Whether the diff showed this input to change, a refresh found it amiss, or a failed run still owes it. */
+    asks(input: string): boolean;
+    /** Whether the core would let a write with this harm run. Ask where the part can be left alone instead. */
+    allows(harm: Harm): boolean;
+    /** The resources that the program has declared so far in this run. None in a destroy. */
+    stack(): readonly Frozen<Member>[];
 }
 
 /** What readings and writes get. */
-export interface Attempt<S extends Shape> extends Omit<View<S>, "memo" | "notes"> {
+export interface Attempt<S extends Shape> extends Omit<
+    View<S>,
+    "memo" | "notes" | "runStartedAt" | "asks" | "allows" | "stack"
+> {
     /** Where another reading is needed, supply it by name instead: `observeFor`, `removal.observe`. */
     readonly operation: Operation;
     readonly memo: Partial<S["memo"]>;
     readonly notes: Partial<S["notes"]>;
     /** Aborted when time runs out. Long steps must heed it. */
     readonly signal: AbortSignal;
+    /** Sends the one request that brings the object into being, for a write with `createsLater`. */
+    create<T>(send: () => Promise<T>): Promise<T>;
     /** Prints a line, at most one every few seconds. */
     progress(text: string): void;
     /** Prints a line, once per operation. */

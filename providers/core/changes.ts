@@ -7,7 +7,8 @@ import type * as z from "../util/zod";
 import type { Definition } from "./definition";
 import { comparisonsIn, rulesOf, type Effect } from "./fields";
 import { wantOf } from "./naming";
-import type { Placement, State } from "./state";
+import type { Placement } from "./placement";
+import type { State } from "./state";
 
 export interface Plan {
     changes: boolean;
@@ -51,8 +52,9 @@ async function allChanges(definition: Definition, state: State, before: Bag, aft
 export async function plan(definition: Definition, state: State, declared: Bag, placement: Placement): Promise<Plan> {
     const before = wantOf(definition, state.declared, state.outputs.name);
     const after = wantOf(definition, declared, state.outputs.name);
-    const mayDiscard =
-        after.allowDataLoss === true || (state.entry.unfinished && definition.recovery?.disposableUntilConfirmed);
+    const { unfinished, wasConfirmed } = state.entry;
+    const isDisposable = unfinished && !wasConfirmed && definition.recovery?.disposableUntilConfirmed;
+    const mayDiscard = after.allowDataLoss === true || isDisposable;
     const result: Plan = {
         changes: !!state.entry.unsettled || !isDeepStrictEqual(state.entry.timeouts, placement.timeouts),
         replaces: [],
@@ -80,7 +82,16 @@ export async function plan(definition: Definition, state: State, declared: Bag, 
 export function takenAlongBy(definition: Definition, state: State, declared: Bag): string[] {
     const want = wantOf(definition, state.declared, state.outputs.name);
     const inputs = Object.entries(definition.sdk.references ?? {}).flatMap(([path, reference]) =>
-        reference.goesWith?.(want) ? path.split(".", 1) : [],
+        reference.goesWith?.(want, state.entry.memo ?? {}) ? path.split(".", 1) : [],
     );
     return inputs.filter((input) => declared[input] === UNKNOWN);
+}
+
+/** The paths at which two sets of inputs differ, as deep as a harm's `askedBy` goes. */
+export function changedInputs(before: unknown, after: unknown, path: string[] = []): string[] {
+    if (isDeepStrictEqual(asJson(before), asJson(after))) return [];
+    if (path.length === 2 || !isBag(before) || !isBag(after)) return [path.join(".")];
+    return Object.keys({ ...before, ...after }).flatMap((key) =>
+        changedInputs(before[key], after[key], [...path, key]),
+    );
 }

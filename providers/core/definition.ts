@@ -1,6 +1,9 @@
 import type { Problem } from "../util/parse";
+import type { Bag } from "../util/values";
 import type * as z from "../util/zod";
 import type { Attempt, Shape, View } from "./attempt";
+import type { Stored } from "./fields";
+import type { Dependant, Timeouts } from "./placement";
 import type { System } from "./system";
 import type { Verdict } from "./verdict";
 
@@ -53,8 +56,10 @@ export interface Identity<S extends Shape> {
     id?(want: S["want"], seen: S["seen"]): string;
     /** The inputs and outputs that a key or an id holds. `get` observes with these alone. */
     locate(id: string): Partial<S["want"] & S["outputs"]>;
-    /** The server's own identity for the object, which tells it from a later one of the same name. */
+    /** The server's own identity for the object, which tells it from all others, and from a later one of its name. */
     uid?(seen: S["seen"]): string | undefined;
+    /** Without a `uid`, where a `key` can be spelt in several ways: the same from what was read, as state holds it. */
+    place?(want: S["want"], stored: Stored<S["outputs"], S["memo"]>): string | undefined;
     /** Whose object this is, where a mark on it says so. A `leaving` one is waited for. Otherwise state decides. */
     ownership?(want: S["want"], seen: S["seen"], view: View<S>): "ours" | "foreign" | "leaving" | undefined;
 }
@@ -76,6 +81,8 @@ export interface Removal<S extends Shape> {
     judge(want: S["want"], seen: S["seen"] & S["atRemoval"], view: View<S>): Verdict<S>;
     /** Whether the inputs ask that a delete only forget the object, without calling the server. */
     skipped?(want: S["want"]): boolean;
+    /** Whether others' data may go with it. Its removal is then judged before a replacement deletes anything. */
+    takesAlong?(want: S["want"]): boolean;
 }
 
 /** What the resource's class and its mocks need. */
@@ -87,6 +94,8 @@ export interface ForSdk<S extends Shape> {
     outputs: Record<keyof S["outputs"], "plain" | "secret" | "in id">;
     /** The inputs that name other resources, by path; `*` stands for every item. The first lends its connection. */
     references?: Record<string, Reference<S["want"]>>;
+    /** Whether some reference to this kind has `standsOn`. Its resources then wait a moment, to learn who uses them. */
+    isStoodOn?: boolean;
     /** A believable reading of the finished object, the same each time. Mocks are `describe(sample)`. */
     sample(want: S["want"], earlier: Earlier): S["seen"] | Promise<S["seen"]>;
 }
@@ -124,13 +133,12 @@ export interface Reference<Want = object> {
      * Whether the other resource cannot be deleted while this object uses it. If that one must go before its
      * replacement is made, this object is replaced with it. Any other change of the input is judged as usual.
      */
-    goesWith?(want: Want): boolean;
-}
-
-export interface Timeouts {
-    create: number;
-    update: number;
-    delete: number;
+    goesWith?(want: Want, memo: Bag): boolean;
+    /**
+     * Whether this object's data goes when the other is replaced, or only when that gets another name. Without this
+     * one's `allowDataLoss`, the other then refuses to be replaced. Parts of `args` may be outputs.
+     */
+    standsOn?(args: Bag): Dependant["standsOn"] | undefined;
 }
 
 /** Word left on the server that the resource at `address` is making the object with this key. */

@@ -1,7 +1,8 @@
 import { Mutex } from "async-mutex";
 import { Keyed } from "../util/shared-read";
-import type { StackConfig, System } from "./system";
 import { MINUTE, realClock, SECOND, type Clock } from "../util/time";
+import { Roster } from "./roster";
+import type { StackConfig, System } from "./system";
 
 /** One client, with what is known of its server. */
 export class Link<Client> {
@@ -35,11 +36,9 @@ export class Link<Client> {
 /** What all resources share during one run of the engine, which is the life of one provider process. */
 export class Deployment {
     config: StackConfig = { get: () => undefined };
+    readonly startedAt = Date.now();
     readonly locks = new Keyed(() => new Mutex());
-    /** Objects made or adopted in this run. Deleting one would be the engine clearing away its old name. */
-    readonly claimed = new Set<string>();
-    /** Addresses whose inputs the program has declared in this run. */
-    readonly checked = new Set<string>();
+    readonly roster = new Roster();
     /** The operations under way. */
     readonly running = new Set<AbortController>();
     private readonly links = new Map<string, Link<unknown>>();

@@ -18,6 +18,11 @@ export type Comparison<Want = never, State = never> = (
     stored: State,
 ) => Effect | Promise<Effect>;
 
+export interface SecretPart {
+    path: string[];
+    where?: [key: string, value: string];
+}
+
 export interface FieldRules {
     /** What a change does. Default `update`. `discard` is a replacement that loses data. */
     onChange?: "none" | "update" | "replace" | "discard";
@@ -25,6 +30,8 @@ export interface FieldRules {
     compare?: Comparison;
     /** The path within the value that `compare` speaks of, where the schema does not reach that far. */
     part?: string;
+    /** Parts of a value that the schema does not describe, each a secret; with `where`, only beside that key and value. */
+    secretParts?: SecretPart[];
     /** Encrypted in state and masked in messages, whether or not the user marked it. A function decides by the value. */
     secret?: boolean | ((value: unknown) => boolean);
 }
@@ -59,19 +66,26 @@ function comparisonsBelow(schema: z.core.$ZodType, path: string[]): [string, Com
 }
 
 export interface SecretField {
-    /** Dotted; `*` stands for every item. */
-    path: string;
+    /** `*` stands for every item. */
+    path: string[];
+    /** Of a secret part: what must stand at this path for it to be one. */
+    where?: { path: string[]; is: string };
     secret: true | ((value: unknown) => boolean);
 }
 
 export const secretFields = memoized((schema: z.core.$ZodType) => secretsBelow(schema, []));
 
 function secretsBelow(schema: z.core.$ZodType, path: string[]): SecretField[] {
-    const { secret } = rulesOf(schema);
-    if (secret) return [{ path: path.join("."), secret }];
+    const { secret, secretParts = [] } = rulesOf(schema);
+    if (secret) return [{ path, secret }];
+    const parts = secretParts.map(({ where, ...part }): SecretField => ({
+        path: [...path, ...part.path],
+        where: where && { path: [...path, where[0]], is: where[1] },
+        secret: true,
+    }));
     const inner = layersOf(schema).at(-1);
     if (inner instanceof z.ZodUnion) return inner.options.flatMap((one) => secretsBelow(one, path));
     const items = itemsOf(schema);
     const children = items ? { "*": items } : (shapeOf(schema) ?? {});
-    return Object.entries(children).flatMap(([key, child]) => secretsBelow(child, [...path, key]));
+    return [...parts, ...Object.entries(children).flatMap(([key, child]) => secretsBelow(child, [...path, key]))];
 }

@@ -2,22 +2,27 @@
 import { ConfirmedError } from "../util/errors";
 import { shapeOf } from "../util/schema";
 import type { Operation, Shape } from "./attempt";
-import type { Observe } from "./definition";
+import type { Definition, Observe } from "./definition";
 import type { Job } from "./job";
+import { wantOf } from "./naming";
+import type { State } from "./state";
 
 export const uidOf = ({ definition, seen }: Job): string | undefined =>
     seen === undefined ? undefined : definition.identity.uid?.(seen);
 
-/** What tells the object from all others in this deployment. */
-export function claimOf(job: Job): string {
-    const { token, system } = job.definition;
-    return JSON.stringify(
-        system.uidsAreUnique && uidOf(job) ? [system.name, uidOf(job)] : [token, job.server, job.key],
-    );
+/** What tells an object from all others of the stack, however its resources spell it. */
+export function namesOf(definition: Definition, { declared, outputs, entry }: State): string[] {
+    const { token, system, identity } = definition;
+    if (entry.uid !== undefined) return [JSON.stringify([system.name, entry.uid])];
+    const want = wantOf(definition, declared, outputs.name);
+    const place = identity.place?.(want, { outputs, memo: entry.memo ?? {} });
+    const names = [[token, identity.key(want)], ...(place ? [[system.name, place]] : [])];
+    return names.map((name) => JSON.stringify([entry.server, ...name]));
 }
 
 /** Whether the last reading is of a later object under the name of the one in state. */
 export function seesSuccessor(job: Job): boolean {
+    if (job.state?.entry.unmade && !job.making) return job.seen !== undefined;
     const [recorded, uid] = [job.state?.entry.uid, uidOf(job)];
     return recorded !== undefined && uid !== undefined && uid !== recorded;
 }

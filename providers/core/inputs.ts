@@ -16,7 +16,9 @@ export async function problemsOf(definition: Definition, declared: Bag): Promise
 
 /** The texts in the secret fields of some inputs. */
 export function secretsIn(schema: z.core.$ZodType, declared: unknown): string[] {
-    return secretFields(schema).flatMap(({ path, secret }) =>
-        stringsIn(valuesAt(declared, path).filter((value) => secret === true || secret(value))),
-    );
+    return secretFields(schema)
+        .filter(({ where }) => !where || valuesAt(declared, where.path)[0] === where.is)
+        .flatMap(({ path, secret }) =>
+            stringsIn(valuesAt(declared, path).filter((value) => secret === true || secret(value))),
+        );
 }

@@ -1,16 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { ConfirmedError, messageOf } from "../util/errors";
+import { SECOND } from "../util/time";
 import { lazy, type Bag } from "../util/values";
 import type { Attempt, Operation, Shape, View } from "./attempt";
+import { changedInputs } from "./changes";
 import { StepLog } from "./confirm";
 import type { Definition } from "./definition";
 import type { Deployment } from "./deployment";
+import { ALL_INPUTS, isAsked, refusalOf, type Situation } from "./gate";
 import { secretsIn } from "./inputs";
 import { HeldLocks } from "./locks";
 import { wantOf } from "./naming";
+import type { Placement, Surroundings } from "./placement";
 import { Reporter } from "./reporter";
-import type { Placement, State } from "./state";
-import type { Verdict } from "./verdict";
+import type { State } from "./state";
+import { failed, harmsOf, type Verdict } from "./verdict";
 
 /** One operation on one object: what is wanted, what was last seen, and what its definition has noted. */
 export class Job implements Attempt<Shape> {
@@ -22,6 +26,12 @@ export class Job implements Attempt<Shape> {
     readonly memo: Bag;
     readonly notes = {};
     resumed: boolean;
+    making: boolean;
+    readonly neverConfirmed: boolean;
+    /** The inputs that harm may be done for. */
+    readonly asked: string[];
+    /** Only an operation that converges can create. */
+    create: Attempt<Shape>["create"] = () => Promise.reject(new Error("this operation creates nothing"));
     /** The identity of the server, once it has been read. */
     server: string | undefined;
     /** The last reading. */
@@ -41,7 +51,7 @@ export class Job implements Attempt<Shape> {
         readonly deployment: Deployment,
         readonly operation: Operation,
         public want: Bag,
-        readonly placement: Placement,
+        readonly placement: Placement & Surroundings,
         readonly state?: State,
     ) {
         this.address = placement.address;
@@ -52,7 +62,11 @@ export class Job implements Attempt<Shape> {
         };
         this.done = new StepLog(deployment.clock);
         this.memo = structuredClone(state?.entry.memo ?? {});
-        this.resumed = state?.entry.unfinished ?? false;
+        this.resumed = this.making = !!state?.entry.unfinished && !state.entry.unmade;
+        this.neverConfirmed = !state || (!!state.entry.unfinished && !state.entry.wasConfirmed);
+        this.asked = this.before
+            ? [...new Set([...(state?.entry.owed ?? []), ...changedInputs(this.before.inputs, want)])]
+            : [ALL_INPUTS];
         this.startedAt = deployment.clock.now();
         this.locks = new HeldLocks(deployment.locks);
         this.reporter = new Reporter(deployment, () => `${definition.noun} "${this.key}"`);
@@ -79,9 +93,36 @@ export class Job implements Attempt<Shape> {
 
     /** A frozen copy, so that not even a cast lets a pure member change anything. */
     get view(): View<Shape> {
-        const { address, logicalName, nonce, before, resumed, done, elapsed } = this;
-        const [memo, notes] = [Object.freeze({ ...this.memo }), Object.freeze({ ...this.notes })];
-        return { address, logicalName, nonce, before, resumed, done, elapsed, memo, notes };
+        const { address, logicalName, nonce, before, resumed, making, neverConfirmed, done, elapsed } = this;
+        return {
+            ...{ address, logicalName, nonce, before, resumed, making, neverConfirmed, done, elapsed },
+            runStartedAt: this.deployment.startedAt,
+            memo: Object.freeze({ ...this.memo }),
+            notes: Object.freeze({ ...this.notes }),
+            asks: (input) => isAsked(this, input),
+            // A refresh writes nothing. It is to find all that an update would do.
+            allows: (harm) => this.operation === "refresh" || !refusalOf(harm, this.situation),
+            stack: () => [...this.deployment.roster.members.values()],
+        };
+    }
+
+    get situation(): Situation {
+        const { asked, making, logicalName } = this;
+        const allowsDataLoss =
+            this.want.allowDataLoss === true || this.deployment.roster.hasConsent(this.definition.token, logicalName);
+        const isAdopting = this.seen !== undefined && !making;
+        const stage =
+            this.operation === "delete" ? "deleting" : this.before ? "updating" : isAdopting ? "adopting" : "making";
+        return { stage, asked, making, allowsDataLoss, logicalName };
+    }
+
+    /** The verdict, unless the gate refuses what it would do now or later. */
+    permit(verdict: Verdict<Shape>): Verdict<Shape> {
+        const refusal = harmsOf(verdict)
+            .map((harm) => refusalOf(harm, this.situation))
+            .find(Boolean);
+        // One reading may be from before our own last write, or before a delete that the engine could not order.
+        return refusal ? failed(refusal, { grace: SECOND }) : this.heed(verdict);
     }
 
     /** Keeps what a verdict says to remember, and prints its warnings. */

@@ -6,17 +6,21 @@ import { plan, takenAlongBy } from "./changes";
 import { converge, UnfinishedError } from "./converge";
 import type { Definition } from "./definition";
 import type { Deployment } from "./deployment";
+import { namesOf } from "./identity";
 import { problemsOf, secretsIn } from "./inputs";
 import { Job } from "./job";
 import { drawName, isExclusive, wantAt, wantOf } from "./naming";
 import { lookUp, refresh } from "./refresh";
 import { remove } from "./remove";
-import { decodeInputs, decodeState, encodeInputs, encodeState } from "./state";
+import { requireConsentToReplace } from "./replacement";
+import { decodeInputs, decodeState, encodeInputs, encodeState, type State } from "./state";
 
 export type Provider = Required<dynamic.ResourceProvider<Bag, Bag>>;
 
 /** The lifecycle of one definition, in the form that Pulumi calls. */
 export function createProvider(definition: Definition, deployment: Deployment): Provider {
+    const { roster } = deployment;
+
     /** Pulumi prints `${error}: ${error.stack}` beside the message, and reads a partial result from its properties. */
     async function forPulumi<T>(operation: string, work: () => Promise<T>): Promise<T> {
         try {
@@ -36,16 +40,30 @@ export function createProvider(definition: Definition, deployment: Deployment): 
         }
     }
 
+    const deleteJob = (state: State) =>
+        new Job(
+            definition,
+            deployment,
+            "delete",
+            wantOf(definition, state.declared, state.outputs.name),
+            state.entry,
+            state,
+        );
+
     return {
         configure({ config }) {
             deployment.config = config;
             return Promise.resolve();
         },
 
-        check: (_olds, news) =>
+        check: (olds, news) =>
             forPulumi("check", async () => {
                 const { declared, placement } = decodeInputs(news);
-                deployment.checked.add(placement.address);
+                const { address, logicalName } = placement;
+                // A replacement is checked a second time, with no old inputs.
+                if (!roster.members.has(address))
+                    roster.formerDependants.set(address, decodeInputs(olds).placement?.dependants);
+                roster.members.set(address, { logicalName, declared });
                 const problems = await problemsOf(definition, declared);
                 const secrets = problems.length > 0 ? secretsIn(definition.inputs, declared) : [];
                 // Given a property, the engine prints its whole value, and a secret one in the clear.
@@ -60,14 +78,24 @@ export function createProvider(definition: Definition, deployment: Deployment): 
             forPulumi("diff", async () => {
                 const { declared, placement } = decodeInputs(news);
                 const state = decodeState(definition, olds);
-                const { changes, replaces, refusals } = await plan(definition, state, declared, placement);
-                // The engine also calls diff to describe a refresh and to find what dies with a replaced resource.
-                // Only a change that the program asks for is refused.
-                const isDeclared = deployment.checked.has(placement.address);
-                if (!isDeclared) replaces.push(...takenAlongBy(definition, state, declared));
-                if (refusals.length > 0 && isDeclared) {
-                    const message = listProblems(`${definition.noun} "${id}"`, refusals);
-                    throw new ConfirmedError(redact(message, secretsIn(definition.inputs, declared)));
+                // The engine also calls diff to describe a refresh, and with the old inputs to find what dies with a
+                // replaced resource. Only a change that the program asks for is refused.
+                const member = roster.members.get(placement.address);
+                const agreed =
+                    !member && roster.hasConsent(definition.token, placement.logicalName)
+                        ? { ...declared, allowDataLoss: true }
+                        : declared;
+                const { changes, replaces, refusals } = await plan(definition, state, agreed, placement);
+                if (!member) {
+                    replaces.push(...takenAlongBy(definition, state, declared));
+                } else if (refusals.length > 0) {
+                    const secrets = secretsIn(definition.inputs, declared).filter((secret) => !id.includes(secret));
+                    throw new ConfirmedError(redact(listProblems(`${definition.noun} "${id}"`, refusals), secrets));
+                } else if (replaces.length > 0) {
+                    await requireConsentToReplace(deleteJob(state), declared, placement);
+                } else {
+                    member.memo = state.entry.memo;
+                    roster.claim(namesOf(definition, state), { logicalName: placement.logicalName, holder: olds });
                 }
                 const topLevel = [...new Set(replaces.map((path) => path.split(".")[0] ?? path))];
                 // An unfinished object still has its intent, by which its replacement would take it for its own.
@@ -112,8 +140,7 @@ export function createProvider(definition: Definition, deployment: Deployment): 
         delete: (_id, properties) =>
             forPulumi("delete", () => {
                 const state = decodeState(definition, properties);
-                const want = wantOf(definition, state.declared, state.outputs.name);
-                return remove(new Job(definition, deployment, "delete", want, state.entry, state));
+                return remove(deleteJob(state), state, properties);
             }),
     };
 }

@@ -1,14 +1,11 @@
 import { asJson, type Bag } from "../util/values";
 import { uidOf } from "./identity";
 import type { Job } from "./job";
+import type { Placement } from "./placement";
 import type { Entry, State } from "./state";
 
 /** The state that records an operation's last reading. */
-export function record(
-    job: Job,
-    declared: Bag,
-    marks: Pick<Entry, "unfinished" | "unsettled" | "external"> = {},
-): State {
+export function record(job: Job, declared: Bag, marks: Omit<Entry, keyof Placement> = {}): State {
     const { definition, want, seen, state } = job;
     const earlier = Object.entries(state?.outputs ?? {}).filter(([key]) => key in definition.sdk.outputs);
     const outputs = seen === undefined ? Object.fromEntries(earlier) : definition.describe(want, seen, job.view);

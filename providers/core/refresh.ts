@@ -1,11 +1,12 @@
 import { MINUTE } from "../util/time";
 import { asJson, type Bag } from "../util/values";
+import { findBegun, warnOfLeftover } from "./creation";
 import { seesSuccessor } from "./identity";
 import type { Job } from "./job";
 import { wantOf } from "./naming";
 import { record } from "./record";
 import type { State } from "./state";
-import { explain } from "./verdict";
+import { explain, harmsOf } from "./verdict";
 import { look, retry } from "./waits";
 
 /** A refresh waits for nothing but an answer. */
@@ -31,12 +32,9 @@ export function refresh(job: Job, state: State): Promise<{ state: State; drifted
         if (seen === undefined) return keepIfNeeded(job, state);
 
         // A repair that was killed leaves an intent, and nothing new in state.
-        if (state.entry.unsettled && !job.resumed) {
-            const begun = await retry(job, "answer", async (client) =>
-                definition.recovery?.intents.find(client, job.address, job.want),
-            );
-            job.resumed = begun === job.key;
-        }
+        const begun = job.resumed ? undefined : await findBegun(job);
+        if (begun === job.key) job.resumed = job.making = true;
+        else if (begun !== undefined) warnOfLeftover(job, begun);
         const drift = definition.drift?.(job.want, seen, job.view) ?? {};
         const declared = asJson({ ...state.declared, ...drift });
         job.want = wantOf(definition, declared, state.outputs.name);
@@ -46,7 +44,15 @@ export function refresh(job: Job, state: State): Promise<{ state: State; drifted
         if (needsRepair) job.warn(`${explain(verdict)}. The next \`pulumi up\` sees to it`);
         const stillOpen = verdict.kind !== "settled" || job.resumed ? state.entry.unsettled : undefined;
         const unsettled = needsRepair ? "a refresh found it in need of repair" : stillOpen;
-        const marks = { unfinished: job.resumed || undefined, unsettled };
+        const found = needsRepair
+            ? harmsOf(verdict).flatMap(({ askedBy = [], byEditOnly }) => (byEditOnly ? [] : askedBy))
+            : [];
+        const marks = {
+            unfinished: job.resumed || undefined,
+            wasConfirmed: (job.resumed && !job.neverConfirmed) || undefined,
+            unsettled,
+            owed: unsettled ? [...new Set([...(state.entry.owed ?? []), ...found])] : undefined,
+        };
         return { state: record(job, declared, marks), drifted: Object.keys(drift).length > 0 };
     });
 }
@@ -55,7 +61,8 @@ async function keepIfNeeded(job: Job, state: State) {
     const { definition, want } = job;
     if (await retry(job, "answer", async (client) => definition.recovery?.stillNeeded?.(client, want, job.view))) {
         job.warn("it is gone, but others still point at it. The next `pulumi up` restores it under the same name");
-        const marks = { unfinished: state.entry.unfinished, unsettled: "a refresh found it missing" };
+        const { unfinished, wasConfirmed, unmade, owed } = state.entry;
+        const marks = { unfinished, wasConfirmed, unmade, owed, unsettled: "a refresh found it missing" };
         return { state: record(job, state.declared, marks), drifted: false };
     }
     // State is about to forget the object, so nothing else would ever clear its intent.

@@ -1,30 +1,46 @@
-import { claimOf, observe, ownershipOf, seesSuccessor } from "./identity";
+import type { Bag } from "../util/values";
+import { findBegun, warnOfLeftover } from "./creation";
+import { gate } from "./gate";
+import { namesOf, observe, ownershipOf, seesSuccessor } from "./identity";
 import type { Job } from "./job";
-import { settled } from "./verdict";
+import type { State } from "./state";
+import { failed, settled } from "./verdict";
 import { retry, waitUntil } from "./waits";
 
-/** Deletes the object, and returns once consecutive readings prove it gone. */
-export function remove(job: Job): Promise<void> {
+/**
+ * Deletes the object, and returns once consecutive readings prove it gone.
+ *
+ * @param holder The outputs as the engine holds them.
+ */
+export function remove(job: Job, state: State, holder: Bag): Promise<void> {
     const { definition, deployment, want } = job;
     const { removal } = definition;
     if (!removal || removal.skipped?.(want)) return Promise.resolve();
+    const names = namesOf(definition, state);
+
     const read = async () => {
         const seen = await observe(job);
-        if (seen === undefined || seesSuccessor(job)) return settled();
-        if (deployment.claimed.has(claimOf(job))) {
-            job.warn("it is not deleted, because another resource of this stack has just taken it over");
-            return settled();
-        }
-        return ownershipOf(job) === "foreign" ? settled() : job.heed(removal.judge(want, seen, job.view));
+        if (seen === undefined || seesSuccessor(job) || ownershipOf(job) === "foreign") return settled();
+        const rivals = gate.isOpen ? [] : deployment.roster.rivalsOf(names, holder);
+        const [rival] = rivals.toSorted((one, other) => Number(!!one.isRefused) - Number(!!other.isRefused));
+        if (!rival) return job.permit(removal.judge(want, seen, job.view));
+        const kept = `it is not deleted, because the resource "${rival.logicalName}"`;
+        if (rival.isRefused)
+            return failed(`${kept} is meant to take it over, and could not. Fix that, or undo the edit`);
+        job.warn(`${kept} manages it too`);
+        return settled();
     };
+
     return job.run(async () => {
         await waitUntil(job, "be gone", read);
-        if (job.state?.entry.unsettled) await retry(job, "withdraw its claim", (client) => withdraw(job, client));
+        const begun = await findBegun(job);
+        if (begun === job.key) {
+            await retry(job, "withdraw its claim", async (client) =>
+                definition.recovery?.intents.clear(client, job.address, want),
+            );
+        } else if (begun !== undefined && !deployment.roster.members.has(job.address)) {
+            // Where the program still has the address, the intent is its replacement's.
+            warnOfLeftover(job, begun);
+        }
     });
-}
-
-/** A replacement at the same address may have left an intent of its own by now. */
-async function withdraw({ definition, address, want, key }: Job, client: unknown): Promise<void> {
-    const intents = definition.recovery?.intents;
-    if ((await intents?.find(client, address, want)) === key) await intents?.clear(client, address, want);
 }

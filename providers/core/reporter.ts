@@ -19,7 +19,12 @@ export class Reporter {
     readonly conceal = (secret: string): void => void this.secrets.add(secret);
 
     message(text: string): string {
-        return redact(`${this.subject()}: ${text}`, this.secrets);
+        const subject = this.subject();
+        // Names are in ids, which Pulumi never encrypts. Masking one that a secret repeats would only hide who is meant.
+        return `${subject}: ${redact(
+            text,
+            [...this.secrets].filter((secret) => !subject.includes(secret)),
+        )}`;
     }
 
     readonly say = (text: string): void => this.output.print(this.message(text));

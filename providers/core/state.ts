@@ -2,19 +2,14 @@
 import { ConfirmedError } from "../util/errors";
 import { shapeOf } from "../util/schema";
 import { asJson, type Bag } from "../util/values";
-import type { Definition, Timeouts } from "./definition";
+import type { Definition } from "./definition";
+import { ALL_INPUTS } from "./gate";
+import type { Placement, Surroundings } from "./placement";
 
-export const STATE_VERSION = 1;
+export const STATE_VERSION = 2;
 
 /** The key of our own data among a resource's inputs and outputs. Pulumi hides keys that begin with `__`. */
 export const OWN_KEY = "__confirmed";
-
-/** What the SDK passes as an input because the engine never tells a dynamic provider. */
-export interface Placement {
-    address: string;
-    logicalName: string;
-    timeouts?: Partial<Timeouts>;
-}
 
 /** What state knows of an object besides its inputs and outputs. */
 export interface Entry extends Placement {
@@ -22,8 +17,14 @@ export interface Entry extends Placement {
     uid?: string;
     /** We began to make the object and never confirmed it. */
     unfinished?: true;
+    /** With `unfinished`: this was a repair, and an object that was confirmed may be back in its place. */
+    wasConfirmed?: true;
+    /** With `unfinished`: no create of ours took effect, so whatever has the name is someone else's. */
+    unmade?: true;
     /** Why the next `up` must run an update even if no input changed. */
     unsettled?: string;
+    /** With `unsettled`: the inputs that this update may do harm for, as if they had changed. */
+    owed?: string[];
     /** Read by `get`, not managed. */
     external?: true;
     memo?: Bag;
@@ -55,7 +56,7 @@ export function forwarder(token: string): string {
     );
 }
 
-export function decodeInputs(properties: Bag): { declared: Bag; placement: Placement } {
+export function decodeInputs(properties: Bag): { declared: Bag; placement: Placement & Surroundings } {
     const { __provider, [OWN_KEY]: placement, ...declared } = properties;
     return { declared, placement: placement as Placement };
 }
@@ -63,12 +64,12 @@ export function decodeInputs(properties: Bag): { declared: Bag; placement: Place
 export function encodeInputs(
     definition: Definition,
     declared: Bag,
-    { address, logicalName, timeouts }: Placement,
+    { address, logicalName, timeouts, ignoreChanges, dependants }: Placement & Surroundings,
 ): Bag {
     return asJson({
         ...declared,
         __provider: forwarder(definition.token),
-        [OWN_KEY]: { address, logicalName, timeouts },
+        [OWN_KEY]: { address, logicalName, timeouts, ignoreChanges, dependants },
     });
 }
 
@@ -81,6 +82,8 @@ export function decodeState(definition: Definition, properties: Bag): State {
                 `${STATE_VERSION}). Upgrade the package.`,
         );
     }
+    // Format 1 did not say what an unfinished update was for.
+    if (version === 1 && entry.unsettled) entry.owed = [ALL_INPUTS];
     const isInput = inputTest(definition);
     const declared = Object.entries(outputs).filter(([key]) => isInput(key) && !filled.includes(key));
     // `get` passes its arguments where state would be; they carry no version.

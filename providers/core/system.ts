@@ -15,8 +15,7 @@ export interface System<Client, Settings = unknown> {
     identify?(client: Client): Promise<string>;
     /** Other proof that this is the server in state, asked when its identity has changed. Nothing to go by the `uid`. */
     recognises?(client: Client, want: object, memo: object): Promise<boolean | undefined>;
-    /** Whether no two objects of any kind share a `uid`. It then tells that two resources mean one object. */
-    uidsAreUnique?: boolean;
+
     /** The parts of the settings that must not appear in messages. */
     secrets?(settings: Settings): (string | undefined)[];
     /** Milliseconds for which reads may keep failing before an operation gives up. Default: see `Link.patience`. */

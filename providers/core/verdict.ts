@@ -1,4 +1,5 @@
-import type { Attempt, Frozen, Shape } from "./attempt";
+import type { Attempt, Frozen, Shape, View } from "./attempt";
+import type { Harm } from "./harm";
 
 /** What a definition makes of one reading. */
 export type Verdict<S extends Shape> = (Settled | Pending | Failed | Act<S>) & Asides<S>;
@@ -9,6 +10,8 @@ export interface Asides<S extends Shape> {
     remember?: Frozen<Partial<S["memo"]>>;
     /** Each is printed once per operation. */
     warnings?: string[];
+    /** The harm of writes that are to follow, so that a refusal comes before the first write. */
+    ahead?: Harm[];
 }
 
 export interface Settled {
@@ -37,6 +40,13 @@ export interface Act<S extends Shape> extends ActOptions {
 }
 
 export interface ActOptions {
+    /** Left out where the write neither loses nor interrupts anything. */
+    harm?: Harm;
+    /**
+     * A write to an absent object counts as its create, and what is there afterwards as ours. This one only prepares
+     * that, or sends it by `attempt.create` once it has.
+     */
+    createsLater?: boolean;
     /** A lock to take first and keep until the operation ends. The object is read again once the lock is held. */
     lock?: string;
     /** Milliseconds to give the write to show before it is sent again. Default 2000. */
@@ -73,6 +83,17 @@ export function remembering<S extends Shape>(memo: NoInfer<Asides<S>["remember"]
 /** The verdict, with the warning if there is one. */
 export function warning<S extends Shape>(text: string | false | undefined, verdict: Verdict<S>): Verdict<S> {
     return text ? { ...verdict, warnings: [text, ...(verdict.warnings ?? [])] } : verdict;
+}
+
+export function harmsOf(verdict: Verdict<Shape>): Harm[] {
+    return [...(verdict.kind === "act" && verdict.harm ? [verdict.harm] : []), ...(verdict.ahead ?? [])];
+}
+
+/** A warning if the verdict's write undoes what was done behind Pulumi's back, at a cost that nothing asked for. */
+export function unaskedFor(verdict: Verdict<Shape>, view: View<Shape>): string | undefined {
+    const harm = harmsOf(verdict).find((one) => !view.allows(one) && !one.askedBy?.some((input) => view.asks(input)));
+    if (!harm || !view.before) return undefined;
+    return `it is left as it was found, since the diff did not show that the update would ${harm.what}. \`pulumi up --refresh\` does`;
 }
 
 /** The verdict in words, for progress lines and timeouts. */

@@ -12,7 +12,7 @@ const CREDENTIAL = /(?:token|password|client-key-data)["']?:\s*["']?([^\s"',}]+)
 export const system: System<Client, Settings> = {
     name: "kubevirt",
     lookalike: "kubernetes",
-    uidsAreUnique: true,
+
     settings,
     connect: (settings) => new (require("./client/client") as typeof ClientModule).Client(settings),
     close: (client) => client.session.close(),

@@ -4,7 +4,7 @@ export class ConfirmedError extends Error {}
 /** A failure that may pass, such as a dropped connection or a busy server. The core reads again, then retries. */
 export class PassingError extends ConfirmedError {}
 
-/** A read that a working server puts off. Unlike an outage, it is waited out for the whole timeout. */
+/** A request that a working server puts off, and has not carried out. It is waited out for the whole timeout. */
 export class BusyError extends PassingError {}
 
 /** A create that the server refused because the name is in use. The core finds out whose object that is. */

@@ -13,12 +13,15 @@ export function mapValues<From, To>(bag: Record<string, From>, map: (value: From
 }
 
 /** Every value at a dotted path, where `*` stands for each item of a list or map. */
-export function valuesAt(root: unknown, path: string): unknown[] {
+export function valuesAt(root: unknown, path: string | string[]): unknown[] {
     const step = (value: unknown, key: string): unknown[] => {
         if (!isBag(value) && !Array.isArray(value)) return [];
         return key === "*" ? Object.values(value) : [(value as Bag)[key]];
     };
-    const found = path.split(".").reduce((values, key) => values.flatMap((value) => step(value, key)), [root]);
+    const found = (typeof path === "string" ? path.split(".") : path).reduce(
+        (values, key) => values.flatMap((value) => step(value, key)),
+        [root],
+    );
     return found.filter((value) => value != null);
 }
 
@@ -59,4 +62,22 @@ export function memoized<Key extends object, Value>(compute: (key: Key) => Value
 export function listSome(names: string[], most = 5): string {
     const quoted = names.slice(0, most).map((name) => `"${name}"`);
     return quoted.join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
+const STEP = /(?:^|\.)([^.[\]]+)|\[(\d+|\*)\]|\["([^"]*)"\]/gy;
+
+/** The keys in `status.addresses[0].ip` or `metadata.labels["example.com/tier"]`. Nothing if it is no such path. */
+export function keysOfPath(path: string): (string | number)[] | undefined {
+    const steps = [...path.matchAll(STEP)];
+    if (steps.length === 0 || steps.map(([whole]) => whole).join("") !== path) return undefined;
+    return steps.map(([, key, index, quoted]) => key ?? quoted ?? (index === "*" ? index : Number(index)));
+}
+
+/** A copy of `root` with what `other` has at a path, where `*` stands for every item. */
+export function takenFrom(other: unknown, root: unknown, [key, ...rest]: (string | number)[]): unknown {
+    if (key === undefined) return other;
+    const take = (item: unknown, at: string | number) =>
+        key === "*" || key === at ? takenFrom((other as Bag | undefined)?.[at], item, rest) : item;
+    if (Array.isArray(root)) return root.map(take);
+    return isBag(root) ? mapValues(key === "*" || rest.length > 0 ? root : { [key]: undefined, ...root }, take) : root;
 }

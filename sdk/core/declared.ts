@@ -1,6 +1,7 @@
 /** What the SDK knows of the resources that a program has declared. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Definition } from "../../providers/core/definition";
+import type { Dependant } from "../../providers/core/placement";
 import { Keyed } from "../../providers/util/shared-read";
 import type { Bag } from "../../providers/util/values";
 
@@ -13,6 +14,12 @@ export interface Declared {
     name: string | undefined;
     /** The connection in use, given or inherited. */
     connection: unknown;
+    logicalName: string;
+
+    /** Those that it cannot register before: its parent, its `dependsOn`, and those among its inputs. */
+    needs: Declared[];
+    /** Those whose data goes when it is replaced. */
+    dependants: { declared: Declared; standsOn: Dependant["standsOn"] }[];
     /** What stands for the resource when it is passed as an input. */
     reference(): unknown;
 }

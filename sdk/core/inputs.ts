@@ -30,3 +30,10 @@ export function mapLeaves(root: unknown, map: (leaf: unknown) => unknown): unkno
         return isBag(value) ? mapValues(value, (item) => mapLeaves(item, map)) : map(value);
     });
 }
+
+/** Maps the value at a path, or nothing if there is none, once it is there. */
+export function whenAt(root: unknown, [key, ...rest]: string[], map: (value: unknown) => unknown): unknown {
+    return whenResolved(root, (value) =>
+        key === undefined ? map(value) : whenAt(isBag(value) ? value[key] : undefined, rest, map),
+    );
+}

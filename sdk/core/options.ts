@@ -1,6 +1,7 @@
 /** Pulumi's resource options, as far as a dynamic resource has to see to them itself. */
 import * as pulumi from "@pulumi/pulumi";
-import type { Definition, Timeouts } from "../../providers/core/definition";
+import type { Definition } from "../../providers/core/definition";
+import type { Timeouts } from "../../providers/core/placement";
 import { pulumiType } from "../../providers/core/state";
 import { messageOf } from "../../providers/util/errors";
 import { shapeOf } from "../../providers/util/schema";

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Definition, Reference } from "../../providers/core/definition";
 import { isBag, type Bag } from "../../providers/util/values";
 import { declarationOf, programIndex, type Declared } from "./declared";
+import { link, standOn } from "./graph";
 import { isPending, mapAt, mapLeaves, whenResolved } from "./inputs";
 
 /** A copy with each of our resources replaced by what stands for it. */
@@ -55,7 +56,7 @@ export function withNameDependencies(definition: Definition, args: Bag, self: ()
                 .filter((other) => !differ(args.connection, other.args.connection))
                 .filter((other) => !within || !differ(scope, other.args[within]))
                 .filter((other) => link(self(), other))
-                .map((other) => other.resource.urn);
+                .map((other) => (standOn(self(), other, reference), other.resource.urn));
             const text = isBag(value) ? name : value;
             // Through the property rather than `dependsOn`, so that the engine also knows what a replacement takes along.
             return urns.length === 0 ? text : pulumi.all(urns).apply(() => text);
@@ -63,10 +64,17 @@ export function withNameDependencies(definition: Definition, args: Bag, self: ()
         return isBag(value) ? { ...value, name: dependent } : dependent;
     };
 
+    const noted = (value: unknown, reference: Reference) => {
+        void declaredAll.then(() => standOn(self(), declarationOf(value), reference));
+        return value;
+    };
+
     return Object.entries(definition.sdk.references ?? {}).reduce(
         (current, [path, reference]) =>
             mapAt(current, path.split("."), (value) =>
-                declarationOf(value) ? value : whenResolved(value, (resolved) => depend(resolved, reference)),
+                declarationOf(value)
+                    ? noted(value, reference)
+                    : whenResolved(value, (resolved) => depend(resolved, reference)),
             ) as Bag,
         args,
     );
@@ -84,15 +92,4 @@ function differ(one: unknown, other: unknown): boolean {
     };
     visit([left, right]);
     return plain && !isDeepStrictEqual(left, right);
-}
-
-const namesUsedBy = new WeakMap<Declared, Set<Declared>>();
-
-/** Records a dependency, unless it would close a circle, in which the program would wait for ever. */
-function link(from: Declared, to: Declared): boolean {
-    const reached = new Set([to]);
-    for (const one of reached) namesUsedBy.get(one)?.forEach((next) => reached.add(next));
-    if (reached.has(from)) return false;
-    namesUsedBy.set(from, (namesUsedBy.get(from) ?? new Set<Declared>()).add(to));
-    return true;
 }

@@ -6,7 +6,8 @@ import { forwarder, OWN_KEY, pulumiType } from "../../providers/core/state";
 import { shapeOf } from "../../providers/util/schema";
 import { mapValues, valuesAt, type Bag } from "../../providers/util/values";
 import { declare, type Declared } from "./declared";
-import { mapAt, whenResolved } from "./inputs";
+import { dependantsOf, needsOf } from "./graph";
+import { mapAt, whenAt, whenResolved } from "./inputs";
 import { addressOf, refuseUnworkable, timeoutsOf } from "./options";
 import { connectionOf, withNameDependencies, withReferences } from "./references";
 
@@ -74,6 +75,8 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
                 address: addressOf(definition, name, opts),
                 logicalName: name,
                 timeouts: timeoutsOf(definition, name, opts),
+                ignoreChanges: opts.ignoreChanges,
+                dependants: definition.sdk.isStoodOn ? dependantsOf(() => declared) : undefined,
             },
         };
         const secretOutputs = Object.entries(definition.sdk.outputs).flatMap(([key, kind]) =>
@@ -82,6 +85,8 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
         super(pulumiType(definition.token), name, properties, {
             ...opts,
             additionalSecretOutputs: [...secretOutputs, ...(opts.additionalSecretOutputs ?? [])],
+            // It is often first-boot data, and Pulumi would keep it in the clear. It compares the value alone.
+            replacementTrigger: opts.replacementTrigger == null ? undefined : pulumi.secret(opts.replacementTrigger),
             // `pulumi up --replace` never asks the provider.
             deleteBeforeReplace: opts.deleteBeforeReplace ?? (isExclusive(definition, given) || undefined),
         });
@@ -94,6 +99,9 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
             definition,
             args: given,
             name: physicalName,
+            logicalName: name,
+            needs: needsOf(given, opts),
+            dependants: [],
             connection,
             reference,
         };
@@ -112,12 +120,16 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
 }
 
 function withSecrets(definition: Definition, inputs: Bag): Bag {
-    const wrap = (current: unknown, { path, secret }: SecretField) =>
-        mapAt(current, path.split("."), (given) =>
-            secret === true
+    const hide =
+        ({ secret, where }: SecretField) =>
+        (given: unknown) => {
+            if (where)
+                return whenAt(inputs, where.path, (value) => (value === where.is ? pulumi.secret(given) : given));
+            return secret === true
                 ? pulumi.secret(given)
-                : whenResolved(given, (value) => (secret(value) ? pulumi.secret(value) : value)),
-        );
+                : whenResolved(given, (value) => (secret(value) ? pulumi.secret(value) : value));
+        };
+    const wrap = (current: unknown, field: SecretField) => mapAt(current, field.path, hide(field));
     return secretFields(definition.inputs).reduce(wrap, inputs) as Bag;
 }
 

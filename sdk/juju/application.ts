@@ -57,6 +57,8 @@ export interface ApplicationArgs extends InModelArgs {
     waitForActive?: Input<boolean>;
     /** Destroy the storage of units that are removed. Default `false`: it is detached. */
     destroyStorage?: Input<boolean>;
+    /** Agree that a unit which moves to another machine loses its storage under `destroyStorage`. Default `false`. */
+    allowDataLoss?: Input<boolean>;
     /** Remove units even if their hooks fail. Default `false`. */
     force?: Input<boolean>;
 }

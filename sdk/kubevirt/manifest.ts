@@ -5,9 +5,9 @@ import { crdKey, knownAs } from "../../providers/kubevirt/objects/inputs";
 import { CRD } from "../../providers/kubevirt/objects/object";
 import { manifest } from "../../providers/kubevirt/resources/manifest";
 import { ConfirmedError } from "../../providers/util/errors";
-import { isBag, valuesAt, type Bag } from "../../providers/util/values";
+import { valuesAt, type Bag } from "../../providers/util/values";
 import { call } from "../core/functions";
-import { mapAt, whenResolved } from "../core/inputs";
+import { whenResolved } from "../core/inputs";
 import { ConfirmedResource } from "../core/resource";
 import type { ObjectArgs, ObjectMeta } from "./common";
 
@@ -67,7 +67,7 @@ export class Manifest extends ConfirmedResource<ManifestArgs> {
 
     constructor(name: string, args: ManifestArgs, opts?: pulumi.CustomResourceOptions) {
         const object = whenResolved(args?.manifest, (given) =>
-            withSecretData(typeof given === "string" ? parse(name, given) : given),
+            typeof given === "string" ? parse(name, given) : given,
         );
         super(name, { ...args, manifest: object as KubernetesObject }, opts);
     }
@@ -88,17 +88,4 @@ function parse(name: string, text: string): Bag {
             `${what} holds ${object ? `${more.length + 1} objects. Use Manifests for several` : "no object"}`,
         );
     });
-}
-
-function withSecretData(object: unknown): unknown {
-    if (!isBag(object)) return object;
-    const hide = (value: unknown) =>
-        whenResolved(object.kind, (kind) => (kind === "Secret" ? pulumi.secret(value) : value));
-    // `kubectl apply` leaves a copy of the data in an annotation, which a saved Secret still holds.
-    const paths = [
-        ["data"],
-        ["stringData"],
-        ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"],
-    ];
-    return paths.reduce<unknown>((current, path) => mapAt(current, path, hide), object);
 }

@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Input, Output } from "@pulumi/pulumi";
+import { readObjects } from "../../providers/kubevirt/objects/documents";
 import { ConfirmedError } from "../../providers/util/errors";
 import { readTextFile } from "../../providers/util/text";
 import { valuesAt, type Bag } from "../../providers/util/values";
-import { readObjects } from "../../providers/kubevirt/objects/documents";
 import { call } from "../core/functions";
 import { isPending } from "../core/inputs";
 import type { ObjectArgs } from "./common";
@@ -48,14 +48,22 @@ export class Manifests extends pulumi.ComponentResource {
                 refuseUnmatched(`kubevirt:Manifests "${name}"`, found, { ...waitFor, ...failOn });
                 return found;
             });
-            const declared = entries.map(({ key, selectors, object }) => {
+            const declared = entries.map((entry) => {
+                const { key, selectors, object } = entry;
+                const aliases = otherKeysOf(entry, entries, usualNamespace(args)).map((other) => ({
+                    name: `${name}/${other}`,
+                }));
                 const pick = (all: Record<string, Input<Expectations>>) =>
                     selectors.map((one) => all[one]).find(Boolean);
                 const manifest = (isSecret ? pulumi.secret(object) : object) as KubernetesObject;
                 const childArgs = { ...shared, manifest, waitFor: pick(waitFor), failOn: pick(failOn) };
                 return [
                     key,
-                    new Manifest(`${name}/${key}`, childArgs, { parent: this, customTimeouts: opts.customTimeouts }),
+                    new Manifest(`${name}/${key}`, childArgs, {
+                        parent: this,
+                        aliases,
+                        customTimeouts: opts.customTimeouts,
+                    }),
                 ] as const;
             });
             return Object.fromEntries(declared);
@@ -101,6 +109,18 @@ function collect(subject: string, text: string | undefined, paths: string[]): En
         keys.add(key);
         return { key, selectors: [`${kind}/${name}`, kind], object };
     });
+}
+
+function usualNamespace({ connection }: ManifestsArgs): string {
+    const [own] = valuesAt(connection, "namespace");
+    return typeof own === "string" ? own : (new pulumi.Config("kubernetes").get("namespace") ?? "default");
+}
+
+/** Writing out the namespace that an object is in anyway, or ceasing to, must not make it another resource. */
+function otherKeysOf({ key, selectors: [bare = ""] }: Entry, entries: Entry[], usual: string): string[] {
+    const spelt = bare.replace("/", `/${usual}/`);
+    const isAlone = entries.filter(({ selectors }) => selectors[0] === bare).length === 1;
+    return isAlone && [bare, spelt].includes(key) ? [key === bare ? spelt : bare] : [];
 }
 
 function refuseUnmatched(subject: string, entries: Entry[], bySelector: object): void {

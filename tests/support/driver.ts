@@ -1,7 +1,8 @@
 /** Drives one resource's provider in this process, with the calls that the engine would make. */
 import { randomBytes } from "node:crypto";
-import type { Definition, Timeouts } from "../../providers/core/definition";
+import type { Definition } from "../../providers/core/definition";
 import { Deployment } from "../../providers/core/deployment";
+import type { Timeouts } from "../../providers/core/placement";
 import { createProvider } from "../../providers/core/provider";
 import { encodeInputs, OWN_KEY } from "../../providers/core/state";
 import type { Clock } from "../../providers/util/time";

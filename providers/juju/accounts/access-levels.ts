@@ -1,3 +1,4 @@
+import { interrupts } from "../../core/harm";
 import { act, settled, type Verdict } from "../../core/verdict";
 import type { Controller } from "../client/controller";
 import type { OnController } from "../models/common";
@@ -20,5 +21,7 @@ export function moveAccess(
     if (present === wanted) return settled();
     const action = wanted > present ? "grant" : "revoke";
     const access = levels[action === "grant" ? wanted : wanted + 1] ?? "";
-    return act(`${action} ${access} access`, (client) => modify(client, { action, access }));
+    return act(`${action} ${access} access`, (client) => modify(client, { action, access }), {
+        harm: action === "revoke" ? interrupts(`revoke ${access} access`, { askedBy: ["access"] }) : undefined,
+    });
 }

@@ -126,3 +126,12 @@ export const sameSet = (one: string[], other: string[]): boolean =>
 export function defined<T extends object>(values: T): Partial<T> {
     return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Partial<T>;
 }
+
+/** For `identity.place`: the model by its UUID, and the parts that were read of the object. */
+export function placeIn(
+    kind: string,
+    { model }: Partial<ModelMemo>,
+    ...parts: (string | undefined)[]
+): string | undefined {
+    return model?.[0] && [kind, model[0], ...parts].join(" ");
+}

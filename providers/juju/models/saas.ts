@@ -94,7 +94,10 @@ export function judgeConsumption(
     if (saas && !isStale)
         return isAlive(saas.life) ? undefined : pending(`the earlier SAAS "${saas.name}" is still being removed`);
     const step = saas ? `remove the SAAS "${saas.name}", whose offer has ended` : `consume ${url}`;
-    return act(step, (client) => advance(client, modelUuid, url, name), { maxRuns: saas && Infinity });
+    return act(step, (client) => advance(client, modelUuid, url, name), {
+        maxRuns: saas && Infinity,
+        createsLater: !!saas,
+    });
 }
 
 function advance(client: Controller, modelUuid: string, url: string, name: string | undefined): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Shape } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
+import { discards } from "../../core/harm";
 import { act, failed, settled } from "../../core/verdict";
 import { asJson, type Bag } from "../../util/values";
 import * as z from "../../util/zod";
@@ -145,8 +146,10 @@ export const cloud: Definition<CloudShape> = {
     removal: {
         observe: read,
         judge: ({ name }) =>
-            act("remove the cloud", (client) =>
-                unlessMissing(client.one("Cloud.RemoveClouds", { entities: [{ tag: `cloud-${name}` }] })),
+            act(
+                "remove the cloud",
+                (client) => unlessMissing(client.one("Cloud.RemoveClouds", { entities: [{ tag: `cloud-${name}` }] })),
+                { harm: discards("remove the cloud, and its credentials") },
             ),
     },
 

@@ -1,10 +1,21 @@
 import type { Definition, Named, Observe } from "../../core/definition";
+import { interrupts } from "../../core/harm";
 import { failed, pending, settled } from "../../core/verdict";
 import { MINUTE } from "../../util/time";
 import * as z from "../../util/zod";
 import { inWords, isAlive, type Status } from "../client/wire";
 import { connection } from "../connection";
-import { actIn, fixed, idParts, inModelInputs, observeIn, toModel, toOffer, type InModel } from "../models/common";
+import {
+    actIn,
+    fixed,
+    idParts,
+    inModelInputs,
+    observeIn,
+    placeIn,
+    toModel,
+    toOffer,
+    type InModel,
+} from "../models/common";
 import { modelIntents } from "../models/intents";
 import {
     judgeConsumption,
@@ -54,6 +65,7 @@ export const consumedOffer: Definition<ConsumedOfferShape> = {
     system: juju,
     inputs: consumedOfferInputs,
     identity: {
+        place: ({ name }, { memo }) => placeIn("saas", memo, name),
         naming: { from: nameFrom, random: false },
         key: ({ model, name }) => `${model}:${name}`,
         locate: (id) => idParts(id, "model", "name"),
@@ -104,10 +116,15 @@ export const consumedOffer: Definition<ConsumedOfferShape> = {
                     { grace: MINUTE },
                 );
             }
-            return actIn(want, "remove the SAAS", async (model) => {
-                await model.annotate({ [originKey(want.name)]: "" });
-                await removeSaas(model, want.name, want.force || hasEnded);
-            });
+            return actIn(
+                want,
+                "remove the SAAS",
+                async (model) => {
+                    await model.annotate({ [originKey(want.name)]: "" });
+                    await removeSaas(model, want.name, want.force || hasEnded);
+                },
+                { harm: interrupts(`remove the SAAS, and its ${relations} relation(s)`) },
+            );
         },
     },
 

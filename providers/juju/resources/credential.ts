@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Attempt, Shape } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
 import { secret } from "../../core/fields";
+import { discards, interrupts } from "../../core/harm";
 import { act, settled } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
@@ -102,6 +103,11 @@ export const credential: Definition<CredentialShape> = {
             return settled();
         // The one request both adds and overwrites, so the reading and the write must not be parted.
         return act("store the credential", (client) => store(client, want), {
+            harm:
+                seen &&
+                interrupts("write over the credential that models use", {
+                    askedBy: ["authType", "attributes", "kubeconfig", "context"],
+                }),
             lock: `credential ${want.cloud} ${want.name}`,
         });
     },
@@ -110,8 +116,10 @@ export const credential: Definition<CredentialShape> = {
         observe: read,
         judge(want, { owner }) {
             const credentials = [{ tag: credentialTag(idOf(want, owner)), force: false }];
-            return act("remove the credential", (client) =>
-                unlessMissing(client.one("Cloud.RevokeCredentialsCheckModels", { credentials })),
+            return act(
+                "remove the credential",
+                (client) => unlessMissing(client.one("Cloud.RevokeCredentialsCheckModels", { credentials })),
+                { harm: discards("remove the credential") },
             );
         },
     },

@@ -1,5 +1,6 @@
 import type { Attempt } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
+import { discards } from "../../core/harm";
 import { failed, pending, settled } from "../../core/verdict";
 import { stableAddress, stableHex } from "../../util/stable";
 import { MINUTE } from "../../util/time";
@@ -16,6 +17,7 @@ import {
     idParts,
     inModelInputs,
     observeIn,
+    placeIn,
     toModel,
     type InModel,
 } from "../models/common";
@@ -111,6 +113,7 @@ export const machine: Definition<MachineShape> = {
 
     timeouts: { create: 30 * MINUTE, update: 30 * MINUTE, delete: 15 * MINUTE },
     identity: {
+        place: (_, { memo, outputs }) => placeIn("machine", memo, outputs.machineId),
         naming: { from: looseNameFrom, random: true },
         key: ({ model, machineId, name }) => `${model}:${machineId ?? name}`,
         id: ({ model }, seen) => `${model}:${seen.id}`,
@@ -166,16 +169,15 @@ export const machine: Definition<MachineShape> = {
             const remove = (model: ModelSession) =>
                 unlessMissing(model.one("MachineManager.DestroyMachineWithParams", params));
             // A forced removal leaves the machine alive until its tenants have gone.
-            return actIn(
-                want,
-                "remove the machine",
-                remove,
-                want.force ? { repeatAfter: MINUTE, maxRuns: Infinity } : {},
-            );
+            return actIn(want, "remove the machine", remove, {
+                harm: discards(["remove the machine", ...tenants].join(" with ")),
+                ...(want.force && { repeatAfter: MINUTE, maxRuns: Infinity }),
+            });
         },
     },
 
     sdk: {
+        isStoodOn: true,
         outputs: { machineId: "in id", base: "plain", instanceId: "plain", hostname: "plain", addresses: "plain" },
         references: { model: toModel },
         sample({ name = "", base = "ubuntu@24.04", machineId = String(parseInt(stableHex(name, 2), 16)) }) {

@@ -1,7 +1,7 @@
 import type { Definition } from "../../core/definition";
 import * as z from "../../util/zod";
 import { moveAccess, type Modify } from "../accounts/access-levels";
-import { fixed, idParts, inModelInputs, observeIn, toModel, toUser, type InModel } from "../models/common";
+import { fixed, idParts, inModelInputs, observeIn, placeIn, toModel, toUser, type InModel } from "../models/common";
 import { modelIntents } from "../models/intents";
 import { userName } from "../notation/names";
 import { juju } from "../system";
@@ -32,7 +32,11 @@ export const modelAccess: Definition<ModelAccessShape> = {
     noun: "model access",
     system: juju,
     inputs: modelAccessInputs,
-    identity: { key: ({ model, user }) => `${model}:${user}`, locate: (id) => idParts(id, "model", "user") },
+    identity: {
+        place: ({ user }, { memo }) => placeIn("model access", memo, user.toLowerCase()),
+        key: ({ model, user }) => `${model}:${user}`,
+        locate: (id) => idParts(id, "model", "user"),
+    },
     recovery: { intents: modelIntents },
 
     observe: (client, want, attempt) =>

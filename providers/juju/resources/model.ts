@@ -1,11 +1,13 @@
 import type { Attempt, Shape, View } from "../../core/attempt";
 import type { Definition, Intents, Named } from "../../core/definition";
 import { allowDataLoss, field } from "../../core/fields";
+import { howToConsent } from "../../core/gate";
+import { discards } from "../../core/harm";
 import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
 import { MINUTE } from "../../util/time";
-import { mapValues, type Bag } from "../../util/values";
+import { listSome, mapValues, type Bag } from "../../util/values";
 import * as z from "../../util/zod";
 import type { Controller, ModelEntry } from "../client/controller";
 import type { ModelSession } from "../client/model";
@@ -67,6 +69,7 @@ interface ModelShape extends Shape {
     want: Want;
     seen: Seen;
     outputs: { uuid: string; name: string; owner: string; cloud: string; region: string; type: string };
+    atRemoval: { applications: string[] };
     client: Controller;
     memo: { config?: string[]; constraints?: string[]; annotations?: string[] };
 }
@@ -203,22 +206,34 @@ function judge(want: Want, seen: Seen | undefined, view: View<ModelShape>): Verd
     return annotations ? actIn(here, "set the annotations", (model) => model.annotate(annotations)) : settled();
 }
 
-const STORAGE_REMEDY =
-    "Set destroyStorage: true to destroy it with the model, and run `pulumi up` before destroying again";
+const hasAgreed = (want: Want) => want.allowDataLoss || want.force || want.destroyStorage !== undefined;
 
-async function destroy(client: Controller, want: Want, { uuid, isJuju4 }: Seen): Promise<void> {
+/** Those that Pulumi manages have gone by now. Who made the model for another may destroy it, but not look into it. */
+async function applicationsIn(client: Controller, { uuid }: Seen): Promise<string[]> {
+    const status = await client
+        .readModel(uuid, (model) => model.status())
+        .catch((error: unknown) => {
+            if (!hasCode(error, "unauthorized access")) throw error;
+        });
+    return [...(status?.applications ?? [])].filter(([, { life }]) => isAlive(life)).map(([name]) => name);
+}
+
+async function destroy(client: Controller, want: Want, { uuid, isJuju4 }: Seen, logicalName: string): Promise<void> {
+    const remedy = howToConsent("destroyStorage: true", logicalName);
     // Juju 4 destroys storage whatever it is asked, so the refusal has to be ours.
     if (isJuju4 && !want.destroyStorage) {
         const params = { patterns: [], "include-storage": true };
         const read = (model: ModelSession) => model.call<{ storage?: unknown[] | null }>("Client.FullStatus", params);
         if ((await client.readModel(uuid, read))?.storage?.length) {
-            throw new ConfirmedError(`it still has storage, which Juju 4 cannot release. ${STORAGE_REMEDY}`);
+            throw new ConfirmedError(`it still has storage, which Juju 4 cannot release, and would destroy. ${remedy}`);
         }
     }
     const models = [{ "model-tag": `model-${uuid}`, "destroy-storage": want.destroyStorage, force: want.force }];
     await unlessMissing(client.one("ModelManager.DestroyModels", { models })).catch((error: unknown) => {
         if (!(error instanceof Refusal && /persistent storage/.test(error.code + error.message))) throw error;
-        throw new ConfirmedError(`it still has persistent storage. ${STORAGE_REMEDY}; false leaves it in the cloud`);
+        throw new ConfirmedError(
+            `it still has persistent storage, which would be destroyed. ${remedy}. With false, it stays in the cloud`,
+        );
     });
 }
 
@@ -260,11 +275,27 @@ export const model: Definition<ModelShape> = {
         }),
     describe,
     removal: {
-        observe: (client, want, attempt) => observe(client, want, attempt, false),
-        judge(want, seen, { done }) {
+        async observe(client, want, attempt) {
+            const seen = await observe(client, want, attempt, false);
+            return (
+                seen && {
+                    ...seen,
+                    applications: isAlive(seen.info.life) && !hasAgreed(want) ? await applicationsIn(client, seen) : [],
+                }
+            );
+        },
+        judge(want, seen, { done, logicalName }) {
             const step = "destroy the model";
-            if (isAlive(seen.info.life) || (want.force && !done.has(step)))
-                return act(step, (client) => destroy(client, want, seen));
+            if (isAlive(seen.info.life) || (want.force && !done.has(step))) {
+                const { applications } = seen;
+                const harm = discards(
+                    applications.length > 0
+                        ? `destroy the applications ${listSome(applications)}, with their storage`
+                        : step,
+                    { needsConsent: applications.length > 0 },
+                );
+                return act(step, (client) => destroy(client, want, seen, logicalName), { harm });
+            }
             return pending(inWords(seen.info.status ?? { status: "destroying" }));
         },
     },

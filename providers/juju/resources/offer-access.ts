@@ -6,6 +6,7 @@ import { moveAccess, type Modify } from "../accounts/access-levels";
 import type { Controller } from "../client/controller";
 import { commonInputs, fixed, toOffer, toUser } from "../models/common";
 import { intentsIn } from "../models/intents";
+import { withoutController } from "../models/saas";
 import { offerUrl, parseOfferUrl, userName } from "../notation/names";
 import { juju } from "../system";
 
@@ -25,6 +26,8 @@ interface OfferAccessShape extends Shape {
     seen: { access: string };
     outputs: { offer: string; user: string; access: string };
     client: Controller;
+    /** As Juju spells it. */
+    memo: { url: string };
 }
 
 const EVERYONE = "everyone@external";
@@ -45,14 +48,17 @@ export const offerAccess: Definition<OfferAccessShape> = {
     system: juju,
     inputs: offerAccessInputs,
     identity: {
+        place: ({ offer, user }, { memo }) =>
+            `offer access ${memo.url ?? withoutController(offer)} ${user.toLowerCase()}`,
         key: ({ offer, user }) => `${offer}:${user}`,
         locate: (id) => ({ offer: id.slice(0, id.lastIndexOf(":")), user: id.slice(id.lastIndexOf(":") + 1) }),
         ownership: (want, seen) => (isDefault(want, seen.access) ? "ours" : undefined),
     },
     recovery: { intents: intentsIn((want) => parseOfferUrl(want.offer).model) },
 
-    async observe({ offering }, want) {
+    async observe({ offering }, want, { memo }) {
         const offer = await offering.offer(want.offer);
+        if (offer) memo.url = offer["offer-url"];
         if (offer && !(await offering.administers(offer)))
             throw new ConfirmedError("only an admin of the offer can see who has access to it");
         const access = offer?.users?.find(({ user }) => user.toLowerCase() === want.user.toLowerCase())?.access;

@@ -1,6 +1,7 @@
 import type { Attempt, View } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
 import { field, type Comparison, type Stored } from "../../core/fields";
+import { interrupts } from "../../core/harm";
 import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
@@ -82,7 +83,11 @@ function judge(want: Want, seen: OfferDetails | undefined, { memo }: View<OfferS
     if (sameSet(endpointsOf(seen), want.endpoints)) return settled();
     if (memo.immutable)
         return failed(`it offers ${endpointsOf(seen).join(", ")}, and Juju 4 cannot change an offer's endpoints`);
-    return act("change the endpoints", (client) => write(client, want));
+    return act("change the endpoints", (client) => write(client, want), {
+        harm: endpointsOf(seen).every((name) => want.endpoints.includes(name))
+            ? undefined
+            : interrupts("stop offering an endpoint", { askedBy: ["endpoints"] }),
+    });
 }
 
 function judgeRemoval({ force }: Want, seen: OfferDetails): Verdict<OnController> {
@@ -97,15 +102,18 @@ function judgeRemoval({ force }: Want, seen: OfferDetails): Verdict<OnController
                 `each of ${ids.join(", ")}, or set force: true`,
         );
     }
-    return act("remove the offer", (client: Controller) =>
-        unlessMissing(
-            client.one("ApplicationOffers.DestroyOffers", { "offer-urls": [seen["offer-url"]], force }),
-        ).catch((error: unknown) => {
-            // One reading can list fewer connections than there are.
-            throw error instanceof Refusal && /has \d+ (relation|connection)/.test(error.message)
-                ? new PassingError(error.message)
-                : error;
-        }),
+    return act(
+        "remove the offer",
+        (client: Controller) =>
+            unlessMissing(
+                client.one("ApplicationOffers.DestroyOffers", { "offer-urls": [seen["offer-url"]], force }),
+            ).catch(async (error: unknown) => {
+                // One reading can list fewer connections than there are.
+                const isInUse =
+                    error instanceof Refusal && (await client.offer(seen["offer-url"]))?.connections?.length;
+                throw isInUse ? new PassingError(error.message) : error;
+            }),
+        { harm: interrupts(["remove the offer", ...new Set(consumers)].join(", cutting off ")) },
     );
 }
 

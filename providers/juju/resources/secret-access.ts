@@ -1,9 +1,19 @@
 import type { Definition } from "../../core/definition";
+import { interrupts } from "../../core/harm";
 import { settled } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
 import type { ModelSession } from "../client/model";
-import { actIn, fixed, inModelInputs, observeIn, toApplication, toModel, type InModel } from "../models/common";
+import {
+    actIn,
+    fixed,
+    inModelInputs,
+    observeIn,
+    placeIn,
+    toApplication,
+    toModel,
+    type InModel,
+} from "../models/common";
 import { modelIntents } from "../models/intents";
 import { applicationName } from "../notation/names";
 import { juju } from "../system";
@@ -35,6 +45,7 @@ export const secretAccess: Definition<SecretAccessShape> = {
     system: juju,
     inputs: secretAccessInputs,
     identity: {
+        place: ({ application }, { memo, outputs }) => placeIn("secret access", memo, outputs.uri, application),
         key: ({ model, application, secret }) => `${model}:${application}:${secret}`,
         locate(id) {
             const [model, application, ...secret] = id.split(":");
@@ -54,7 +65,10 @@ export const secretAccess: Definition<SecretAccessShape> = {
         seen ? settled() : actIn(want, "grant the secret", (model) => change(model, want, "GrantSecret")),
     describe: ({ application }, { uri }) => ({ uri, application }),
     removal: {
-        judge: (want) => actIn(want, "revoke the secret", (model) => change(model, want, "RevokeSecret")),
+        judge: (want) =>
+            actIn(want, "revoke the secret", (model) => change(model, want, "RevokeSecret"), {
+                harm: interrupts(`take the secret from ${want.application}`),
+            }),
     },
 
     sdk: {

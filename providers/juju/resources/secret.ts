@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Attempt } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
 import { secret as secretField } from "../../core/fields";
+import { discards, interrupts } from "../../core/harm";
 import { settled } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import { stableHex } from "../../util/stable";
@@ -131,8 +132,11 @@ export const secret: Definition<SecretShape> = {
         });
         if (Object.keys(changes).length === 0) return settled();
         const args = [{ uri: seen.uri, "existing-label": "", ...changes }];
-        return actIn(want, `set its ${Object.keys(changes).join(" and ")}`, (model) =>
-            model.one("Secrets.UpdateSecrets", { args }),
+        return actIn(
+            want,
+            `set its ${Object.keys(changes).join(" and ")}`,
+            (model) => model.one("Secrets.UpdateSecrets", { args }),
+            { harm: changes.content && interrupts("give the secret's consumers a new value", { askedBy: ["value"] }) },
         );
     },
     // A changed value is never copied into state. A refresh marks the secret for repair instead.
@@ -141,8 +145,11 @@ export const secret: Definition<SecretShape> = {
     removal: {
         observe: read,
         judge: (want, { uri }) =>
-            actIn(want, "remove the secret", (model) =>
-                unlessMissing(model.one("Secrets.RemoveSecrets", { args: [{ uri, label: "" }] })),
+            actIn(
+                want,
+                "remove the secret",
+                (model) => unlessMissing(model.one("Secrets.RemoveSecrets", { args: [{ uri, label: "" }] })),
+                { harm: discards("remove the secret and all its revisions") },
             ),
     },
 

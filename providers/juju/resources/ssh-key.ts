@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import type { Definition } from "../../core/definition";
+import { interrupts } from "../../core/harm";
 import { settled } from "../../core/verdict";
 import { ConfirmedError, messageOf } from "../../util/errors";
 import { parsedWith } from "../../util/schema";
 import { cleanText } from "../../util/text";
 import * as z from "../../util/zod";
-import { actIn, fixed, inModelInputs, observeIn, toModel, type InModel } from "../models/common";
+import { actIn, fixed, inModelInputs, observeIn, placeIn, toModel, type InModel } from "../models/common";
 import { modelIntents } from "../models/intents";
 import { juju } from "../system";
 
@@ -67,6 +68,7 @@ export const sshKey: Definition<SshKeyShape> = {
     system: juju,
     inputs: sshKeyInputs,
     identity: {
+        place: (_, { memo, outputs }) => placeIn("key", memo, outputs.fingerprint),
         key: (want) => `${want.model}:${wantedFingerprint(want)}`,
         locate: (id) => ({ model: id.slice(0, id.indexOf(":")), fingerprint: id.slice(id.indexOf(":") + 1) }),
     },
@@ -92,17 +94,22 @@ export const sshKey: Definition<SshKeyShape> = {
     removal: {
         judge(want, line, { notes }) {
             if (notes.isLast) return settled();
-            return actIn(want, "remove the key", async (model, attempt) => {
-                const { user, isJuju4 } = await model.about();
-                const params = { user, "ssh-keys": [isJuju4 ? line : fingerprintOf(line)] };
-                await model.one("KeyManager.DeleteKeys", params).catch((error: unknown) => {
-                    if (/key not found/.test(messageOf(error))) return;
-                    if (!/cannot delete all keys/.test(messageOf(error))) throw error;
-                    // Failing would block the destroy of the model, which is the only way to be rid of it.
-                    attempt.warn("Juju refuses to remove a model's last key, so it stays, and still grants access");
-                    attempt.notes.isLast = true;
-                });
-            });
+            return actIn(
+                want,
+                "remove the key",
+                async (model, attempt) => {
+                    const { user, isJuju4 } = await model.about();
+                    const params = { user, "ssh-keys": [isJuju4 ? line : fingerprintOf(line)] };
+                    await model.one("KeyManager.DeleteKeys", params).catch((error: unknown) => {
+                        if (/key not found/.test(messageOf(error))) return;
+                        if (!/cannot delete all keys/.test(messageOf(error))) throw error;
+                        // Failing would block the destroy of the model, which is the only way to be rid of it.
+                        attempt.warn("Juju refuses to remove a model's last key, so it stays, and still grants access");
+                        attempt.notes.isLast = true;
+                    });
+                },
+                { harm: interrupts("take the key off the model's machines") },
+            );
         },
     },
 

@@ -1,6 +1,7 @@
 import type { Shape } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
 import { field, secret, type Comparison, type Stored } from "../../core/fields";
+import { discards, interrupts } from "../../core/harm";
 import { act, failed, settled } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
@@ -62,6 +63,7 @@ export const user: Definition<UserShape> = {
     inputs: userInputs,
 
     identity: {
+        place: ({ name }) => `user ${name.toLowerCase()}`,
         naming: { from: looseNameFrom, random: false },
         key: ({ name }) => name,
         locate: (name) => ({ name }),
@@ -87,18 +89,25 @@ export const user: Definition<UserShape> = {
                 client.one("UserManager.EnableUser", { entities: entitiesOf(name) }),
             );
         if (seen.hasPassword) return settled();
-        return act("set the password", (client) =>
-            client.one("UserManager.SetPassword", { changes: [{ tag: `user-${name}`, password }] }),
+        return act(
+            "set the password",
+            (client) => client.one("UserManager.SetPassword", { changes: [{ tag: `user-${name}`, password }] }),
+            { harm: interrupts("replace the user's password", { askedBy: ["password"] }) },
         );
     },
     describe: ({ name }, seen) => ({ name, displayName: seen["display-name"] }),
     removal: {
         observe: readAccount,
         judge: ({ name }) =>
-            act("remove the user", (client) =>
-                client.one("UserManager.RemoveUser", { entities: entitiesOf(name) }).catch(async (error: unknown) => {
-                    if (await findUser(client, name)) throw error;
-                }),
+            act(
+                "remove the user",
+                (client) =>
+                    client
+                        .one("UserManager.RemoveUser", { entities: entitiesOf(name) })
+                        .catch(async (error: unknown) => {
+                            if (await findUser(client, name)) throw error;
+                        }),
+                { harm: discards("remove the user, and all their grants") },
             ),
     },
 

@@ -76,6 +76,13 @@ export class Client {
         return this.listings.for(JSON.stringify([await this.collectionOf(ref), label]))();
     }
 
+    /** The metadata of all objects of a kind, in one namespace or in all. */
+    async all(kind: Kind, namespace?: string): Promise<Live[]> {
+        const resource = await this.resourceOf(kind);
+        const within = namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
+        return resource ? this.list(`${rootOf(kind.apiVersion)}${within}/${resource.name}`, "") : [];
+    }
+
     async apply(object: Declared, force: boolean): Promise<Live> {
         return this.session.call<Live>("PATCH", await this.pathOf(refTo(object)), {
             body: object,

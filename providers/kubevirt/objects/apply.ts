@@ -1,5 +1,6 @@
 /** Server-side apply: when it is due, and what it leaves in state. */
 import { isDeepStrictEqual } from "node:util";
+import type { Harm } from "../../core/harm";
 import { act, failed, pending, type Verdict } from "../../core/verdict";
 import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
 import { formatDuration, SECOND } from "../../util/time";
@@ -26,6 +27,8 @@ export interface Application {
     annotations?: Record<string, string>;
     /** Throws what is better found before there is an object. */
     beforeCreate?(): void;
+    /** Of an apply to an object that is there. */
+    harm?: Harm;
     onApplied?(attempt: ObjectAttempt): void;
 }
 
@@ -52,7 +55,9 @@ export function judgeApplied(
         return pending("the write does not show yet");
     if (memo.outline === outline(declared) && isDeepStrictEqual(liveForm(declared, live, view), declared))
         return undefined;
-    return act("apply the declared fields", (client, attempt) => apply(client, application, live, attempt));
+    return act("apply the declared fields", (client, attempt) => apply(client, application, live, attempt), {
+        harm: application.harm,
+    });
 }
 
 async function apply(client: Client, application: Application, live: Live | undefined, attempt: ObjectAttempt) {

@@ -1,18 +1,17 @@
 /** `waitFor` and `failOn`: what users say of fields and conditions. */
 import { failed, pending, settled, type Failed, type Pending, type Settled } from "../../core/verdict";
 import { ConfirmedError, messageOf } from "../../util/errors";
+import { keysOfPath } from "../../util/values";
 import * as z from "../../util/zod";
 import { conditionOf, isKind, member, quote, VIRTUAL_MACHINE, type Live } from "./object";
 
-const STEP = /(?:^|\.)([^.[\]]+)|\[(\d+)\]|\["([^"]*)"\]/gy;
-
 /** The keys in `status.addresses[0].ip` or `metadata.labels["example.com/tier"]`. */
 export function parsePath(path: string): (string | number)[] {
-    const steps = [...path.matchAll(STEP)];
-    if (steps.length === 0 || steps.map(([whole]) => whole).join("") !== path) {
+    const keys = keysOfPath(path);
+    if (!keys || path.includes("[*]")) {
         throw new ConfirmedError('is not a path like status.phase, status.addresses[0].ip or metadata.labels["a.b/c"]');
     }
-    return steps.map(([, key, index, quoted]) => key ?? quoted ?? Number(index));
+    return keys;
 }
 
 const fields = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).superRefine((all, context) => {

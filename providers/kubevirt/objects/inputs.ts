@@ -61,9 +61,9 @@ export function moveEffect(before: string | undefined, after: string | undefined
 }
 
 /** A plain name that means an object of this kind, whichever class declares it. */
-export function toKind(kind: string): Reference {
+export function toKind(kind: string, standsOn?: Reference["standsOn"]): Reference {
     const to = ["kubevirt:Manifest", "kubevirt:DataVolume"];
-    return { to, as: (name) => `${kind}/${name}` };
+    return { to, as: (name) => `${kind}/${name}`, standsOn };
 }
 
 /** What `toKind` finds a resource by. A DataVolume's claim has its name, and either may be meant. */

@@ -1,6 +1,7 @@
 /** What all Kubernetes resources do alike: naming, reading, ownership and removal. */
 import type { Attempt, Shape, View } from "../../core/attempt";
 import type { Identity, Naming } from "../../core/definition";
+import { discards, type Harm } from "../../core/harm";
 import { act, pending, type Act, type Pending } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
@@ -115,10 +116,18 @@ export const byUid = {
     },
 } satisfies Partial<Identity<ObjectShape>>;
 
-export function judgeDeletion(_want: unknown, { object, leftover }: ObjectShape["seen"]): Act<ObjectShape> | Pending {
+export function judgeDeletion(
+    _want: unknown,
+    { object, leftover }: ObjectShape["seen"],
+    _view: unknown,
+    along?: Harm,
+): Act<ObjectShape> | Pending {
     const { name, deletionTimestamp, finalizers = [] } = object.metadata;
     const subject = leftover ? `its ${object.kind} ${name}` : "it";
-    if (!deletionTimestamp) return act(`delete ${subject}`, (client) => client.delete(object));
+    if (!deletionTimestamp)
+        return act(`delete ${subject}`, (client) => client.delete(object), {
+            harm: along ?? discards(`delete ${subject}`),
+        });
     if (finalizers.length > 0) return pending(`${subject} is held by the finalizers ${finalizers.join(", ")}`);
     const remaining = object.kind === "Namespace" ? object.status?.conditions : undefined;
     const reasons = remaining?.filter(({ status }) => status === "True").map(({ message }) => message) ?? [];

@@ -1,5 +1,6 @@
 /** What KubeVirt's status says of a VM and its running instance. */
 import { isIPv4, isIPv6 } from "node:net";
+import { interrupts, type Harm } from "../../core/harm";
 import { valuesAt } from "../../util/values";
 import { conditionOf, holds, quote, type Live } from "../objects/object";
 import { volumeFault, volumeProgress, type Volume } from "./volume-status";
@@ -108,4 +109,10 @@ export function describeGuest(guest: Guest, name = interfaceNames(guest.object.s
         node: guest.instance?.status?.nodeName,
         restartRequired: needsRestart(guest),
     };
+}
+
+/** The harm of applying a spec, where that stops a guest which may be running. */
+export function halting(spec: unknown, live: Live<unknown> | undefined, askedBy: string[]): Harm | undefined {
+    const halts = live && runStrategyOf(spec) === "Halted" && runStrategyOf(live.spec) !== "Halted";
+    return halts ? interrupts("stop the guest", { askedBy }) : undefined;
 }

@@ -3,8 +3,10 @@ import { Readable } from "node:stream";
 import type { Attempt, Shape } from "../../core/attempt";
 import type { Definition, Observe } from "../../core/definition";
 import { adopt, field } from "../../core/fields";
+import { discards, interrupts, type Harm } from "../../core/harm";
 import { act, failed, settled, warning, type Act, type Verdict } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
+import { listSome } from "../../util/values";
 import type { Libvirt } from "../client/client";
 import { Code, unless } from "../client/rpc/errors";
 import * as volumes from "../client/rpc/volumes";
@@ -14,7 +16,7 @@ import { runningGuests, type RunningGuest } from "../guests/running";
 import { holdsFiles } from "../storage/pool-view";
 import { POOL_REFERENCE } from "../storage/reference";
 import {
-    judgeUnfinished,
+    clearAway,
     makeVolume,
     observeStored,
     removeVolume,
@@ -45,6 +47,8 @@ export interface Generated<Want extends StoredVolume["want"], Memo = unknown> ex
     notes: StoredVolume["notes"];
 }
 
+const CONTENT = ["userData", "metaData", "networkConfig", "vendorData", "content"];
+
 interface Drive {
     guest: RunningGuest;
     /** The device with the volume in it. */
@@ -72,12 +76,16 @@ function drivesOf(guest: RunningGuest, path: string): Drive[] {
 }
 
 /** Each guest has the old file open, so it is ejected first, and the new one put in afterwards. */
-function changeMedia(step: string, drives: Drive[]): Act<StoredVolume> {
-    return act(step, async (libvirt) => {
-        for (const { guest, loaded, isEmpty } of drives) {
-            await mediaChange(libvirt, guest.handle, isEmpty ? loaded : without(loaded, "source", "backingStore"));
-        }
-    });
+function changeMedia(step: string, drives: Drive[], harm?: Harm): Act<StoredVolume> {
+    return act(
+        step,
+        async (libvirt) => {
+            for (const { guest, loaded, isEmpty } of drives) {
+                await mediaChange(libvirt, guest.handle, isEmpty ? loaded : without(loaded, "source", "backingStore"));
+            }
+        },
+        { harm },
+    );
 }
 
 async function write(
@@ -120,8 +128,10 @@ export function generated<S extends Generated<StoredVolume["want"]>>(content: Co
         // There is no `drift`: what it holds instead may be secret. The verdict alone marks it for repair.
         judge(want, seen, view): Verdict<Base> {
             if (!seen) {
-                const writing = act<Base>("write it", (libvirt, attempt) =>
-                    write(libvirt, want, bytesOf(want, attempt), attempt),
+                const writing = act<Base>(
+                    "write it",
+                    (libvirt, attempt) => write(libvirt, want, bytesOf(want, attempt), attempt),
+                    { createsLater: true },
                 );
                 return warning(content.warning?.(want), writing);
             }
@@ -131,15 +141,24 @@ export function generated<S extends Generated<StoredVolume["want"]>>(content: Co
             if (seen.isCurrent) return empty?.length ? changeMedia("put it into its guests' drives", empty) : settled();
             if (view.notes.whole)
                 return failed("it does not hold what was written. Is the pool full?", { grace: 3000 });
-            if (loaded?.length) return changeMedia("eject it from its guests' drives", loaded);
-            const unfinished = judgeUnfinished(seen, view);
-            if (unfinished) return unfinished;
+            const guests = listSome(loaded?.map(({ guest }) => guest.handle.name) ?? []);
+            if (loaded?.length)
+                return changeMedia(
+                    "eject it from its guests' drives",
+                    loaded,
+                    interrupts(`eject it from ${guests}`, { askedBy: CONTENT }),
+                );
+            if (view.making) return clearAway(seen);
             if (!view.before)
                 return failed("it holds other content, and adopting never rewrites data. Choose another name");
-            return act("replace its content", (libvirt, attempt) => {
-                attempt.warn(content.changeWarning);
-                return removeVolume(libvirt, seen.handle, attempt);
-            });
+            return act(
+                "replace its content",
+                (libvirt, attempt) => {
+                    attempt.warn(content.changeWarning);
+                    return removeVolume(libvirt, seen.handle, attempt);
+                },
+                { harm: discards("write over what it holds", { askedBy: CONTENT }) },
+            );
         },
         describe: ({ name }, { path }) => ({ name, path }),
         removal: { ...stored.removal, observe: (...args) => stored.removal.observe(...args).then(unread) },

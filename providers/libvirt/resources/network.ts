@@ -1,17 +1,27 @@
 import type { Shape } from "../../core/attempt";
 import type { Definition } from "../../core/definition";
+import { interrupts } from "../../core/harm";
 import { act, failed, remembering, settled, warning, type Verdict } from "../../core/verdict";
 import { stableHex, stableUuid } from "../../util/stable";
 import { SECOND } from "../../util/time";
 import { listSome } from "../../util/values";
 import type { Libvirt } from "../client/client";
-import { asNameTaken, Code, unless } from "../client/rpc/errors";
+import { Code, unless } from "../client/rpc/errors";
 import * as networks from "../client/rpc/networks";
 import { guestsOn } from "../guests/running";
 import { isBeingAdopted, newUuid } from "../identity/adoption";
 import { intents } from "../identity/intents";
 import { naming } from "../identity/naming";
-import { applyChanges, declaredEntries, networkChanges, type Change, type Entry } from "../networks/entries";
+import {
+    applyChanges,
+    changesFor,
+    declaredEntries,
+    entriesIn,
+    networkChanges,
+    supersedes,
+    type Change,
+    type Entry,
+} from "../networks/entries";
 import { networkInputs, networkRules, type NetworkWant } from "../networks/inputs";
 import { cidrOf, layoutDrift, networkXml, revisedXml } from "../networks/layout";
 import { readNetwork, type NetworkReading } from "../networks/reading";
@@ -26,12 +36,16 @@ interface Network extends Shape {
     client: Libvirt;
     /** Digests of the entries that this resource has declared, as opposed to those of guests and other tools. */
     memo: { entries: string[] };
+    notes: { orphans: Entry[] };
 }
 
 /** For guests whose own deletes the engine could not order before this one. */
 const GUESTS_GRACE = 3 * SECOND;
 
 const digest = ({ xml }: Entry) => stableHex(xml, 8);
+
+/** What guests and others had in each network that this run has removed. Its replacement gets that back. */
+const orphans = () => new Map<string, Entry[]>();
 
 export const network: Definition<Network> = {
     token: "libvirt:Network",
@@ -48,7 +62,10 @@ export const network: Definition<Network> = {
     },
     recovery: { intents },
 
-    observe: (libvirt, want) => observe(libvirt, want, (reading) => isOutdated(want, reading)),
+    observe(libvirt, want, { notes }) {
+        notes.orphans = libvirt.shared(orphans).get(want.name);
+        return observe(libvirt, want, (reading) => isOutdated(want, reading));
+    },
     observeFor: {
         // With nothing declared to hold it to, it is shown as it runs.
         async get(libvirt, want) {
@@ -60,9 +77,19 @@ export const network: Definition<Network> = {
         const { memo } = view;
         if (!seen) {
             const xml = serialize(networkXml(want, newUuid(view)));
-            return act("define it", (libvirt) => libvirt.call(networks.define, xml).catch(asNameTaken));
+            return act("define it", (libvirt) => libvirt.call(networks.define, xml));
         }
-        const changes = networkChanges(want, seen, (entry) => !!memo.entries?.includes(digest(entry)));
+        const isFree = (entry: Entry) =>
+            ![...entriesIn(seen.defined), ...declaredEntries(want)].some(
+                (other) =>
+                    other.xml !== entry.xml &&
+                    other.kind === entry.kind &&
+                    (other.address === entry.address || supersedes(other, entry)),
+            );
+        const changes = [
+            ...networkChanges(want, seen, (entry) => !!memo.entries?.includes(digest(entry))),
+            ...changesFor(seen, view.notes.orphans?.filter(isFree) ?? [], () => false),
+        ];
         const obstacle = isBeingAdopted(seen.handle, view) && obstacleToAdoption(want, seen, changes);
         if (obstacle) return failed(`${obstacle}. Adopt it as it is, then change it`);
 
@@ -99,14 +126,21 @@ export const network: Definition<Network> = {
     },
     removal: {
         observe: (libvirt, want) => observe(libvirt, want, () => true),
-        judge(_want, { handle, live, guests }) {
+        judge(want, { handle, defined, live, guests }, { memo }) {
             if (guests.length > 0) {
                 const reason = `the running guests ${listSome(guests)} are still attached to it. Stop or move them first`;
                 return failed(reason, { grace: GUESTS_GRACE });
             }
-            return live
-                ? act("stop it", (libvirt) => libvirt.call(networks.stop, handle))
-                : act("remove it", (libvirt) => libvirt.call(networks.undefine, handle));
+            if (live) return act("stop it", (libvirt) => libvirt.call(networks.stop, handle));
+            return act(
+                "remove it",
+                (libvirt) => {
+                    const isOthers = (entry: Entry) => entry.kind !== "range" && !memo.entries?.includes(digest(entry));
+                    libvirt.shared(orphans).set(want.name, entriesIn(defined).filter(isOthers));
+                    return libvirt.call(networks.undefine, handle);
+                },
+                { harm: interrupts("take away its guests' reservations") },
+            );
         },
     },
 

@@ -5,20 +5,20 @@ import type { Attempt, Shape } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
 import { adopt, field, type Comparison, type Stored } from "../../core/fields";
 import { act, failed, settled } from "../../core/verdict";
-import { ConfirmedError } from "../../util/errors";
+import { BusyError, ConfirmedError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
 import { SECOND } from "../../util/time";
 import { asJson, listSome } from "../../util/values";
 import * as z from "../../util/zod";
 import type { Libvirt } from "../client/client";
-import { asNameTaken, LibvirtError } from "../client/rpc/errors";
+import { Code, LibvirtError } from "../client/rpc/errors";
 import type { PoolHandle } from "../client/rpc/handles";
 import { EVERYTHING } from "../client/rpc/host";
 import * as pools from "../client/rpc/pools";
 import { connection } from "../connection";
 import { intents } from "../identity/intents";
 import { naming } from "../identity/naming";
-import { holdsFiles, readPool, viewOf, type PoolReading } from "../storage/pool-view";
+import { holdsFiles, readPool, unlessBusy, viewOf, type PoolReading } from "../storage/pool-view";
 import { liveSource, permissions, poolSource, poolXml } from "../storage/pool-xml";
 import { system } from "../system";
 import { objectName, Xml, xmlText } from "../xml";
@@ -123,6 +123,7 @@ export const pool: Definition<Pool> = {
     },
 
     sdk: {
+        isStoodOn: true,
         outputs: { name: "in id", uuid: "plain", path: "plain" },
         sample(want) {
             const handle = { name: want.name, uuid: stableUuid(`pool ${want.name}`) };
@@ -153,7 +154,7 @@ async function contentsOf(libvirt: Libvirt, handle: PoolHandle): Promise<string[
 
 async function define(libvirt: Libvirt, want: Pool["want"]): Promise<void> {
     // With a UUID of its own, a definition can never overwrite another.
-    await libvirt.call(pools.define, { xml: poolXml(want, randomUUID()), flags: 0 }).catch(asNameTaken);
+    await libvirt.call(pools.define, { xml: poolXml(want, randomUUID()), flags: 0 });
 }
 
 async function starts(libvirt: Libvirt, handle: PoolHandle): Promise<boolean> {
@@ -161,8 +162,11 @@ async function starts(libvirt: Libvirt, handle: PoolHandle): Promise<boolean> {
         await libvirt.call(pools.start, { pool: handle, flags: 0 });
         return true;
     } catch (error) {
-        if (error instanceof LibvirtError) return /already active/.test(error.message);
-        throw error;
+        if (!(error instanceof LibvirtError)) throw error;
+        if ((await libvirt.call(pools.isActive, handle)) === 1) return true;
+        // It is starting already.
+        if (error.code === Code.invalidOperation) throw new BusyError(error.message);
+        return false;
     }
 }
 
@@ -170,15 +174,21 @@ async function starts(libvirt: Libvirt, handle: PoolHandle): Promise<boolean> {
 async function start(libvirt: Libvirt, want: Pool["want"], handle: PoolHandle, attempt: Attempt<Pool>): Promise<void> {
     if (holdsFiles(want.type) || want.initialize) {
         if (await starts(libvirt, handle)) return;
+        if (want.type === "dir" && !(attempt.making && attempt.neverConfirmed)) {
+            throw new ConfirmedError(
+                `its directory ${want.path} cannot be opened. Is its disk mounted? Mount it and run the command again. ` +
+                    "If the directory is lost for good, make it anew by hand",
+            );
+        }
         if (want.type === "dir") attempt.memo.madeDirectory = true;
-        const formats = want.initialize && (want.type === "fs" || want.type === "logical");
+        const formats = want.initialize && attempt.neverConfirmed && (want.type === "fs" || want.type === "logical");
         await libvirt.call(pools.build, { pool: handle, flags: formats ? pools.NO_OVERWRITE : 0 });
     }
     await libvirt.call(pools.start, { pool: handle, flags: 0 });
 }
 
 async function remove(libvirt: Libvirt, { handle, active }: PoolReading, withDirectory: boolean): Promise<void> {
-    if (active) await libvirt.call(pools.stop, handle);
+    if (active) await unlessBusy(libvirt, handle.name, libvirt.call(pools.stop, handle), [Code.internal]);
     try {
         // This is `rmdir`: it cannot delete a file.
         if (withDirectory) await libvirt.call(pools.removeStorage, { pool: handle, flags: 0 });

@@ -1,7 +1,8 @@
 import { Semaphore } from "async-mutex";
+import { BusyError } from "../../util/errors";
 import { Keyed, recentRead, sharedRead } from "../../util/shared-read";
 import type { Libvirt } from "../client/client";
-import { Code, unless } from "../client/rpc/errors";
+import { Code, hasCode, unless } from "../client/rpc/errors";
 import type { PoolHandle } from "../client/rpc/handles";
 import * as pools from "../client/rpc/pools";
 import { Xml } from "../xml";
@@ -32,6 +33,22 @@ export function holdsFiles(type: string): boolean {
     return ["dir", "fs", "netfs"].includes(type);
 }
 
+/** libvirt says "not now" under the same codes as "the pool is stopped". That the pool still runs tells them apart. */
+export async function unlessBusy<T>(
+    libvirt: Libvirt,
+    pool: string,
+    call: Promise<T>,
+    codes: number[] = [Code.invalidOperation],
+): Promise<T> {
+    try {
+        return await call;
+    } catch (error) {
+        throw hasCode(error, ...codes) && (await readPool(libvirt, pool))?.active
+            ? new BusyError(error.message)
+            : error;
+    }
+}
+
 const CREATES_AT_ONCE = 4;
 
 /**
@@ -41,12 +58,20 @@ const CREATES_AT_ONCE = 4;
 export class PoolView {
     private readonly turns = new Semaphore(CREATES_AT_ONCE);
     private readonly refresh: (since: number) => Promise<void>;
+    /** Whether a resource of this run lives in the pool, as opposed to its being someone else's. */
+    isInUse = false;
     readonly read: () => Promise<PoolReading | undefined>;
 
     constructor(libvirt: Libvirt, name: string) {
         this.read = sharedRead(() => readPool(libvirt, name));
         const refresh = async () =>
-            libvirt.call(pools.refresh, { pool: await libvirt.call(pools.lookUp, name), flags: 0 });
+            // A refresh that really fails stops the pool.
+            unlessBusy(
+                libvirt,
+                name,
+                libvirt.call(pools.refresh, { pool: await libvirt.call(pools.lookUp, name), flags: 0 }),
+                [Code.internal],
+            );
         this.refresh = recentRead(() => this.turns.runExclusive(refresh, CREATES_AT_ONCE));
     }
 

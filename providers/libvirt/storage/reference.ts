@@ -30,10 +30,10 @@ export const POOL_REFERENCE = { to: ["libvirt:Pool"] };
 /** The entries of `references` for a volume reference at this path. */
 export function volumeReferences<Want>(
     path: string,
-    goesWith?: Reference<Want>["goesWith"],
+    more: Partial<Reference<Want>> = {},
 ): Record<string, Reference<Want>> {
     return {
-        [path]: { to: ["libvirt:Volume", "libvirt:CloudInitDisk", "libvirt:Ignition"], within: "pool", goesWith },
+        [path]: { to: ["libvirt:Volume", "libvirt:CloudInitDisk", "libvirt:Ignition"], within: "pool", ...more },
         [`${path}.pool`]: POOL_REFERENCE,
     };
 }

@@ -1,17 +1,22 @@
 /** What all resources that are a volume have in common: how they are known, read, made and removed. */
 import type { Attempt, Shape, View } from "../../core/attempt";
+import type { Stored } from "../../core/fields";
+import { discards } from "../../core/harm";
 import { act, failed, type Act, type Failed } from "../../core/verdict";
-import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
+import { ConfirmedError, PassingError } from "../../util/errors";
+import { formatSize } from "../../util/size";
 import { SECOND } from "../../util/time";
 import type { Libvirt } from "../client/client";
-import { Code, LibvirtError, unless } from "../client/rpc/errors";
+import { Code, unless } from "../client/rpc/errors";
 import type { VolumeHandle } from "../client/rpc/handles";
+import { EVERYTHING } from "../client/rpc/host";
+import * as pools from "../client/rpc/pools";
 import * as volumes from "../client/rpc/volumes";
 import { intents } from "../identity/intents";
 import { naming } from "../identity/naming";
 import { system } from "../system";
 import { element, textElement, type Child } from "../xml";
-import { viewOf, type PoolReading } from "./pool-view";
+import { unlessBusy, viewOf, type PoolReading } from "./pool-view";
 import { parseVolumeKey, volumeKey } from "./reference";
 import { forgetBase, usersOf } from "./users";
 import { activePool, BlindPoolError, readVolume, type VolumeReading } from "./volumes";
@@ -22,13 +27,13 @@ export interface StoredVolume extends Shape {
     atRemoval: { users: string[] };
     outputs: { name: string; path: string };
     client: Libvirt;
-    memo: { poolUuid: string; poolPath: string };
+    memo: { poolUuid: string; poolPath: string; poolCapacity: number };
     notes: {
         /** The moment after which the pool must have been refreshed for any reading to count. */
         freshSince: number;
         /** The same, for a reading to prove absence. */
         absentSince: number;
-        /** Whether this operation has made the volume whole; false from the moment it began to. */
+        /** Whether this operation has made the volume whole; false from the moment that it was there. */
         whole: boolean;
     };
 }
@@ -56,19 +61,40 @@ async function poolOf(
     return pool;
 }
 
+/** A mount point without its disk is a pool like any other, but an empty one, and of another size. */
+async function requireSameDisk(
+    libvirt: Libvirt,
+    want: StoredVolume["want"],
+    { memo }: Attempt<StoredVolume>,
+): Promise<void> {
+    const was = memo.poolCapacity;
+    if (!was) return;
+    const { xml, handle: pool, path } = await activePool(libvirt, want.pool);
+    const is = xml.number("capacity") ?? 0;
+    if (Math.abs(is - was) <= was / 10 || (await libvirt.call(pools.listVolumes, { pool, ...EVERYTHING })).length > 0)
+        return;
+    throw new ConfirmedError(
+        `${path} is empty, and on a disk of ${formatSize(is)}, where the volume was on one of ${formatSize(was)}. Is ` +
+            "its disk mounted? If the volume is lost for good, forget it with `pulumi state delete`",
+    );
+}
+
 export async function observeStored(
     libvirt: Libvirt,
     want: StoredVolume["want"],
     attempt: Attempt<StoredVolume>,
 ): Promise<StoredVolume["seen"] | undefined> {
     const { before, notes } = attempt;
-    const { handle } = await poolOf(libvirt, want, attempt);
+    const pool = await poolOf(libvirt, want, attempt);
+    const { handle } = pool;
     // A create need not refresh: libvirt refuses to create over a file that it has not listed.
     notes.absentSince ??= before ? performance.now() : 0;
-    return (
+    const volume =
         (await readVolume(libvirt, handle, want.name, notes.freshSince)) ??
-        (notes.absentSince ? await readVolume(libvirt, handle, want.name, notes.absentSince) : undefined)
-    );
+        (notes.absentSince ? await readVolume(libvirt, handle, want.name, notes.absentSince) : undefined);
+    if (volume) attempt.memo.poolCapacity = pool.xml.number("capacity");
+    else await requireSameDisk(libvirt, want, attempt);
+    return volume;
 }
 
 export async function removeVolume(
@@ -77,20 +103,24 @@ export async function removeVolume(
     { notes }: Attempt<StoredVolume>,
 ): Promise<void> {
     try {
-        await unless(Code.noVolume, libvirt.call(volumes.remove, { volume, flags: 0 }));
+        await unlessBusy(
+            libvirt,
+            volume.pool,
+            unless(Code.noVolume, libvirt.call(volumes.remove, { volume, flags: 0 })),
+        );
     } finally {
         notes.absentSince = performance.now();
     }
 }
 
-/** The verdict on a volume that was begun and not finished. It would look like a good one, so it is never kept. */
-export function judgeUnfinished(
-    seen: VolumeReading,
-    { notes, resumed }: View<StoredVolume>,
-): Act<StoredVolume> | undefined {
-    const isUnfinished = !(notes.whole ?? !resumed);
-    const remove = (libvirt: Libvirt, attempt: Attempt<StoredVolume>) => removeVolume(libvirt, seen.handle, attempt);
-    return isUnfinished ? act("remove the unfinished volume", remove, { repeatAfter: 0, maxRuns: 20 }) : undefined;
+/** Removes a volume that we began and did not finish. It would look like a good one, so it is never kept. */
+export function clearAway({ handle }: VolumeReading): Act<StoredVolume> {
+    const harm = discards("remove an unfinished volume", { isLeftover: true });
+    return act("remove the unfinished volume", (libvirt, attempt) => removeVolume(libvirt, handle, attempt), {
+        harm,
+        repeatAfter: 0,
+        maxRuns: 20,
+    });
 }
 
 export interface NewVolume {
@@ -114,13 +144,13 @@ export async function makeVolume(
     attempt: Attempt<StoredVolume>,
 ): Promise<void> {
     const { notes } = attempt;
-    notes.whole = false;
-    const volume = await create(libvirt, pool, name, layout).catch((error: unknown) => {
-        if (!(error instanceof LibvirtError) || !/exists already|already exists/.test(error.message)) throw error;
-        // It is not ours to remove as unfinished, even if we go on to adopt it.
-        Object.assign(notes, { whole: undefined, freshSince: performance.now() });
-        throw new NameTakenError(error.message);
-    });
+    const volume = await attempt.create(() =>
+        create(libvirt, pool, name, layout).then(
+            (made) => ((notes.whole = false), made),
+            // It may have been refused for a file that the daemon has not listed.
+            (error: Error) => ((notes.freshSince = performance.now()), Promise.reject(error)),
+        ),
+    );
     try {
         await layout.fill?.(volume);
     } catch (error) {
@@ -149,7 +179,7 @@ function create(
         layout.more,
     );
     const creating = layout.copyOf
-        ? libvirt.call(volumes.copy, { pool, xml, from: layout.copyOf, flags: 0 })
+        ? unlessBusy(libvirt, pool.name, libvirt.call(volumes.copy, { pool, xml, from: layout.copyOf, flags: 0 }))
         : viewOf(libvirt, pool.name).whileCreating(() => libvirt.call(volumes.create, { pool, xml, flags: 0 }));
     return creating.finally(() => forgetBase(libvirt, volumeKey({ pool: pool.name, name })));
 }
@@ -157,7 +187,12 @@ function create(
 /** The parts of a definition that are the same for every kind of volume. */
 export const stored = {
     system,
-    identity: { naming, key: volumeKey, locate: parseVolumeKey },
+    identity: {
+        naming,
+        key: volumeKey,
+        locate: parseVolumeKey,
+        place: (_: unknown, { outputs }: Stored<{ path: string }>) => outputs.path,
+    },
     recovery: {
         intents,
         stillNeeded: async (libvirt: Libvirt, want: StoredVolume["want"], { before }: View<StoredVolume>) =>
@@ -174,7 +209,9 @@ export const stored = {
             { handle, users }: VolumeReading & StoredVolume["atRemoval"],
         ): Act<StoredVolume> | Failed {
             if (users.length === 0)
-                return act("delete it", (libvirt, attempt) => removeVolume(libvirt, handle, attempt));
+                return act("delete it", (libvirt, attempt) => removeVolume(libvirt, handle, attempt), {
+                    harm: discards("delete its file"),
+                });
             return failed(`it is still used by ${users.join(" and ")}. Remove or change that first`, {
                 grace: USERS_GRACE,
             });

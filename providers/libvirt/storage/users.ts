@@ -1,4 +1,5 @@
 /** Who depends on a volume. libvirt itself lets anyone delete a base image or a running guest's disk. */
+import { existsSync } from "node:fs";
 import { recentRead, sharedRead } from "../../util/shared-read";
 import { SECOND } from "../../util/time";
 import type { Libvirt } from "../client/client";
@@ -7,8 +8,10 @@ import { Code, unless } from "../client/rpc/errors";
 import type { DomainHandle, PoolHandle, VolumeHandle } from "../client/rpc/handles";
 import { EVERYTHING } from "../client/rpc/host";
 import * as pools from "../client/rpc/pools";
+import { disksOf, sourceOf } from "../guests/reading";
 import { Xml } from "../xml";
-import { viewOf } from "./pool-view";
+import { chainOf, isLocal, resolved } from "./chains";
+import { readPool, viewOf } from "./pool-view";
 import { volumeKey } from "./reference";
 import { describeVolume } from "./volumes";
 
@@ -32,8 +35,8 @@ class Overlays {
     }
 
     async on(path: string): Promise<string[]> {
-        const now = performance.now();
-        const listed = async (since: number) => (await this.list(since)).filter(({ base }) => base === path);
+        const [now, file] = [performance.now(), await resolved(this.libvirt, path)];
+        const listed = async (since: number) => (await this.list(since)).filter(({ base }) => base === file);
         const lately = await listed(Math.max(this.changedAt, now - LISTING_SERVES));
         return lately.length === 0 ? [] : (await listed(now)).map(({ key }) => key);
     }
@@ -52,13 +55,27 @@ class Overlays {
     }
 
     private async volumesOf(pool: PoolHandle): Promise<VolumeHandle[]> {
-        await viewOf(this.libvirt, pool.name).freshSince();
-        return this.libvirt.call(pools.listVolumes, { pool, ...EVERYTHING });
+        const view = viewOf(this.libvirt, pool.name);
+        const list = () => this.libvirt.call(pools.listVolumes, { pool, ...EVERYTHING });
+        if (view.isInUse || (await this.isThere(pool.name, list))) await view.freshSince();
+        return list();
+    }
+
+    /** A refresh that fails stops a pool, and ends a transient one. So another's is refreshed only if it is plainly there. */
+    private async isThere(name: string, list: () => Promise<VolumeHandle[]>): Promise<boolean> {
+        const { libvirt } = this;
+        const [first] = await list();
+        if (first && (await unless(UNREADABLE, describeVolume(libvirt, first)))) return true;
+        return isLocal(libvirt) && existsSync((await readPool(libvirt, name))?.path ?? "");
     }
 
     private async readBase(volume: VolumeHandle): Promise<void> {
         const reading = await unless(UNREADABLE, describeVolume(this.libvirt, volume));
-        if (reading) this.bases.set(volumeKey(volume), reading.backingPath);
+        if (reading)
+            this.bases.set(
+                volumeKey(volume),
+                reading.backingPath && (await resolved(this.libvirt, reading.backingPath)),
+            );
     }
 }
 
@@ -82,23 +99,13 @@ export interface Guest {
     liveDisks: Map<string, string>;
 }
 
-function sourceOf(source: Xml | undefined): string {
-    const [pool, name] = [source?.text("@pool"), source?.text("@volume")];
-    return pool && name
-        ? volumeKey({ pool, name })
-        : (source?.text("@file") ?? source?.text("@dev") ?? source?.text("@name") ?? "");
-}
-
-function filesOf(domain: Xml): string[] {
-    const chain = (layer: Xml): string[] => [
-        sourceOf(layer.find("source")),
-        ...layer.all("backingStore").flatMap(chain),
-    ];
-    return [
-        ...domain.all("devices/disk").flatMap(chain),
+async function filesOf(libvirt: Libvirt, domain: Xml): Promise<string[]> {
+    const files = [
+        ...(await Promise.all(disksOf(domain).map((disk) => chainOf(libvirt, disk)))).flat(),
         ...domain.all("sysinfo/entry").map((entry) => entry.text("@file") ?? ""),
         ...["kernel", "initrd", "dtb", "loader", "nvram"].map((file) => domain.text(`os/${file}`) ?? ""),
     ];
+    return Promise.all(files.filter(Boolean).map((file) => resolved(libvirt, file)));
 }
 
 async function readGuest(libvirt: Libvirt, handle: DomainHandle): Promise<Guest> {
@@ -107,8 +114,12 @@ async function readGuest(libvirt: Libvirt, handle: DomainHandle): Promise<Guest>
     const disks = live.flatMap((domain) => domain.all("devices/disk"));
     return {
         handle,
-        uses: new Set([...live, await read(domains.NEXT_BOOT_XML)].flatMap(filesOf)),
-        liveDisks: new Map(disks.map((disk) => [sourceOf(disk.find("source")), disk.text("target/@dev") ?? ""])),
+        uses: new Set(
+            (
+                await Promise.all([...live, await read(domains.NEXT_BOOT_XML)].map((one) => filesOf(libvirt, one)))
+            ).flat(),
+        ),
+        liveDisks: new Map(disks.map((disk) => [sourceOf(disk), disk.text("target/@dev") ?? ""])),
     };
 }
 
@@ -120,7 +131,8 @@ const guests = (libvirt: Libvirt) =>
     });
 
 export async function guestsUsing(libvirt: Libvirt, path: string, key: string): Promise<Guest[]> {
-    return (await libvirt.shared(guests)()).filter(({ uses }) => uses.has(path) || uses.has(key));
+    const file = await resolved(libvirt, path);
+    return (await libvirt.shared(guests)()).filter(({ uses }) => uses.has(file) || uses.has(key));
 }
 
 /** In words: `guest "web"`, `volume "lab/disk"`. */

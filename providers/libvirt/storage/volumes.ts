@@ -1,4 +1,5 @@
 /** Reading volumes. Only an active, freshly refreshed pool can show that one is absent. */
+import { posix } from "node:path";
 import type { Earlier } from "../../core/definition";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import type { Libvirt } from "../client/client";
@@ -20,17 +21,20 @@ export interface VolumeReading {
     length: number;
     backingPath: string | undefined;
     isBlockDevice: boolean;
+    /** When it was last written, as libvirt gives it. */
+    modified?: string;
 }
 
 /** The pool is missing or stopped. Either way its files may well be there. */
 export class BlindPoolError extends ConfirmedError {}
 
 export async function activePool(libvirt: Libvirt, name: string): Promise<PoolReading> {
-    const pool = await viewOf(libvirt, name).read();
+    const view = Object.assign(viewOf(libvirt, name), { isInUse: true });
+    const pool = await view.read();
     if (pool?.active) return pool;
     throw new BlindPoolError(
         pool
-            ? `pool "${name}" is stopped, so its volumes cannot be seen. Start it with \`virsh pool-start\``
+            ? `pool "${name}" is stopped, so its volumes cannot be seen. Is its disk mounted? Start it with \`virsh pool-start\``
             : `there is no pool "${name}", so its volumes cannot be seen. Check the name, or define the pool again`,
     );
 }
@@ -40,6 +44,7 @@ export async function describeVolume(libvirt: Libvirt, handle: VolumeHandle): Pr
     const text = await unless(Code.noVolume, libvirt.call(volumes.xml, { volume: handle, flags: 0 }));
     if (text === undefined) return undefined;
     const xml = Xml.parse(text);
+    const backing = xml.text("backingStore/path");
     const capacity = xml.number("capacity") ?? 0;
     return {
         handle,
@@ -48,7 +53,8 @@ export async function describeVolume(libvirt: Libvirt, handle: VolumeHandle): Pr
         capacity,
         allocation: xml.number("allocation") ?? 0,
         length: xml.number("physical") ?? capacity,
-        backingPath: xml.text("backingStore/path"),
+        backingPath: backing?.startsWith("/") ? posix.normalize(backing) : backing,
+        modified: xml.text("target/timestamps/mtime"),
         isBlockDevice: xml.text("@type") === "block",
     };
 }

@@ -25,14 +25,14 @@ export class Wire {
     requests: { name: string; isRead: boolean; isRepeat: boolean }[] = [];
     /** Whether the armed fault has happened. */
     struck = false;
-    private armed: { at: number; fault: Fault; onKill(): void } | undefined;
+    private armed: { at: number | string; fault: Fault; onKill(): void } | undefined;
     private dead = false;
     /** The last reply to each read. */
     private replies = new Map<string, unknown>();
     private readonly underWay = new Set<Promise<unknown>>();
 
-    /** Starts counting requests anew, and plans a fault for the one at this index. */
-    arm(plan?: { at: number; fault: Fault; onKill(): void }): void {
+    /** Starts counting requests anew, and plans a fault for the one at this index, or the first of this name. */
+    arm(plan?: { at: number | string; fault: Fault; onKill(): void }): void {
         this.requests = [];
         this.replies = new Map();
         this.armed = plan;
@@ -50,7 +50,8 @@ export class Wire {
         if (this.dead) return void exchange.cut();
         const index =
             this.requests.push({ name, isRead: readKey !== undefined, isRepeat: this.replies.has(readKey) }) - 1;
-        const fault = index === this.armed?.at ? this.armed.fault : undefined;
+        const fault =
+            index === this.armed?.at || (name === this.armed?.at && !this.struck) ? this.armed.fault : undefined;
         if (fault === "stale read" && this.replies.has(readKey)) {
             this.struck = true;
             return this.replies.get(readKey) as Reply;

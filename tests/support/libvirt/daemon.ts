@@ -31,6 +31,8 @@ export interface DaemonOptions {
     flags?: string;
     /** Leave the host's UUID to libvirt, which makes up a new one at each start where the firmware gives none. */
     withoutHostUuid?: boolean;
+    /** The language of its messages, such as `de`. */
+    language?: string;
 }
 
 export class Daemon {
@@ -100,7 +102,7 @@ export class Daemon {
         await this.ready();
     }
 
-    private async launch({ config = "", flags = "", withoutHostUuid }: DaemonOptions): Promise<void> {
+    private async launch({ config = "", flags = "", withoutHostUuid, language }: DaemonOptions): Promise<void> {
         const etc = path.join(this.folder, isRoot ? "etc" : "etc/libvirt");
         mkdirSync(etc, { recursive: true });
         mkdirSync(path.join(this.folder, "run"));
@@ -119,7 +121,10 @@ export class Daemon {
         writeFileSync(path.join(etc, "qemu.conf"), `${qemu.join("\n")}\n`);
 
         const at = (name: string) => path.join(this.folder, name);
-        const env = { PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
+        const env = {
+            PATH: `${process.env.PATH}:/usr/sbin:/sbin`,
+            ...(language && { LANGUAGE: language, LC_ALL: "C.UTF-8" }),
+        };
         const userFolders = {
             HOME: this.folder,
             XDG_RUNTIME_DIR: at("run"),

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { which } from "../processes";
 import { systemPackages } from "../tools/packages";
 import { Daemon } from "./daemon";
-import { installSsh } from "./remote-ssh";
 import { equippedGuest } from "./equipped-guest";
+import { installSsh } from "./remote-ssh";
 
 const programs = (packages: Record<string, string>) =>
     Object.fromEntries(Object.entries(packages).map(([name, program]) => [name, () => which(program)]));
@@ -27,7 +27,10 @@ export async function installTools(): Promise<void> {
     await installDaemon();
     await systemPackages(programs({ "xz-utils": "xz", bzip2: "bzip2", zstd: "zstd", "libxml2-utils": "xmllint" }));
     await systemPackages(programs({ genisoimage: "isoinfo", "swtpm-tools": "swtpm_setup" }));
-    await systemPackages({ ovmf: () => existsSync("/usr/share/OVMF") });
+    await systemPackages({
+        ovmf: () => existsSync("/usr/share/OVMF"),
+        "libvirt-l10n": () => existsSync("/usr/share/doc/libvirt-l10n"),
+    });
     await installSsh();
     await equippedGuest();
 }

@@ -185,8 +185,8 @@ describe("ownership", () => {
         assert.equal(server.things.size, 1);
     });
 
-    it("nor what another kind of resource has adopted, where uids are unique", async () => {
-        const { thing, server } = setUp({ system: { uidsAreUnique: true } });
+    it("nor what another kind of resource has adopted", async () => {
+        const { thing, server } = setUp();
         await thing.up({ name: "fixed" });
         const deployment = (thing.options.deployment = new Deployment(() => undefined));
         await new Driver({ ...thing.definition, token: "test:Other" }, { deployment }).up({

@@ -1,7 +1,8 @@
 /** Which charm an application runs, and the resources that come with it. */
 import { createHash } from "node:crypto";
-import { ConfirmedError } from "../../../util/errors";
+import { discards, interrupts } from "../../../core/harm";
 import { failed } from "../../../core/verdict";
+import { ConfirmedError } from "../../../util/errors";
 import type { ModelSession } from "../../client/model";
 import type { ApplicationStatus, Base, CharmOrigin } from "../../client/wire";
 import { actIn, defined } from "../../models/common";
@@ -128,7 +129,13 @@ export const charm: Aspect = {
         if (live.charm) return failed(`it runs the charm ${live.charm}, not ${want.charm}`);
         const baseByRefresh = seen.isKubernetes || seen.isJuju4;
         if (live.channel || live.revision !== undefined || (live.base && baseByRefresh)) {
-            return actIn(want, "refresh the charm", (model) => refresh(model, want, seen));
+            return actIn(want, "refresh the charm", (model) => refresh(model, want, seen), {
+                // Few charms can go back once their upgrade hooks have run.
+                harm: discards(
+                    `refresh it from revision ${charmOf(seen.status).revision} of ${seen.status["charm-channel"]}`,
+                    { askedBy: ["channel", "revision", "base"] },
+                ),
+            });
         }
         if (!live.base || want.base === undefined) return undefined;
         const args = [
@@ -156,17 +163,28 @@ export const resources: Aspect = {
                     `the charm has no resource "${name}". It has: ${seen.resources.map((one) => one.name).join(", ") || "none"}`,
                 );
             if (holds(declared, live)) continue;
+            const harm = interrupts(`give its units another resource "${name}"`, {
+                askedBy: ["resources", "channel", "revision"],
+            });
             if (typeof declared === "string") {
                 if (live.type !== "oci-image")
                     return failed(`resource "${name}" is a file, not an image. Give its revision, as a number`);
-                return actIn(want, `attach resource ${name}`, (model) =>
-                    model.uploadResource(want.name, name, imageDetails(declared)),
+                return actIn(
+                    want,
+                    `attach resource ${name}`,
+                    (model) => model.uploadResource(want.name, name, imageDetails(declared)),
+                    { harm },
                 );
             }
-            return actIn(want, `set the revision of resource ${name}`, async (model) => {
-                const { url, "charm-origin": origin } = await installed(model, want.name);
-                await setCharm(model, want, url, origin, await stageResources(model, want, url, origin, [live]));
-            });
+            return actIn(
+                want,
+                `set the revision of resource ${name}`,
+                async (model) => {
+                    const { url, "charm-origin": origin } = await installed(model, want.name);
+                    await setCharm(model, want, url, origin, await stageResources(model, want, url, origin, [live]));
+                },
+                { harm },
+            );
         }
         return undefined;
     },

@@ -1,13 +1,14 @@
 import type { View } from "../../../core/attempt";
 import type { Definition } from "../../../core/definition";
-import { failed, pending, settled, type Verdict } from "../../../core/verdict";
+import { discards } from "../../../core/harm";
+import { failed, harmsOf, pending, remembering, settled, unaskedFor, type Verdict } from "../../../core/verdict";
 import { ConfirmedError } from "../../../util/errors";
 import { MINUTE } from "../../../util/time";
 import { mapValues } from "../../../util/values";
 import type { ModelSession } from "../../client/model";
 import { Refusal, unlessMissing } from "../../client/refusal";
 import { isAlive } from "../../client/wire";
-import { actIn, idParts, observeIn, toModel, type OnController } from "../../models/common";
+import { actIn, idParts, observeIn, placeIn, toModel, type OnController } from "../../models/common";
 import { modelIntents } from "../../models/intents";
 import { hookFailure, isStaying, whyNotReady } from "../../models/units";
 import { parseConstraints } from "../../notation/constraints";
@@ -16,8 +17,8 @@ import { nameFrom } from "../../notation/names";
 import { juju } from "../../system";
 import { charm, charmOf, resources } from "./charm";
 import { readApplication, readOutline } from "./observe";
-import { initialUnits, scale, unitCount } from "./scale";
-import { bindings, config, constraints, exposure, storage } from "./settings";
+import { initialUnits, scale, unitCount, unitsShown } from "./scale";
+import { bindings, config, constraints, exposure, storage, storageInForce } from "./settings";
 import { applicationInputs, type ApplicationShape, type Seen, type Want } from "./shape";
 
 /** The charm comes first, since it says what the rest may be, and units last, so that they start with all of it. */
@@ -54,13 +55,25 @@ async function deploy(model: ModelSession, want: Want): Promise<void> {
     });
 }
 
-function judge(want: Want, seen: Seen | undefined, view: View<ApplicationShape>): Verdict<OnController> {
-    if (!seen) return actIn(want, "deploy it", (model) => deploy(model, want));
+function judge(want: Want, seen: Seen | undefined, view: View<ApplicationShape>): Verdict<ApplicationShape> {
+    if (!seen)
+        return remembering(
+            { storage: undefined },
+            actIn(want, "deploy it", (model) => deploy(model, want)),
+        );
     if (!isAlive(seen.status.life)) return failed("it is being removed");
-    for (const aspect of ASPECTS) {
-        const verdict = aspect.judge(want, seen, view);
-        if (verdict) return verdict;
-    }
+    const all = ASPECTS.flatMap((aspect) => aspect.judge(want, seen, view) ?? []);
+    const warnings = all.flatMap((verdict) => unaskedFor(verdict, view) ?? []);
+    const due = all.filter((verdict) => !unaskedFor(verdict, view));
+    const next = due[0] ?? judgeUnits(want, seen);
+    const remember = {
+        units: (next.kind !== "settled" && unitsShown(view)) || undefined,
+        storage: seen.storage ? undefined : storageInForce(want, view),
+    };
+    return { ...next, ahead: due.flatMap(harmsOf), warnings, remember };
+}
+
+function judgeUnits(want: Want, seen: Seen): Verdict<ApplicationShape> {
     const leaving = seen.units.find((unit) => !isStaying(unit));
     const reason = leaving ? `unit ${leaving.name} is still being removed` : want.waitForActive && whyNotActive(seen);
     return hookFailure(seen.units) ?? (reason ? pending(reason) : settled());
@@ -81,8 +94,11 @@ function judgeRemoval(want: Want, seen: Seen, { done }: View<ApplicationShape>):
                 force: want.force,
             },
         ];
-        return actIn(want, step, (model) =>
-            unlessMissing(model.one("Application.DestroyApplication", { applications })),
+        return actIn(
+            want,
+            step,
+            (model) => unlessMissing(model.one("Application.DestroyApplication", { applications })),
+            { harm: discards(`remove the application and its ${seen.units.length} unit(s)`) },
         );
     }
     const failure = want.force ? undefined : hookFailure(seen.units);
@@ -108,6 +124,7 @@ export const application: Definition<ApplicationShape> = {
     ],
     timeouts: { create: 20 * MINUTE, update: 20 * MINUTE, delete: 20 * MINUTE },
     identity: {
+        place: ({ name }, { memo }) => placeIn("application", memo, name),
         naming: { from: nameFrom, random: false },
         key: ({ model, name }) => `${model}:${name}`,
         locate: (id) => idParts(id, "model", "name"),
@@ -135,7 +152,14 @@ export const application: Definition<ApplicationShape> = {
 
     sdk: {
         outputs: { name: "in id", charm: "plain", channel: "plain", revision: "plain", base: "plain", units: "plain" },
-        references: { model: toModel },
+        references: {
+            model: toModel,
+            "placement.*": {
+                to: [],
+                lendsConnection: false,
+                standsOn: ({ destroyStorage }) => (destroyStorage ? "name" : undefined),
+            },
+        },
         sample: (want) => ({
             status: {
                 charm: `ch:amd64/${want.charm ?? want.name}-${want.revision ?? 1}`,

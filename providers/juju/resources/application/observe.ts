@@ -7,6 +7,7 @@ import { unitsOf } from "../../models/units";
 import { parseConstraints, type Constraints } from "../../notation/constraints";
 import type { StorageDirective } from "../../notation/directives";
 import { managedKeys } from "../../notation/settings-map";
+import { unitCount } from "./scale";
 import type { ApplicationShape, CharmResource, Seen, Want } from "./shape";
 
 /** The first version of the Application facade that shows and changes storage directives. */
@@ -56,6 +57,7 @@ export async function readApplication(
     const outline = await readOutline(model, want, attempt);
     if (!outline || !isAlive(outline.status.life)) return outline;
     const { status } = outline;
+    attempt.notes.found ??= unitCount(outline);
 
     const details = await unlessMissing(
         Promise.all([

@@ -1,10 +1,13 @@
 /** How many units an application has, and where. */
+import type { View } from "../../../core/attempt";
+import { discards, type Harm } from "../../../core/harm";
 import { failed, pending } from "../../../core/verdict";
+import { listSome } from "../../../util/values";
 import { unlessMissing } from "../../client/refusal";
 import { actIn } from "../../models/common";
 import { isStaying, type Unit } from "../../models/units";
 import { isMachineId, parsePlacement } from "../../notation/directives";
-import type { Aspect, Seen, Want } from "./shape";
+import type { ApplicationShape, Aspect, Seen, Want } from "./shape";
 
 export const initialUnits = ({ units, placement }: Want): number => units ?? Math.max(1, placement.length);
 
@@ -39,12 +42,24 @@ export function planUnits(
     };
 }
 
+/** How many units the diff took the application to have. */
+export function unitsShown({ before, memo }: View<ApplicationShape>): number {
+    const { inputs, outputs } = before ?? {};
+    return Math.max(memo.units ?? 0, inputs?.units ?? outputs?.units ?? 0);
+}
+
+function removing(units: string, view: View<ApplicationShape>, needsConsent = false): Harm {
+    const [found = 0, shown] = [view.notes.found, unitsShown(view)];
+    const unshown = found > shown ? `it has ${found} units, not ${shown}` : undefined;
+    return discards(`remove ${units}`, { askedBy: ["units", "placement"], unshown, needsConsent });
+}
+
 export const scale: Aspect = {
     drift: (want, seen) =>
         want.units === undefined || seen.isSubordinate || want.units === unitCount(seen)
             ? {}
             : { units: unitCount(seen) },
-    judge(want, seen) {
+    judge(want, seen, view) {
         const { name } = want;
         if (seen.isSubordinate) {
             const declared = want.units || want.placement.length > 0;
@@ -58,8 +73,14 @@ export const scale: Aspect = {
         if (seen.isKubernetes) {
             const applications = [{ "application-tag": `application-${name}`, scale: count, force: false }];
             if (count === unitCount(seen)) return undefined;
-            return actIn(want, `scale to ${count}`, (model) =>
-                model.one("Application.ScaleApplications", { applications }),
+            return actIn(
+                want,
+                `scale to ${count}`,
+                (model) => model.one("Application.ScaleApplications", { applications }),
+                {
+                    harm:
+                        count < unitCount(seen) ? removing(`${unitCount(seen) - count} of its units`, view) : undefined,
+                },
             );
         }
 
@@ -69,11 +90,17 @@ export const scale: Aspect = {
         if (count < want.placement.length) return undefined;
         if (isPlaced && staying.some((unit) => !unit.machine)) return pending("a unit has no machine yet");
         const { add, on, remove } = planUnits(want.placement, count, staying);
+        // Storage stays on its machine, so a unit that moves starts empty.
+        const needsConsent = add > 0 && want.destroyStorage;
+        const units = `${listSome(remove.map((unit) => unit.name))}${want.destroyStorage ? ", with the storage" : ""}`;
+        const harm = remove.length > 0 ? removing(units, view, needsConsent) : undefined;
         if (add > 0) {
-            return actIn(want, "add units", (model) => {
+            const adding = actIn<ApplicationShape>(want, "add units", (model, { memo }) => {
+                memo.units = Math.max(memo.units ?? 0, Math.min(staying.length, unitsShown(view)) + add);
                 const placement = on.map((directive) => parsePlacement(directive, model.uuid));
                 return model.call("Application.AddUnits", { application: name, "num-units": add, placement });
             });
+            return { ...adding, ahead: harm && [harm] };
         }
         if (remove[0]) {
             const unit = {
@@ -81,8 +108,11 @@ export const scale: Aspect = {
                 "destroy-storage": want.destroyStorage,
                 force: want.force,
             };
-            return actIn(want, `remove unit ${remove[0].name}`, (model) =>
-                unlessMissing(model.one("Application.DestroyUnit", { units: [unit] })),
+            return actIn(
+                want,
+                `remove unit ${remove[0].name}`,
+                (model) => unlessMissing(model.one("Application.DestroyUnit", { units: [unit] })),
+                { harm },
             );
         }
         return undefined;

@@ -1,13 +1,15 @@
 /** The sides of an application that one request changes. */
 import { isDeepStrictEqual } from "node:util";
-import { mapValues } from "../../../util/values";
+import type { View } from "../../../core/attempt";
+import { interrupts } from "../../../core/harm";
 import { failed } from "../../../core/verdict";
+import { mapValues } from "../../../util/values";
 import type { Exposure } from "../../client/wire";
 import { actIn, defined } from "../../models/common";
 import { constraintsDrift, constraintsToSet } from "../../notation/constraints";
 import { formatStorage, parseStorage } from "../../notation/directives";
 import { driftOf, entriesToSet, keysToUnset } from "../../notation/settings-map";
-import type { Aspect, Seen, Want } from "./shape";
+import type { ApplicationShape, Aspect, Seen, Want } from "./shape";
 
 export const config: Aspect = {
     drift: (want, seen) =>
@@ -76,13 +78,17 @@ function storageDrift(want: Want, { storage: live }: Seen): Record<string, strin
     return Object.fromEntries(differing.map(([label]) => [label, formatStorage(live?.[label] ?? {})]));
 }
 
+/** After a failed update, state holds the directives that it failed to set. */
+export const storageInForce = (want: Want, { memo, before }: View<ApplicationShape>) =>
+    memo.storage ?? before?.inputs.storage ?? want.storage;
+
 export const storage: Aspect = {
     drift(want, seen) {
         const live = storageDrift(want, seen);
         return Object.keys(live).length > 0 ? { storage: { ...want.storage, ...live } } : {};
     },
-    judge(want, seen, { before }) {
-        if (!seen.storage && before && !isDeepStrictEqual(before.inputs.storage, want.storage)) {
+    judge(want, seen, view) {
+        if (!seen.storage && !isDeepStrictEqual(storageInForce(want, view), want.storage)) {
             return failed(
                 "this controller cannot change storage directives. Upgrade it, undo the change, or replace the application",
             );
@@ -142,6 +148,8 @@ export const exposure: Aspect = {
         const extra = keysToUnset(Object.keys(live), wanted);
         if (extra.length === 0) return undefined;
         const params = { application, "exposed-endpoints": Object.keys(wanted).length > 0 ? extra : [] };
-        return actIn(want, "unexpose it", (model) => model.call("Application.Unexpose", params));
+        return actIn(want, "unexpose it", (model) => model.call("Application.Unexpose", params), {
+            harm: interrupts("unexpose it", { askedBy: ["expose"] }),
+        });
     },
 };

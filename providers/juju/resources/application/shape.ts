@@ -1,10 +1,11 @@
 import type { View } from "../../../core/attempt";
 import type { Named } from "../../../core/definition";
+import { allowDataLoss } from "../../../core/fields";
 import type { Verdict } from "../../../core/verdict";
 import type { Bag } from "../../../util/values";
 import * as z from "../../../util/zod";
 import type { ApplicationStatus } from "../../client/wire";
-import { fixed, inModelInputs, type InModel, type ModelMemo, type OnController } from "../../models/common";
+import { fixed, inModelInputs, type InModel, type ModelMemo } from "../../models/common";
 import type { Unit } from "../../models/units";
 import { constraints, type Constraints } from "../../notation/constraints";
 import { parseBase, parseChannel, parseStorage, type StorageDirective } from "../../notation/directives";
@@ -39,6 +40,7 @@ export const applicationInputs = z.strictObject({
     waitForActive: z.boolean().default(false),
     destroyStorage: z.boolean().default(false),
     force: z.boolean().default(false),
+    allowDataLoss,
 });
 
 export type Want = Named<typeof applicationInputs>;
@@ -71,11 +73,21 @@ export interface ApplicationShape extends InModel {
     want: Want;
     seen: Seen;
     outputs: { name: string; charm: string; channel: string; revision: number; base: string; units: number };
-    memo: ModelMemo & { config?: string[]; constraints?: string[]; bindings?: string[] };
+    memo: ModelMemo & {
+        config?: string[];
+        constraints?: string[];
+        bindings?: string[];
+        /** The most units that an update which has not finished has known of. */
+        units?: number;
+        /** The directives in force, where the controller cannot show them. */
+        storage?: Record<string, string>;
+    };
+    /** `found`: how many units it had at the first reading. */
+    notes: { found: number };
 }
 
 /** One side of an application. Its verdict is nothing when that side is as declared. */
 export interface Aspect {
-    judge(want: Want, seen: Seen, view: View<ApplicationShape>): Verdict<OnController> | undefined;
+    judge(want: Want, seen: Seen, view: View<ApplicationShape>): Verdict<ApplicationShape> | undefined;
     drift(want: Want, seen: Seen): Partial<Record<keyof Want, unknown>>;
 }

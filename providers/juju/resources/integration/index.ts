@@ -5,6 +5,7 @@
  */
 import type { View } from "../../../core/attempt";
 import type { Definition, Observe } from "../../../core/definition";
+import { interrupts, type Harm } from "../../../core/harm";
 import { act, failed, pending, settled, warning, type ActOptions, type Verdict } from "../../../core/verdict";
 import { ConfirmedError, messageOf, NameTakenError, PassingError } from "../../../util/errors";
 import { stableHex } from "../../../util/stable";
@@ -13,7 +14,7 @@ import type { Controller } from "../../client/controller";
 import type { ModelSession } from "../../client/model";
 import { Refusal, unlessMissing } from "../../client/refusal";
 import { inWords, type RelationStatus } from "../../client/wire";
-import { actIn, idParts, observeIn, TIME_TO_APPEAR, toModel, toOffer } from "../../models/common";
+import { actIn, idParts, observeIn, placeIn, TIME_TO_APPEAR, toModel, toOffer } from "../../models/common";
 import { intentsIn, mark } from "../../models/intents";
 import { judgeConsumption } from "../../models/saas";
 import { isOfferUrl, parseOfferUrl } from "../../notation/names";
@@ -97,6 +98,13 @@ async function add(
     await relate(model, ends.map(formatEnd), want.via);
 }
 
+function siblingsAtRisk({ remote }: Survey): Harm | undefined {
+    if (!remote?.isSkewed || remote.relations.length === 0) return undefined;
+    return interrupts(`break ${remote.application}'s other relations into ${remote.offeringModel} for a moment`, {
+        askedBy: ["endpoints"],
+    });
+}
+
 /** Whether a create has met a relation that was there before it. */
 const isInTheWay = ({ before, resumed, notes }: View<IntegrationShape>) => !before && !resumed && !notes.sawAbsence;
 
@@ -133,9 +141,12 @@ function judge(want: Want, seen: RelationStatus | undefined, view: View<Integrat
     if (found.missing)
         return failed(`the model has no application or SAAS "${found.missing}"`, { grace: TIME_TO_APPEAR });
     const consuming = found.consumption && judgeConsumption(found.consumption, found.modelUuid);
-    if (consuming) return consuming;
+    if (consuming) return consuming.kind === "act" ? { ...consuming, createsLater: true } : consuming;
     if (!seen)
-        return actIn(want, "add the relation", (model, attempt) => add(model, want, found, attempt), turnOf(found));
+        return actIn(want, "add the relation", (model, attempt) => add(model, want, found, attempt), {
+            ...turnOf(found),
+            harm: siblingsAtRisk(found),
+        });
     if (found.matches.length > 1)
         return failed(
             `it is ambiguous: it could be ${found.matches.map(pairOf).join(" or ")}. Say which endpoints are meant`,
@@ -174,7 +185,10 @@ function judgeRemoval(
         await unlessMissing(model.call("Application.DestroyRelation", { "relation-id": seen.id, force: want.force }));
         if (remote && !isJuju4) await releaseStranded(client, model, remote.url);
     };
-    return act(step, remove, notes.survey && turnOf(notes.survey));
+    return act(step, remove, {
+        ...(notes.survey && turnOf(notes.survey)),
+        harm: interrupts(`break the relation ${pairOf(seen)}`),
+    });
 }
 
 function observeWith(read: typeof survey): Observe<IntegrationShape> {
@@ -206,6 +220,7 @@ export const integration: Definition<IntegrationShape> = {
 
     timeouts: { create: 10 * MINUTE, update: 10 * MINUTE, delete: 10 * MINUTE },
     identity: {
+        place: (_, { memo, outputs }) => placeIn("relation", memo, outputs.key),
         key: ({ model, endpoints }) =>
             `${model}:${endpoints
                 .map((end) => formatEnd({ application: targetOf(end), name: end.endpoint }))

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { View } from "../../../core/attempt";
 import type { Definition, Named } from "../../../core/definition";
 import { field, type Comparison, type Stored } from "../../../core/fields";
+import { discards } from "../../../core/harm";
 import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
 import { HOUR, MINUTE, parseDuration } from "../../../util/time";
 import { asJson, valuesAt, withValue, type Bag } from "../../../util/values";
@@ -148,8 +149,11 @@ export const dataVolume: Definition<DataVolume> = {
         const mismatch = isNewToUs && firstMismatch(withoutSize(specOf(want)), live.spec, "spec");
         // One that never held data, and never will as it is, is made anew.
         const wasBegun = live && view.resumed && markOn(live) === view.address;
+
         if (wasBegun && (mismatch || (live.status?.phase === "Failed" && !view.notes.written))) {
-            return act("delete the unusable volume", (client) => client.delete(live));
+            return act("delete the unusable volume", (client) => client.delete(live), {
+                harm: discards("delete a volume that was never confirmed", { isLeftover: true }),
+            });
         }
         if (mismatch) return failed(`it exists with another ${mismatch}, which cannot be changed. Declare it as it is`);
 
@@ -188,10 +192,11 @@ export const dataVolume: Definition<DataVolume> = {
     },
 
     sdk: {
+        isStoodOn: true,
         outputs: { name: "in id", namespace: "in id", uid: "plain", phase: "plain", capacity: "plain" },
         references: {
-            "metadata.namespace": toKind("Namespace"),
-            "spec.source.pvc.name": toKind("DataVolume"),
+            "metadata.namespace": toKind("Namespace", () => "object"),
+            "spec.source.pvc.name": toKind("DataVolume", () => "name"),
             "spec.source.*.secretRef": toKind("Secret"),
             "spec.source.*.certConfigMap": toKind("ConfigMap"),
         },

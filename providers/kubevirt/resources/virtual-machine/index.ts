@@ -24,7 +24,7 @@ import {
 import { labelIntents, markOn } from "../../objects/marks";
 import { DATA_VOLUME, INSTANCE, qualifiedName, refTo, VIRTUAL_MACHINE, type Declared } from "../../objects/object";
 import { system } from "../../system";
-import { describeGuest, interfaceNames, runStrategyOf, type Guest, type Machine } from "../../workloads/guest";
+import { describeGuest, halting, interfaceNames, runStrategyOf, type Guest, type Machine } from "../../workloads/guest";
 import { findLeftover, recordOrigins, templateMismatch } from "../../workloads/own-volumes";
 import { inputs, ownVolumes, type VirtualMachine } from "./inputs";
 import { awaitedInterface, judgeGuest } from "./run-strategy";
@@ -109,6 +109,7 @@ export const virtualMachine: Definition<VirtualMachine> = {
             declared: declaredOf(want, view),
             previous: before && declaredOf(before.inputs),
             onConflict: want.onConflict,
+            harm: halting(want.spec, live, ["spec.runStrategy", "spec.running"]),
             onApplied: (attempt: Attempt<VirtualMachine>) => recordOrigins(attempt.memo, want.spec, live !== undefined),
         };
         return judgeApplied(application, live, view) ?? judgeGuest(want, seen as Guest, view);
@@ -154,14 +155,16 @@ export const virtualMachine: Definition<VirtualMachine> = {
         references: {
             [`${VOLUME}.dataVolume.name`]: toKind("DataVolume"),
             [`${VOLUME}.persistentVolumeClaim.claimName`]: toKind("DataVolume"),
-            "spec.dataVolumeTemplates.*.spec.source.pvc.name": toKind("DataVolume"),
+            "spec.dataVolumeTemplates.*.spec.source.pvc.name": toKind("DataVolume", () => "name"),
             [`${VOLUME}.*.secretRef.name`]: toKind("Secret"),
             [`${VOLUME}.*.networkDataSecretRef.name`]: toKind("Secret"),
             [`${VOLUME}.secret.secretName`]: toKind("Secret"),
             [`${VOLUME}.configMap.name`]: toKind("ConfigMap"),
             "spec.template.spec.accessCredentials.*.*.source.secret.secretName": toKind("Secret"),
             "spec.template.spec.networks.*.multus.networkName": toKind("NetworkAttachmentDefinition"),
-            "metadata.namespace": toKind("Namespace"),
+            "metadata.namespace": toKind("Namespace", ({ spec }) =>
+                valuesAt(spec, "dataVolumeTemplates.*").length > 0 ? "object" : undefined,
+            ),
         },
         sample: (want) => sampleGuest(declaredOf(want)),
     },

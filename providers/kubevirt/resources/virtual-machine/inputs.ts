@@ -1,17 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Named } from "../../../core/definition";
-import { field, secret, type Comparison, type Stored } from "../../../core/fields";
+import { field, type Comparison, type Stored } from "../../../core/fields";
 import * as z from "../../../util/zod";
 import { common, failAfter, metadata, moves, type Placed } from "../../objects/inputs";
 import type { ObjectShape } from "../../objects/managed";
 import { withPlainQuantities } from "../../objects/meaning";
+import { firstBootData } from "../../workloads/cloud-init";
 import { describeGuest, type Guest } from "../../workloads/guest";
 import { editsTemplate, originsIn, type Origins } from "../../workloads/own-volumes";
 import { volumeSpec } from "../../workloads/volume-spec";
-
-const cloudInit = z
-    .looseObject({ userData: secret(z.string()).optional(), userDataBase64: secret(z.string()).optional() })
-    .optional();
 
 type Remembered = Stored<{ namespace: string }, { volumes: Origins }>;
 
@@ -35,9 +32,7 @@ const spec = z.looseObject({
     ).optional(),
     template: z.looseObject({
         spec: z.looseObject({
-            volumes: z
-                .array(z.looseObject({ cloudInitNoCloud: cloudInit, cloudInitConfigDrive: cloudInit }))
-                .optional(),
+            volumes: z.array(z.looseObject({})).optional(),
         }),
     }),
 });
@@ -46,7 +41,7 @@ export const inputs = z.strictObject({
     metadata: metadata(
         moves((before: Placed & { spec: unknown }, stored: Remembered) => ownVolumes(before, stored).length > 0),
     ).optional(),
-    spec: field(spec, { onChange: "update", compare: compareSpecs }),
+    spec: field(spec, { onChange: "update", compare: compareSpecs, secretParts: firstBootData("template", "spec") }),
     waitForAddress: z.union([z.boolean(), z.string()]).default(false),
     restart: z.enum(["never", "auto"]).default("never"),
     failAfter,

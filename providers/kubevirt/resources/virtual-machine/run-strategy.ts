@@ -1,5 +1,6 @@
 /** What a VM whose spec is in place is still waited for, and when it is restarted. */
 import type { Attempt, View } from "../../../core/attempt";
+import { interrupts } from "../../../core/harm";
 import { act, failed, pending, settled, warning, type Verdict } from "../../../core/verdict";
 import { PassingError } from "../../../util/errors";
 import { parseDuration, SECOND } from "../../../util/time";
@@ -91,7 +92,10 @@ function judgeRestart(want: Want, guest: Guest, view: View<VirtualMachine>): Ver
     // An adoption restarts nothing. Otherwise a guest that never came up has nothing to lose.
     const isAllowed = want.restart === "auto" || isStuckOnOldSpec(guest);
     const mayRestart = isAllowed && runStrategyOf(object.spec) !== "Once" && (before || resumed);
-    if (!mayRestart) return undefined;
+    const harm = isStuckOnOldSpec(guest)
+        ? undefined
+        : interrupts("restart the guest", { askedBy: ["spec", "restart"] });
+    if (!mayRestart || (harm && !view.allows(harm))) return undefined;
     const isLeaving = instance.metadata.deletionTimestamp ?? object.status?.stateChangeRequests?.length;
     if (isLeaving || (notes.restartedFrom && !isOld)) return underWay;
     const restart = async (client: Client, attempt: Attempt<VirtualMachine>) => {
@@ -102,5 +106,5 @@ function judgeRestart(want: Want, guest: Guest, view: View<VirtualMachine>): Ver
             throw isRefusal(error, 409) ? new PassingError(error.message) : error;
         });
     };
-    return act(RESTART, restart, { noRepair: true });
+    return act(RESTART, restart, { harm, noRepair: true });
 }

@@ -1,4 +1,4 @@
-import { BusyError, ConfirmedError, NameTakenError } from "../../../util/errors";
+import { BusyError, ConfirmedError } from "../../../util/errors";
 import { decode, int, optional, string, struct } from "./xdr";
 
 /** From libvirt's `virterror.h`. */
@@ -35,12 +35,9 @@ export class LibvirtError extends ConfirmedError {
 
 const remoteError = struct({ code: int, domain: int, message: optional(string) });
 
-/** These come under generic codes, so only the text tells that they pass. */
-const PASSING = /asynchronous jobs running|still being allocated|is still in use|is starting up/;
-
 export function decodeError(body: Buffer): Error {
     const { code, message = `libvirt error ${code}` } = decode(remoteError, body);
-    const passes = code === Code.timeout || code === Code.busy || PASSING.test(message);
+    const passes = code === Code.timeout || code === Code.busy;
     return passes ? new BusyError(message) : new LibvirtError(code, message);
 }
 
@@ -56,11 +53,4 @@ export async function unless<T>(codes: number | number[], call: Promise<T>): Pro
         if (hasCode(error, ...[codes].flat())) return undefined;
         throw error;
     }
-}
-
-/** For a define that carries a new UUID, which libvirt refuses where the name is in use. */
-export function asNameTaken(error: unknown): never {
-    throw hasCode(error, Code.failed) && /already exists/.test(error.message)
-        ? new NameTakenError(error.message)
-        : error;
 }

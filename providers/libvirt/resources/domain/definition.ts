@@ -4,13 +4,12 @@ import { act, type Verdict } from "../../../core/verdict";
 import { stableHex } from "../../../util/stable";
 import { listSome } from "../../../util/values";
 import * as domains from "../../client/rpc/domains";
-import { asNameTaken } from "../../client/rpc/errors";
-import { macOf, sourceOf, targetOf, type DomainReading } from "../../guests/reading";
+import type { DomainReading } from "../../guests/reading";
 import { element, Xml } from "../../xml";
-import { append, differences, nameOf, remove, serialize } from "../../xml/tree";
+import { append, differences, remove, serialize } from "../../xml/tree";
 import { declaredXml } from "./document";
 import { applyEdits } from "./edits";
-import { devicesOf, inherit, isSameDevice, mergeInto } from "./inherit";
+import { inherit, mergeInto } from "./inherit";
 import type { Context, Domain, Plan, Written } from "./shape";
 
 /** Each definition that we write carries a new stamp, which tells it from all earlier ones. Its form is permanent. */
@@ -62,7 +61,7 @@ const newStamp = ({ nonce }: View<Domain>) => stableHex(`stamp ${nonce}`, 12);
 export function define(step: string, plan: Plan, view: View<Domain>): Verdict<Domain> {
     return act(step, async (libvirt) => {
         const xml = serialize(documentOf(plan, newStamp(view)));
-        await libvirt.call(domains.define, { xml, flags: domains.VALIDATE }).catch(asNameTaken);
+        await libvirt.call(domains.define, { xml, flags: domains.VALIDATE });
     });
 }
 
@@ -87,12 +86,4 @@ export function judgeDefinition(plan: Plan, seen: DomainReading, view: View<Doma
         plan,
         view,
     );
-}
-
-/** A device that adopting would take away or point elsewhere, in words. */
-export function deviceLostBy({ edited }: Plan, defined: Xml): string | undefined {
-    const stays = (device: Xml) =>
-        devicesOf(edited).some((one) => isSameDevice(one, device) && [sourceOf(one), ""].includes(sourceOf(device)));
-    const lost = devicesOf(defined).find((device) => ["disk", "interface"].includes(nameOf(device)) && !stays(device));
-    return lost && `the ${nameOf(lost)} ${macOf(lost) || targetOf(lost)} on "${sourceOf(lost)}"`;
 }

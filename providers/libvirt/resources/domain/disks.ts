@@ -20,8 +20,12 @@ const isAt = (disk: Disk, other: Xml) =>
 const letters = (index: number): string =>
     (index >= 26 ? letters(Math.floor(index / 26) - 1) : "") + String.fromCharCode(97 + (index % 26));
 
-function listed({ want, sources, adopted, defined }: Context): Disk[] {
-    const disks: Disk[] = (want.disks ?? []).map((disk, at) => ({ ...disk, stored: sources.disks[at] }));
+function listed({ want, sources, adopted, defined, overlays }: Context): Disk[] {
+    const disks = (want.disks ?? []).map((declared, at): Disk => {
+        const disk = { ...declared, stored: sources.disks[at] };
+        const file = overlays?.get(pathOf(disk));
+        return file ? { ...disk, stored: undefined, block: undefined, format: undefined, file } : disk;
+    });
     if (sources.cloudInit) {
         const seed: Disk = { device: "cdrom", stored: sources.cloudInit };
         const keepsBus = adopted && disksOf(defined).some((other) => isAt(seed, other));

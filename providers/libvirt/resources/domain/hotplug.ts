@@ -7,11 +7,12 @@ import * as domains from "../../client/rpc/domains";
 import { Code, hasCode, LibvirtError } from "../../client/rpc/errors";
 import type { DomainHandle } from "../../client/rpc/handles";
 import { mediaChange } from "../../guests/media";
-import { disksOf, isCdrom, macOf, nicsOf, sourceOf, targetOf } from "../../guests/reading";
+import { disksOf, isCdrom, macOf, nicsOf, sourceOf, targetOf, type DomainReading } from "../../guests/reading";
 import type { Xml } from "../../xml";
 import { holds, nameOf, serialize, without } from "../../xml/tree";
 import { pairUp } from "./context";
-import { isSameDevice } from "./inherit";
+import { unplugging } from "./harms";
+import { devicesOf, isSameDevice } from "./inherit";
 import type { Domain } from "./shape";
 
 /** A guest may keep a device for as long as it likes. */
@@ -67,7 +68,7 @@ async function carryOut(libvirt: Libvirt, domain: DomainHandle, { verb, device }
         // In the slot that it will have at the next boot, if that is free.
         await libvirt.call(domains.attach, args(device));
     } catch (error) {
-        if (!(error instanceof LibvirtError) || !/PCI [aA]ddress|PCI bus/.test(error.message)) throw error;
+        if (!(error instanceof LibvirtError) || !device.find("address")) throw error;
         await libvirt.call(domains.attach, args(without(device, "address")));
     }
 }
@@ -89,17 +90,33 @@ export function needingBoot(changes: DeviceChange[], { notes, done }: View<Domai
     return changes.filter((change) => isStuck(change) || held.some(waitsFor(change)));
 }
 
-export function judgeChange(change: DeviceChange, domain: DomainHandle, { done }: View<Domain>): Verdict<Domain> {
+function hasFreePort(live: Xml | undefined): boolean {
+    const ports = live?.all("devices/controller").filter((one) => one.text("@model") === "pcie-root-port") ?? [];
+    const used = (live ? devicesOf(live) : [])
+        .filter((one) => one.text("address/@type") === "pci")
+        .map((one) => one.number("address/@bus"));
+    return ports.length === 0 || ports.some((port) => !used.includes(port.number("@index")));
+}
+
+export function judgeChange(
+    change: DeviceChange,
+    { handle: domain, live }: DomainReading,
+    { done }: View<Domain>,
+): Verdict<Domain> {
     const step = stepOf(change);
     if (change.verb === "detach" && done.has(step))
         return pending(`the guest has not let go of ${labelOf(change.device)}`);
-    return act(step, async (libvirt, { notes }) => {
-        try {
-            await carryOut(libvirt, domain, change);
-        } catch (error) {
-            const isFull = error instanceof LibvirtError && /No more available PCI slots/.test(error.message);
-            if (!isFull && !hasCode(error, Code.unsupportedOperation, Code.unsupportedConfig)) throw error;
-            (notes.refused ??= []).push(step);
-        }
-    });
+    return act(
+        step,
+        async (libvirt, { notes }) => {
+            try {
+                await carryOut(libvirt, domain, change);
+            } catch (error) {
+                const isFull = change.verb === "attach" && hasCode(error, Code.internal) && !hasFreePort(live);
+                if (!isFull && !hasCode(error, Code.unsupportedOperation, Code.unsupportedConfig)) throw error;
+                (notes.refused ??= []).push(step);
+            }
+        },
+        { harm: change.verb === "attach" ? undefined : unplugging(change.device) },
+    );
 }

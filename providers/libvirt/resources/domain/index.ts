@@ -15,6 +15,7 @@ import { definitionDifferences, planFor } from "./definition";
 import { domainInputs, domainRules, type DomainWant } from "./inputs";
 import { awaitingBoot, judgeDomain, judgeDomainRemoval, planOf, shouldAutostart, shouldRun } from "./judge";
 import type { Domain } from "./shape";
+import { readChains } from "./snapshots";
 import { findSources, sampleSources } from "./sources";
 
 /** How often the agent and the ARP table are asked, while leases are read all the time. */
@@ -38,7 +39,9 @@ export const domain: Definition<Domain> = {
 
     async observe(libvirt, want, attempt) {
         if (!attempt.notes.sources) await lookUpSources(libvirt, want, attempt);
-        return read(libvirt, want, attempt);
+        const seen = await read(libvirt, want, attempt);
+        const { sources } = attempt.notes;
+        return seen && sources ? { ...seen, chains: await readChains(libvirt, want, seen, sources) } : seen;
     },
     observeFor: { get: read },
     judge: judgeDomain,
@@ -70,7 +73,7 @@ export const domain: Definition<Domain> = {
             restartRequired: "plain",
         },
         references: {
-            ...volumeReferences("disks.*.volume", goesWithDisks),
+            ...volumeReferences("disks.*.volume", { goesWith: goesWithDisks }),
             ...volumeReferences("cloudInit"),
             ...volumeReferences("ignition"),
             ...volumeReferences("combustion"),
@@ -106,7 +109,12 @@ export const domain: Definition<Domain> = {
     },
 };
 
-function goesWithDisks({ restart, running, firmware, tpm, disks = [] }: DomainWant): boolean {
+function goesWithDisks(
+    { restart, running, firmware, tpm, disks = [] }: DomainWant,
+    memo: Partial<Domain["memo"]>,
+): boolean {
+    // The inputs say too little of an adopted domain to make it again.
+    if (memo.adopted) return false;
     // A replacement loses the NVRAM and the TPM, which a disk that stays may need.
     const losesState = (firmware === "efi" || tpm) && disks.length > 1;
     return (restart === "auto" || running === false) && !losesState;

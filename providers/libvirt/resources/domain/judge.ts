@@ -1,5 +1,6 @@
 /** The order in which a domain is brought to what is declared. */
 import type { View } from "../../../core/attempt";
+import { discards } from "../../../core/harm";
 import { act, failed, pending, remembering, settled, warning, type Verdict } from "../../../core/verdict";
 import { listSome } from "../../../util/values";
 import * as domains from "../../client/rpc/domains";
@@ -7,13 +8,15 @@ import { Code, unless } from "../../client/rpc/errors";
 import { disksOf, macOf, nicsOf, sourceOf } from "../../guests/reading";
 import { isBeingAdopted, newUuid } from "../../identity/adoption";
 import type { Xml } from "../../xml";
-import { define, deviceLostBy, judgeDefinition, newlyWritten, planFor } from "./definition";
+import { define, judgeDefinition, newlyWritten, planFor } from "./definition";
+import { describeDevice, devicesLostBy, harmsOfDefining, RESTART, SHUTDOWN } from "./harms";
 import { deviceChanges, judgeChange, needingBoot, stepOf } from "./hotplug";
 import { isSameDevice } from "./inherit";
 import { waitsForAddress, type DomainWant } from "./inputs";
 import { bootOf, changesSinceBoot, judgeStart, outdatedLeases, stop, stopToRestart } from "./power";
 import { declaredReservations, judgeReservations, reservationsFound, unionOf } from "./reservations";
 import type { Domain, Plan } from "./shape";
+import { declaredPaths, overlaysOf } from "./snapshots";
 
 type Seen = Domain["seen"];
 
@@ -35,6 +38,7 @@ export function planOf(want: DomainWant, seen: Seen | undefined, view: View<Doma
         defined: seen?.defined,
         live: seen?.live,
         adopted,
+        overlays: overlaysOf(want, sources, seen?.chains, view),
     });
     if (seen) plans.set(seen, plan);
     return plan;
@@ -75,9 +79,11 @@ export function judgeDomain(want: DomainWant, seen: Seen | undefined, earlier: V
         const none = failed("there is none to adopt, and no memory to make one with");
         return remembering({ adopted }, want.memory ? define("define it", plan, earlier) : none);
     }
-    const lost = isAdoption && deviceLostBy(plan, seen.defined);
+    const [lost] = isAdoption ? devicesLostBy(plan, seen.defined) : [];
     if (lost)
-        return failed(`it has ${lost}, which the inputs would take away. Declare it as it is, or leave that list out`);
+        return failed(
+            `it has ${describeDevice(lost)}, which the inputs would take away. Declare it as it is, or leave that list out`,
+        );
 
     const written = newlyWritten(plan, seen, earlier);
     const learnt = { adopted, boot: bootOf(seen, earlier), ...(written && { written }) };
@@ -98,37 +104,47 @@ function judgeSetUp(plan: Plan, seen: Seen, view: View<Domain>, isAdoption: bool
         return failed('its boot disk cannot change while it runs. Set restart: "auto", or stop it with running: false');
     }
     const reservations = declaredReservations(want, seen.defined);
-    return (
-        judgeDefinition(plan, seen, view) ??
+    const defining = judgeDefinition(plan, seen, view);
+    if (defining) {
+        const restarts = seen.live && want.restart === "auto" && !isAdoption && view.allows(RESTART);
+        const stops = seen.live && want.running === false;
+        return {
+            ...defining,
+            ahead: [...harmsOfDefining(plan, seen.defined, view), ...(stops ? [SHUTDOWN] : restarts ? [RESTART] : [])],
+        };
+    }
+    return remembering(
+        { disks: declaredPaths(want, plan.context.sources) },
         judgeReservations(reservations, seen.networks, view.memo.reservations) ??
-        judgeAutostart(shouldAutostart(want, view), seen) ??
-        remembering(
-            { reservations: reservations.length > 0 ? reservations : undefined },
-            judgeRun(plan, seen, view, isAdoption),
-        )
+            judgeAutostart(shouldAutostart(want, view), seen) ??
+            remembering(
+                { reservations: reservations.length > 0 ? reservations : undefined },
+                judgeRun(plan, seen, view, isAdoption),
+            ),
     );
 }
 
 function judgeRun(plan: Plan, seen: Seen, view: View<Domain>, isAdoption: boolean): Verdict<Domain> {
     const [{ want }, { notes }] = [plan.context, view];
     const running = shouldRun(want, view);
-    if (running === false) return seen.live || seen.state === "unknown" ? stop(want, seen, view) : settled();
+    const done = remembering<Domain>({ restarting: undefined }, settled());
+    if (running === false) return seen.live || seen.state === "unknown" ? stop(want, seen, view, SHUTDOWN) : done;
     const awaiting = awaitingBoot(plan, seen, view);
-    const mayRestart = want.restart === "auto" && !isAdoption && !notes.started;
+    const mayRestart = want.restart === "auto" && !isAdoption && !notes.started && view.allows(RESTART);
     if (seen.live && mayRestart && (awaiting.length > 0 || notes.restarting)) return stopToRestart(want, seen, view);
-    const starting = running || notes.restarting ? judgeStart(want, seen, view) : undefined;
+    const starting = running || view.memo.restarting ? judgeStart(want, seen, view) : undefined;
     if (starting || !seen.live) return starting ?? settled();
 
     const changes = changesBootDisk(seen.defined, seen.live) ? [] : deviceChanges(seen.defined, seen.live);
     const stuck = needingBoot(changes, view);
     const next = changes.find((change) => !stuck.includes(change));
-    if (next) return judgeChange(next, seen.handle, view);
+    if (next) return judgeChange(next, seen, view);
 
     const remedy = want.restart === "auto" ? "" : ', or set restart: "auto"';
     const later =
         awaiting.length > 0 &&
         `these wait for its next boot: ${listSome(awaiting)}. Shut it down and start it${remedy}`;
-    return judgeAddresses(want, seen, view) ?? warning(later, settled());
+    return judgeAddresses(want, seen, view) ?? warning(later, done);
 }
 
 function judgeAutostart(wanted: boolean | undefined, { handle, autostart }: Seen): Verdict<Domain> | undefined {
@@ -162,11 +178,13 @@ export function judgeDomainRemoval(want: DomainWant, seen: Seen, view: View<Doma
     // First, since a domain without a definition is gone as soon as it stops.
     const releasing = judgeReservations([], seen.networks, unionOf(view.memo.reservations, found));
     if (releasing) return remembering({ reservations: unionOf(view.memo.reservations, found) }, releasing);
-    if (seen.live || seen.state === "unknown") return stop(want, seen, view);
+    if (seen.live || seen.state === "unknown") return stop(want, seen, view, SHUTDOWN);
     const { managedSave, snapshots, checkpoints, nvram, keepNvram } = domains.Undefine;
     // A file that the user named may be a volume.
     const flags = managedSave | snapshots | checkpoints | (want.nvram ? keepNvram : nvram);
-    return act("remove it", (libvirt) =>
-        unless(Code.noDomain, libvirt.call(domains.undefine, { domain: seen.handle, flags })),
+    return act(
+        "remove it",
+        (libvirt) => unless(Code.noDomain, libvirt.call(domains.undefine, { domain: seen.handle, flags })),
+        { harm: discards("remove its definition, NVRAM, saved state and list of snapshots") },
     );
 }

@@ -1,5 +1,6 @@
 /** Starting, stopping and restarting. */
 import type { View } from "../../../core/attempt";
+import type { Harm } from "../../../core/harm";
 import { act, failed, pending, type Act, type Verdict } from "../../../core/verdict";
 import { ConfirmedError } from "../../../util/errors";
 import { stableHex } from "../../../util/stable";
@@ -13,6 +14,7 @@ import { isV6 } from "../../networks/ip";
 import type { Xml } from "../../xml";
 import { differences, remove, serialize, without } from "../../xml/tree";
 import { stampOf } from "./definition";
+import { RESTART } from "./harms";
 import { devicesOf } from "./inherit";
 import type { DomainWant } from "./inputs";
 import type { Boot, Domain, Plan } from "./shape";
@@ -20,7 +22,12 @@ import type { Boot, Domain, Plan } from "./shape";
 const SHUT_DOWN = "shut it down";
 const CHANGED_LIVE = ["metadata", "description", "title", "devices/disk", "devices/interface", "devices/controller"];
 
-export function stop({ shutdownTimeout }: DomainWant, seen: DomainReading, view: View<Domain>): Act<Domain> {
+export function stop(
+    { shutdownTimeout }: DomainWant,
+    seen: DomainReading,
+    view: View<Domain>,
+    harm?: Harm,
+): Act<Domain> {
     const limit = parseDuration(shutdownTimeout);
     // It may have stopped by itself since it was read.
     const send = (procedure: typeof domains.shutDown) => (libvirt: Libvirt) =>
@@ -28,19 +35,26 @@ export function stop({ shutdownTimeout }: DomainWant, seen: DomainReading, view:
     const listens = ["running", "stopping", "unknown"].includes(seen.state);
     // A request in early boot is lost, so it is repeated.
     if (listens && view.done.since(SHUT_DOWN) < limit)
-        return act(SHUT_DOWN, send(domains.shutDown), { maxRuns: Infinity, repeatAfter: SECOND });
-    return act("force it off", (libvirt, attempt) => {
-        if (listens && limit > 0) attempt.warn(`it did not shut down within ${shutdownTimeout}, and is forced off`);
-        return send(domains.forceOff)(libvirt);
-    });
+        return act(SHUT_DOWN, send(domains.shutDown), { harm, maxRuns: Infinity, repeatAfter: SECOND });
+    return act(
+        "force it off",
+        (libvirt, attempt) => {
+            if (listens && limit > 0) attempt.warn(`it did not shut down within ${shutdownTimeout}, and is forced off`);
+            return send(domains.forceOff)(libvirt);
+        },
+        { harm },
+    );
 }
 
 /** The first half of a restart. Once it has been asked for, the guest is started again whatever else is declared. */
 export function stopToRestart(want: DomainWant, seen: DomainReading, view: View<Domain>): Act<Domain> {
-    const stopping = stop(want, seen, view);
+    const stopping = stop(want, seen, view, RESTART);
     return {
         ...stopping,
-        run: (libvirt, attempt) => ((attempt.notes.restarting = true), stopping.run(libvirt, attempt)),
+        run: (libvirt, attempt) => (
+            (attempt.notes.restarting = attempt.memo.restarting = true),
+            stopping.run(libvirt, attempt)
+        ),
     };
 }
 

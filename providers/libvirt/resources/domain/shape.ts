@@ -7,6 +7,9 @@ import type { Xml } from "../../xml";
 import type { DomainWant } from "./inputs";
 import type { Sources } from "./sources";
 
+/** For each attached file that is not declared, the files below it. */
+export type Chains = Map<string, string[]>;
+
 /** All that a domain's document follows from. */
 export interface Context {
     want: DomainWant;
@@ -17,6 +20,8 @@ export interface Context {
     /** The domain as it is, if there is one. */
     defined?: Xml;
     live?: Xml;
+    /** The file that a snapshot has put on top of each declared disk, by that disk's path. */
+    overlays?: Map<string, string>;
     /** Someone else made it, so it keeps whatever the inputs leave out. */
     adopted: boolean;
 }
@@ -48,7 +53,7 @@ export type Held = Reservation & { network: string };
 
 export interface Domain extends Shape {
     want: DomainWant;
-    seen: DomainReading & { networks: Networks; addresses: Addresses };
+    seen: DomainReading & { networks: Networks; addresses: Addresses; chains?: Chains };
     outputs: {
         name: string;
         uuid: string;
@@ -58,7 +63,16 @@ export interface Domain extends Shape {
         restartRequired: boolean;
     };
     client: Libvirt;
-    memo: { adopted: boolean; written: Written; boot: Boot; reservations: Held[] };
+    memo: {
+        adopted: boolean;
+        written: Written;
+        boot: Boot;
+        reservations: Held[];
+        /** The paths of the declared disks, when the definition was last as declared. */
+        disks: string[];
+        /** It was stopped for a restart, and has not been seen to run since. */
+        restarting: true;
+    };
     notes: {
         sources: Sources;
 

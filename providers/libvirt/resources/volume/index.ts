@@ -1,16 +1,19 @@
 import type { Attempt, View } from "../../../core/attempt";
 import type { Definition } from "../../../core/definition";
-import { act, failed, settled } from "../../../core/verdict";
+import { act, failed, pending, settled } from "../../../core/verdict";
 import { GiB } from "../../../util/size";
-import { HOUR } from "../../../util/time";
+import { HOUR, SECOND } from "../../../util/time";
 import { lazy } from "../../../util/values";
 import type { Libvirt } from "../../client/client";
 import { POOL_REFERENCE, volumeReferences } from "../../storage/reference";
-import { judgeUnfinished, observeStored, stored } from "../../storage/stored";
+import { clearAway, observeStored, stored } from "../../storage/stored";
 import { driverFormat, keyOfPath, requireVolume, sampleVolume } from "../../storage/volumes";
 import { volumeInputs, type Volume } from "./inputs";
+import { provenanceOf } from "./provenance";
 
 const writes = lazy(() => require("./writes") as typeof import("./writes"));
+
+const LONGEST_STALL = 15 * SECOND;
 
 const CONTENTS = ["source", "backingVolume", "copyOf"] as const;
 
@@ -37,6 +40,11 @@ export const volume: Definition<Volume> = {
 
     timeouts: { create: 2 * HOUR, update: 2 * HOUR },
 
+    identity: {
+        ...stored.identity,
+        ownership: (_want, { provenance }) => (provenance === "foreign" ? "foreign" : undefined),
+    },
+
     observe,
     observeFor: {
         async refresh(libvirt, want, attempt) {
@@ -56,12 +64,21 @@ export const volume: Definition<Volume> = {
                     "there is no such volume to adopt, and no size, source, backingVolume or copyOf to make it from",
                 );
             }
-            return act(want.source ? "upload it" : "make it", (libvirt, attempt) =>
-                writes().make(libvirt, want, attempt),
+            return act(
+                want.source ? "upload it" : "make it",
+                (libvirt, attempt) => writes().make(libvirt, want, attempt),
+                { createsLater: true },
             );
         }
-        const unfinished = judgeUnfinished(seen, view);
-        if (unfinished) return unfinished;
+        if (seen.provenance === "leftover") return clearAway(seen);
+        if (seen.provenance === "being written") {
+            if (view.elapsed - (view.notes.grew?.at ?? 0) < LONGEST_STALL)
+                return pending("another run is still uploading it");
+            return failed(
+                "it is an upload that another run began and did not finish, so there is nothing to adopt. Let that " +
+                    "resource finish it, or delete it with `virsh vol-delete`",
+            );
+        }
         const { format, capacity } = shapeOf(seen, view);
         const wrong = whatIsWrong(want, seen, view);
         if (wrong) return failed(wrong, { grace: view.notes.whole ? 3000 : 0 });
@@ -86,7 +103,12 @@ export const volume: Definition<Volume> = {
 
     sdk: {
         outputs: { name: "in id", path: "plain", format: "plain", capacity: "plain" },
-        references: { pool: POOL_REFERENCE, ...volumeReferences("backingVolume"), ...volumeReferences("copyOf") },
+        references: {
+            pool: { ...POOL_REFERENCE, standsOn: () => "object" },
+            ...volumeReferences("backingVolume", { standsOn: () => "object" }),
+            ...volumeReferences("copyOf", { standsOn: () => "name" }),
+        },
+        isStoodOn: true,
         sample(want, earlier) {
             const format = want.format ?? /\.(iso|raw)\b/.exec(want.source ?? "")?.[1] ?? "qcow2";
             return sampleVolume(want, format, want.size ?? 10 * GiB, earlier);
@@ -95,14 +117,22 @@ export const volume: Definition<Volume> = {
 };
 
 async function observe(libvirt: Libvirt, want: Volume["want"], attempt: Attempt<Volume>) {
-    const { memo, before } = attempt;
+    const { memo, notes } = attempt;
     const seen = await observeStored(libvirt, want, attempt);
-    if (seen && want.backingVolume && !before) {
+    if (!seen) return undefined;
+    const provenance = await provenanceOf(libvirt, want, seen, attempt);
+    if (provenance === "being written") {
+        if (notes.grew?.length !== seen.length) notes.grew = { length: seen.length, at: attempt.elapsed };
+        // Only a refresh makes libvirt look at what was uploaded.
+        notes.freshSince = performance.now();
+    }
+    if (provenance === "leftover" || provenance === "being written") return { ...seen, provenance };
+    if (want.backingVolume && attempt.neverConfirmed) {
         memo.backingPath ??= (await requireVolume(libvirt, { pool: want.pool, ...want.backingVolume })).path;
     }
     // For one that is adopted. From now on its first bytes are the guest's business.
-    if (seen) memo.format ??= seen.format;
-    return seen;
+    memo.format ??= seen.format;
+    return { ...seen, provenance };
 }
 
 /** Without reading the value, which may be unknown. */

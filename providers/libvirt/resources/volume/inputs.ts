@@ -8,7 +8,7 @@ import { compareSources, holdsCredentials, locateSource, type Origin, type Sourc
 import { permissions } from "../../storage/pool-xml";
 import { volumeKey, volumeReference, type VolumeName } from "../../storage/reference";
 import type { StoredVolume } from "../../storage/stored";
-import { driverFormat } from "../../storage/volumes";
+import { driverFormat, type VolumeReading } from "../../storage/volumes";
 import { objectName } from "../../xml";
 
 const discarding = { onChange: "discard" } as const;
@@ -74,10 +74,19 @@ export const volumeInputs = z.strictObject({
     connection,
 });
 
+/** A `leftover` is ours and unfinished. One that is `being written` is someone else's unfinished upload. */
+export type Provenance = "leftover" | "foreign" | "being written";
+
 export interface Volume extends StoredVolume {
     want: Named<typeof volumeInputs>;
+    seen: VolumeReading & { provenance?: Provenance };
     outputs: { name: string; path: string; format: string; capacity: number };
-    memo: StoredVolume["memo"] & { format: string; backingPath: string; origin: Origin };
+    memo: StoredVolume["memo"] & {
+        format: string;
+        backingPath: string;
+        origin: Origin;
+        /** Its original, as that was when it was copied. */ copied: string;
+    };
     /** As after `qemu-img rebase` or `virsh blockpull`. */
-    notes: StoredVolume["notes"] & { rebased: { onto: string | undefined } };
+    notes: StoredVolume["notes"] & { rebased: { onto: string | undefined }; grew: { length: number; at: number } };
 }

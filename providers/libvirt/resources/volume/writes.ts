@@ -2,16 +2,18 @@
 import type { Attempt } from "../../../core/attempt";
 import { ConfirmedError } from "../../../util/errors";
 import { formatSize } from "../../../util/size";
+import { listSome } from "../../../util/values";
 import type { Libvirt } from "../../client/client";
 import * as domains from "../../client/rpc/domains";
 import * as volumes from "../../client/rpc/volumes";
+import { writeIntent } from "../../identity/intents";
 import { openImage } from "../../images/image";
-import { differ } from "../../images/source";
-import { holdsFiles, type PoolReading } from "../../storage/pool-view";
+import { differ, holdsCredentials } from "../../images/source";
+import { holdsFiles, unlessBusy, type PoolReading } from "../../storage/pool-view";
 import { permissionsXml } from "../../storage/pool-xml";
 import { volumeKey } from "../../storage/reference";
 import { makeVolume, type NewVolume } from "../../storage/stored";
-import { upload } from "../../storage/upload";
+import { uploadImage } from "../../storage/upload";
 import { guestsUsing, overlaysOn } from "../../storage/users";
 import { activePool, driverFormat, requireVolume, type VolumeReading } from "../../storage/volumes";
 import { element, textElement } from "../../xml";
@@ -40,7 +42,14 @@ export async function make(libvirt: Libvirt, want: Want, attempt: Attempt<Volume
     if (!holdsFiles(pool.type) && (format !== "raw" || want.backingVolume)) {
         throw new ConfirmedError(`a ${pool.type} pool holds only raw volumes, and no overlays`);
     }
-    attempt.memo.format = format;
+    const copied = want.copyOf && other && `${other.length} ${other.modified}`;
+    if (!copied || copied !== attempt.memo.copied) {
+        const cause = want.copyOf
+            ? "its original has changed since it was copied"
+            : "it cannot be made again with the same content";
+        await requireNoOverlays(libvirt, attempt, `${cause}. Restore its file from a backup, or remove the overlays`);
+    }
+    Object.assign(attempt.memo, { format, copied });
     if (!other) return create({ capacity, format });
     if (want.copyOf)
         return create({ capacity: holdsFiles(pool.type) ? other.capacity : capacity, format, copyOf: other.handle });
@@ -55,6 +64,13 @@ export async function make(libvirt: Libvirt, want: Want, attempt: Attempt<Volume
     return create({ capacity, format, more: base });
 }
 
+/** Other bytes under an overlay would corrupt it. */
+async function requireNoOverlays(libvirt: Libvirt, { before }: Attempt<Volume>, why: string): Promise<void> {
+    const overlays = before?.outputs.path ? await overlaysOn(libvirt, before.outputs.path) : [];
+    if (overlays.length > 0)
+        throw new ConfirmedError(`its file is lost, with overlays on it (${listSome(overlays)}), and ${why}`);
+}
+
 async function fromSource(
     libvirt: Libvirt,
     pool: PoolReading,
@@ -62,7 +78,7 @@ async function fromSource(
     create: (layout: NewVolume) => Promise<void>,
     attempt: Attempt<Volume>,
 ): Promise<void> {
-    const { memo, before, signal } = attempt;
+    const { memo, signal } = attempt;
     const image = await openImage({ ...want, signal, progress: (text) => attempt.progress(text) });
     try {
         if (want.format !== undefined && driverFormat(want.format) !== driverFormat(image.format)) {
@@ -78,13 +94,17 @@ async function fromSource(
             capacity,
             format: "raw",
             async fill(volume) {
-                await upload(libvirt, volume, image.chunks);
-                const restoresAnother = memo.origin && differ(memo.origin, image.origin);
-                if (restoresAnother && (await overlaysOn(libvirt, before?.outputs.path ?? "")).length > 0) {
-                    throw new ConfirmedError(
-                        "the source is no longer the image that its overlays were made on. Point source at that image",
-                    );
-                }
+                await uploadImage(libvirt, volume, image.chunks, async () => {
+                    const { format, origin } = image;
+                    const remedy =
+                        "the source is no longer the image that its overlays were made on. Point source at that image";
+                    if (memo.origin && differ(memo.origin, origin)) await requireNoOverlays(libvirt, attempt, remedy);
+                    // A source may hold a password, and an intent is not secret.
+                    const source = holdsCredentials(want.source) ? undefined : want.source;
+                    await writeIntent(libvirt, attempt.address, volumeKey(want), {
+                        uploaded: { source, sha256: want.sha256, format, origin },
+                    });
+                });
             },
         });
         Object.assign(memo, { format: image.format, origin: image.origin });
@@ -106,7 +126,12 @@ export async function grow(
         const disk = liveDisks.get(path) ?? liveDisks.get(key);
         return disk === undefined ? [] : [{ domain, disk }];
     });
-    if (!live || isBlockDevice) await libvirt.call(volumes.resize, { volume: handle, capacity: size, flags: 0 });
+    if (!live || isBlockDevice)
+        await unlessBusy(
+            libvirt,
+            handle.pool,
+            libvirt.call(volumes.resize, { volume: handle, capacity: size, flags: 0 }),
+        );
     if (live)
         await libvirt.call(domains.resizeDisk, {
             ...live,

@@ -54,7 +54,7 @@ export function hasConfig(want: Want, seen: Reading, { memo }: MachineView): boo
 }
 
 /** In words, how the running image differs from the declared one. */
-export function imageGap(want: Want, seen: Reading, { memo }: MachineView): string | undefined {
+export function imageGap(want: Want, seen: Reading, { memo }: Pick<MachineView, "memo">): string | undefined {
     const { version, schematic, installer } = goalOf(want);
     const running = seen.schematic ?? EMPTY_SCHEMATIC;
     if (version && seen.version !== version) return `Talos ${seen.version}, but ${version} is declared`;

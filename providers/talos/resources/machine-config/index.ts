@@ -13,7 +13,7 @@ import { awaitedOf, isUp } from "./health";
 import { lookUp, observe, observeWithMembers } from "./observe";
 import { judgeRemoval } from "./removal";
 import { machineConfigInputs, type MachineShape, type MachineView, type Reading, type Want } from "./shape";
-import { applyConfig, firstApply, upgrade } from "./steps";
+import { applyConfig, firstApply, harmOfUpgrading, upgrade } from "./steps";
 
 /** One reading is several calls, and a change in between can make it contradict itself. */
 const SECOND_LOOK = { grace: 200 };
@@ -91,9 +91,11 @@ function judge(want: Want, seen: Reading | undefined, view: MachineView): Verdic
         (needsConfig ? configObstacle(want, seen) : undefined);
     if (obstacle) return failed(obstacle, SECOND_LOOK);
 
-    if (needsConfig && !(gap && configMustWait(want, seen, view))) return applyConfig(want, seen);
+    const upgrading = gap ? harmOfUpgrading(want, seen, view) : undefined;
+    if (needsConfig && !(gap && configMustWait(want, seen, view)))
+        return { ...applyConfig(want, seen), ahead: upgrading && [upgrading] };
     const awaited = want.force ? undefined : awaitedOf(seen, view);
-    if (gap) return seen.etcd === "starting" && awaited ? pending(awaited) : upgrade(want, seen);
+    if (upgrading) return seen.etcd === "starting" && awaited ? pending(awaited) : upgrade(want, seen, upgrading);
     if (awaited) return pending(awaited);
     return settled({ holdFor: view.notes.restartsKubelet && view.memo.healthy ? KUBELET_RESTART : 0 });
 }

@@ -1,4 +1,5 @@
 /** Takes a node out of its cluster and back to maintenance. */
+import { discards } from "../../../core/harm";
 import { act, pending, type Verdict } from "../../../core/verdict";
 import { PassingError } from "../../../util/errors";
 import { MINUTE } from "../../../util/time";
@@ -11,9 +12,10 @@ import { lockFor } from "./steps";
 
 export function judgeRemoval(want: Want, seen: Reading, view: MachineView): Verdict<MachineShape> {
     if (!isUp(seen) || view.notes.endingBoot === seen.bootId) return pending(`it is ${seen.stage}`);
-    const lock = lockFor(want, seen);
+    const [lock, harm] = [lockFor(want, seen), discards("take the node out of its cluster, and wipe its data")];
     const step = (name: string, work: (api: NodeApi, attempt: MachineAttempt) => Promise<void>) =>
         act<MachineShape>(name, (client, attempt) => client.visit(want, (api) => work(api, attempt)), {
+            harm,
             lock,
             repeatAfter: MINUTE,
             maxRuns: 2,

@@ -1,4 +1,5 @@
 /** The writes that bring a node to its config and image. */
+import { discards, interrupts, type Harm } from "../../../core/harm";
 import { act, type Act } from "../../../core/verdict";
 import { codeOf } from "../../../util/errors";
 import { MINUTE, parseDuration, SECOND } from "../../../util/time";
@@ -8,7 +9,9 @@ import { requireSpareForReboot } from "../../cluster/etcd";
 import { minorOf } from "../../config/versions";
 import type { TalosClient } from "../../system";
 import { controlPlaneLock, digestOf, factsOf, goalOf, imageGap } from "./goal";
-import type { MachineAttempt, MachineShape, Reading, Want } from "./shape";
+import type { MachineAttempt, MachineShape, MachineView, Reading, Want } from "./shape";
+
+const ADDRESSES = ["node", "maintenanceAddress"];
 
 export const FIRST_APPLY = "give it its first config";
 
@@ -23,7 +26,12 @@ export function firstApply(want: Want): Act<MachineShape> {
             for (const key of Object.keys(memo)) delete memo[key as keyof typeof memo];
             warn(await api.apply(want.config, "auto"), attempt);
         });
-    return act(FIRST_APPLY, run, { slow: true, repeatAfter: 30 * SECOND, maxRuns: 2 });
+    return act(FIRST_APPLY, run, {
+        harm: discards("install Talos over what its disk holds", { askedBy: ["config", "secrets", ...ADDRESSES] }),
+        slow: true,
+        repeatAfter: 30 * SECOND,
+        maxRuns: 2,
+    });
 }
 
 export const lockFor = (want: Want, seen: Reading) => (seen.etcd ? controlPlaneLock(want) : undefined);
@@ -41,7 +49,11 @@ export function applyConfig(want: Want, seen: Reading): Act<MachineShape> {
                     throw error;
                 attempt.notes.refusedByOldVersion = true;
             });
-    return act(`apply the config to Talos ${seen.version}`, run, { lock: lockFor(want, seen) });
+    const mayReboot = want.applyMode === "auto" || want.applyMode === "reboot";
+    const harm = mayReboot
+        ? interrupts("apply a config that may reboot it", { askedBy: ["config", "applyMode", ...ADDRESSES] })
+        : undefined;
+    return act(`apply the config to Talos ${seen.version}`, run, { harm, lock: lockFor(want, seen) });
 }
 
 async function apply(api: NodeApi, want: Want, seen: Reading, attempt: MachineAttempt): Promise<void> {
@@ -68,7 +80,18 @@ async function wouldReboot(api: NodeApi, { config, applyMode }: Want): Promise<b
     return applyMode === "auto" ? (await api.apply(config, "auto", { dryRun: true })).reboots : applyMode === "reboot";
 }
 
-export function upgrade(want: Want, seen: Reading): Act<MachineShape> {
+export function harmOfUpgrading(want: Want, seen: Reading, { before }: MachineView): Harm {
+    const { version = seen.version, schematic, installer } = goalOf(want);
+    // Where state has the declared image already, the node left it behind Pulumi's back, and a config's diff says nothing.
+    const wasThere =
+        before?.outputs.version === version &&
+        (schematic ? before.outputs.schematic === schematic : goalOf(before.inputs).installer === installer);
+    return interrupts(`upgrade it from ${seen.version} to ${version}, with a reboot`, {
+        askedBy: ["talosVersion", "upgrade", "allowDowngrade", ...ADDRESSES, ...(wasThere ? [] : ["config"])],
+    });
+}
+
+export function upgrade(want: Want, seen: Reading, harm: Harm): Act<MachineShape> {
     const { installer = "", schematic } = goalOf(want);
     const run = (client: TalosClient, { memo, notes }: MachineAttempt) =>
         client.visit(want, async (api) => {
@@ -80,7 +103,7 @@ export function upgrade(want: Want, seen: Reading): Act<MachineShape> {
             notes.endingBoot = seen.bootId;
             if (!schematic) memo.customInstaller = installer;
         });
-    return act(`upgrade it to ${installer}`, run, { lock: lockFor(want, seen), repeatAfter: MINUTE });
+    return act(`upgrade it to ${installer}`, run, { harm, lock: lockFor(want, seen), repeatAfter: MINUTE });
 }
 
 function warn({ warnings }: { warnings: string[] }, attempt: MachineAttempt): void {

@@ -147,6 +147,10 @@ export async function kubevirtWorld(): Promise<World> {
                     before.some(({ name, outputs }) => stemOf(name) === "space" && outputs.allowDataLoss) ||
                     program.some(({ name, args }) => stemOf(name) === "space" && args.allowDataLoss)
                 );
+            const ages = before
+                .filter(({ name }) => name.includes("/Persistent"))
+                .map(({ outputs }) => outputs.__confirmed.memo?.madeAt ?? 0);
+            const newest = ages.length > 1 ? Math.max(...ages) : -1;
             // An edit of the YAML is no consent to lose a claim, nor is respelling an object's namespace to lose it.
             const group = before
                 .find(
@@ -155,7 +159,11 @@ export async function kubevirtWorld(): Promise<World> {
                 )
                 ?.name.split("/")[0];
             const files = program.find(({ name }) => name === group);
-            return files && !files.args.allowDataLoss && command === "up" ? false : undefined;
+            // The claim that a rename has just made may go again.
+            const isFirst =
+                before.find(({ outputs }) => object.endsWith(` ${outputs.name}`))?.outputs.__confirmed.memo?.madeAt !==
+                newest;
+            return files && !files.args.allowDataLoss && command === "up" && isFirst ? false : undefined;
         },
         async verify(resource, declaration) {
             const kind = kindOf(resource);

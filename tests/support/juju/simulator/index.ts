@@ -41,6 +41,8 @@ export class Simulator {
     readonly credentials = new Map<string, { "auth-type": string; attrs?: object }>();
     /** Secrets by client id. With any, this stands for JAAS. */
     readonly serviceAccounts = new Map<string, string>();
+    /** The newest version of a facade, where that is to be older than the release's. */
+    readonly olderFacades: Record<string, number> = {};
     /** Each request, as "Facade.Method", and each socket, as its path. The operator's are left out. */
     readonly calls: string[] = [];
     readonly sockets: string[] = [];

@@ -1,15 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Attempt } from "../../core/attempt";
-import type { Definition, Named } from "../../core/definition";
-import { field, type Comparison, type Stored } from "../../core/fields";
-import { ConfirmedError } from "../../util/errors";
-import { MINUTE } from "../../util/time";
-import { isBag, stringsIn, valuesAt, type Bag } from "../../util/values";
-import * as z from "../../util/zod";
-import type { Client } from "../client/client";
-import { judgeApplied, liveForm } from "../objects/apply";
-import { expectations, judgeExpectations, sampleStatus } from "../objects/expectations";
-import { common, crdKey, identifying, metadata, moveEffect, toKind } from "../objects/inputs";
+import type { Attempt } from "../../../core/attempt";
+import type { Definition } from "../../../core/definition";
+import { ConfirmedError } from "../../../util/errors";
+import { MINUTE } from "../../../util/time";
+import { isBag, stringsIn, valuesAt, type Bag } from "../../../util/values";
+import type { Client } from "../../client/client";
+import { judgeApplied, liveForm } from "../../objects/apply";
+import { judgeExpectations, sampleStatus } from "../../objects/expectations";
+import { crdKey, toKind } from "../../objects/inputs";
 import {
     asWritten,
     byUid,
@@ -19,13 +17,10 @@ import {
     readObject,
     sampleOf,
     toApply,
-    type ObjectShape,
-} from "../objects/managed";
-import { labelIntents } from "../objects/marks";
+} from "../../objects/managed";
+import { labelIntents } from "../../objects/marks";
 import {
-    CLAIM,
     CRD,
-    DATA_VOLUME,
     groupOf,
     isKind,
     omit,
@@ -38,53 +33,12 @@ import {
     type Kind,
     type Live,
     type Ref,
-} from "../objects/object";
-import { system } from "../system";
-import { editsTemplate, recordOrigins, type Origins } from "../workloads/own-volumes";
-
-type Compare = Comparison<{ name: string; manifest: Declared }, Stored<ObjectShape["outputs"], { volumes: Origins }>>;
-
-function holdsData(object: Kind): boolean {
-    if (isKind(object, CLAIM) || isKind(object, DATA_VOLUME)) return true;
-    return isKind(object, VIRTUAL_MACHINE) && valuesAt(object, "spec.dataVolumeTemplates.*").length > 0;
-}
-
-const compare = {
-    apiVersion: ({ manifest }, after) => {
-        const [was, is] = [manifest.apiVersion, after.manifest.apiVersion];
-        if (groupOf(was) === groupOf(is)) return was === is ? "none" : "update";
-        return holdsData(manifest) ? "discard" : "replace";
-    },
-    kind: ({ manifest }, after) => moveEffect(manifest.kind, after.manifest.kind, holdsData(manifest)),
-    name: ({ name, manifest }, after) => moveEffect(name, after.manifest.metadata?.name, holdsData(manifest)),
-    namespace: ({ manifest }, after, { outputs }) =>
-        outputs.uid && !outputs.namespace
-            ? "none"
-            : moveEffect(outputs.namespace, after.manifest.metadata?.namespace, holdsData(manifest)),
-    templates: (_before, after, { memo }) =>
-        memo.volumes && editsTemplate(memo.volumes, after.manifest.spec) ? "discard" : "none",
-} satisfies Record<string, Compare>;
-
-export const inputs = z.strictObject({
-    manifest: z.looseObject({
-        apiVersion: identifying(
-            z.string().regex(/^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9]+$/, 'must be like "v1" or "apps/v1"'),
-            compare.apiVersion,
-        ),
-        kind: identifying(z.string().regex(/^[A-Za-z][\w-]*$/, 'must be a word like "ConfigMap"'), compare.kind),
-        metadata: metadata(compare).optional(),
-        spec: field(z.unknown(), { part: "dataVolumeTemplates", compare: compare.templates }).optional(),
-    }),
-    waitFor: expectations.optional(),
-    failOn: expectations.optional(),
-    ...common,
-});
-
-interface Manifest extends ObjectShape {
-    want: Named<typeof inputs>;
-    outputs: ObjectShape["outputs"] & { status: Bag };
-    memo: ObjectShape["memo"] & { volumes: Origins };
-}
+} from "../../objects/object";
+import { system } from "../../system";
+import { halting } from "../../workloads/guest";
+import { recordOrigins } from "../../workloads/own-volumes";
+import { claimsWithin, harmOfRenaming, harmToClaims, holdsOthers } from "./along";
+import { holdsData, inputs, type Manifest } from "./inputs";
 
 type Want = Manifest["want"];
 
@@ -107,6 +61,13 @@ function inItsScope(declared: Declared, live: Live | undefined): Declared {
               },
           }
         : declared;
+}
+
+function standsOn(args: Bag): "object" | undefined {
+    const [apiVersion, kind] = ["apiVersion", "kind"].map((key) => valuesAt(args, `manifest.${key}`)[0]);
+    return typeof apiVersion === "string" && typeof kind === "string" && holdsData(args.manifest as Kind)
+        ? "object"
+        : undefined;
 }
 
 export const manifest: Definition<Manifest> = {
@@ -145,9 +106,14 @@ export const manifest: Definition<Manifest> = {
     judge({ manifest, onConflict, waitFor, failOn }, seen, view) {
         const declared = inItsScope(toApply(manifest, view), seen?.object);
         const previous = view.before && inItsScope(toApply(view.before.inputs.manifest), seen?.object);
-        const onApplied = ({ memo }: Attempt<Manifest>) =>
-            isKind(declared, VIRTUAL_MACHINE) && recordOrigins(memo, declared.spec, !!seen);
-        const applying = judgeApplied({ declared, previous, onConflict, onApplied }, seen?.object, view);
+        const isVm = isKind(declared, VIRTUAL_MACHINE);
+        const onApplied = ({ memo, before }: Attempt<Manifest>) => {
+            if (isVm) recordOrigins(memo, declared.spec, !!seen);
+            // Those that one program first declares together are of one age.
+            if (holdsData(declared) && !before) memo.madeAt = view.runStartedAt;
+        };
+        const harm = isVm ? halting(declared.spec, seen?.object, ["manifest.spec"]) : undefined;
+        const applying = judgeApplied({ declared, previous, onConflict, harm, onApplied }, seen?.object, view);
         if (applying) return applying;
         return judgeExpectations(
             seen?.object as Live,
@@ -163,16 +129,23 @@ export const manifest: Definition<Manifest> = {
     describe: (_want, { object }) => ({ ...identityOf(object), status: isBag(object.status) ? object.status : {} }),
 
     removal: {
-        observe: (client, want, attempt) => observe(client, want, attempt, { inAnyVersion: true }),
-        judge: judgeDeletion,
+        async observe(client, want, attempt) {
+            const seen = await observe(client, want, attempt, { inAnyVersion: true });
+            return seen && { ...seen, claims: await claimsWithin(client, seen.object) };
+        },
+        judge: (want, seen, view) =>
+            judgeDeletion(want, seen, view, harmToClaims(seen.claims) ?? harmOfRenaming(want, view)),
+        takesAlong: ({ manifest }) => holdsOthers(manifest),
     },
 
     sdk: {
+        isStoodOn: true,
         outputs: { name: "in id", namespace: "in id", uid: "plain", status: "plain" },
         references: {
-            "manifest.metadata.namespace": toKind("Namespace"),
+            "manifest.metadata.namespace": toKind("Namespace", standsOn),
             "manifest.kind": {
                 to: ["kubevirt:Manifest"],
+                standsOn,
                 as(kind, args) {
                     const [apiVersion] = valuesAt(args, "manifest.apiVersion");
                     return crdKey(typeof apiVersion === "string" && groupOf(apiVersion), kind) ?? "";

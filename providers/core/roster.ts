@@ -1,0 +1,50 @@
+/** What the resources of a stack have shown of themselves in this run. */
+import { isDeepStrictEqual } from "node:util";
+import { Keyed } from "../util/shared-read";
+import type { Bag } from "../util/values";
+import type { Dependant } from "./placement";
+
+/** A resource that the program has declared. */
+export interface Member {
+    logicalName: string;
+    declared: Bag;
+    /** What it remembers, once it has been compared with state or made. */
+    memo?: Bag;
+}
+
+export interface Claim {
+    logicalName: string;
+    /** Its outputs as the engine holds them, by which its own delete is told from another's. */
+    holder?: Bag;
+    /** It names the object, and was refused it. */
+    isRefused?: boolean;
+}
+
+export class Roster {
+    /** By address. */
+    readonly members = new Map<string, Member>();
+    /** The resources that stood on each address when the engine last saved its inputs, where that is known. */
+    readonly formerDependants = new Map<string, Dependant[] | undefined>();
+    private readonly consents = new Set<string>();
+    private readonly claims = new Keyed<Claim[]>(() => []);
+
+    /** The program now sets `allowDataLoss` there. A delete gets only what state held. */
+    noteConsent(token: string, logicalName: string): void {
+        this.consents.add(`${token} ${logicalName}`);
+    }
+
+    hasConsent(token: string, logicalName: string): boolean {
+        return this.consents.has(`${token} ${logicalName}`);
+    }
+
+    claim(names: string[], claim: Claim): void {
+        for (const name of names) this.claims.for(name).push(claim);
+    }
+
+    /** The claims of other resources on an object that has any of these names. */
+    rivalsOf(names: string[], holder: Bag): Claim[] {
+        return names
+            .flatMap((name) => this.claims.get(name) ?? [])
+            .filter((claim) => !isDeepStrictEqual(claim.holder, holder));
+    }
+}
