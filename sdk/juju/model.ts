@@ -37,7 +37,7 @@ export interface ModelArgs extends CommonArgs {
     destroyStorage?: Input<boolean>;
     /** On delete, go on past failed hooks and cloud errors. Default `false`. */
     force?: Input<boolean>;
-    /** Permit a change that replaces the model. Default `false`. */
+    /** Permit a change that replaces the model, or a delete while others' applications are in it. Default `false`. */
     allowDataLoss?: Input<boolean>;
 }
 

@@ -54,7 +54,10 @@ export interface ObjectArgs {
     connection?: Input<Connection>;
     /** Manage an object of this name that exists already, and delete it on destroy. Default false. */
     adopt?: Input<boolean>;
-    /** Allow a change that replaces the object and so discards a volume's data. Default false. */
+    /**
+     * Allow a change that replaces the object and so discards a volume's data, or the delete of a Namespace or CRD that
+     * takes claims with it. Default false.
+     */
     allowDataLoss?: Input<boolean>;
     /**
      * What to do when another field manager has set a declared field to something else. `"take"`, the default, sets

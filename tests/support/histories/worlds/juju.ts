@@ -147,7 +147,7 @@ export async function jujuWorld(): Promise<World> {
             // Fewer units than the diff showed there to be, or a move that was agreed to.
             const { units = 1, allowDataLoss } = declared.args as { units?: number; allowDataLoss?: boolean };
             const keepsOne =
-                live().applications.get(stated.outputs.name)?.units.has(`${stated.outputs.name}/0`) ||
+                live()?.applications.get(stated.outputs.name)?.units.has(`${stated.outputs.name}/0`) ||
                 !mark.includes("/0 ");
             return (
                 allowDataLoss || (keepsOne && (refreshed || !!unsettled || units < stated.outputs.units)) || undefined

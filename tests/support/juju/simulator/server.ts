@@ -70,7 +70,8 @@ export interface Listener {
 
 function facadesOf(sim: Simulator, inModel: boolean) {
     return Object.entries(inModel ? MODEL_FACADES : CONTROLLER_FACADES).map(([name, range]) => {
-        const [oldest, newest] = range.slice(sim.isJuju4 ? 2 : 0);
+        const [oldest, usual] = range.slice(sim.isJuju4 ? 2 : 0);
+        const newest = sim.olderFacades[name] ?? usual;
         return { name, versions: Array.from({ length: newest - oldest + 1 }, (_, at) => oldest + at) };
     });
 }
