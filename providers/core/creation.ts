@@ -53,7 +53,8 @@ export class Creation {
             this.inDoubt = wasInDoubt;
             if (!wasInDoubt && !this.hasSucceeded) await this.withdraw();
             // Whatever its words, a refusal was for the name if something has that now. The next reading says whose it is.
-            const isTaken = isFinal && (await observe(job).catch(() => undefined)) !== undefined;
+            const mayBeThere = (cause: unknown) => cause instanceof PassingError;
+            const isTaken = isFinal && (await observe(job).then((seen) => seen !== undefined, mayBeThere));
             throw isTaken ? new PassingError(messageOf(error)) : error;
         }
     };

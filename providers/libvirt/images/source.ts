@@ -39,7 +39,8 @@ export async function compareSources(before: Sourced, after: Sourced, origin: Or
     const path = locateSource(after.source);
     const file = typeof path === "string" ? await stampOf(path) : undefined;
     if (typeof path === "string" && file) {
-        const same = file.stamp === origin.stamp || (await hasContent(path, origin));
+        // Two files can have one size and one time.
+        const same = (!renamed && file.stamp === origin.stamp) || (await hasContent(path, origin));
         const verified = after.sha256 === undefined || (same && after.sha256 === origin.sha256);
         const actual = verified ? after.sha256 : await sha256Of(path);
         if (actual !== after.sha256) return { refuse: `${path} has the SHA-256 ${actual}, not the one in sha256` };

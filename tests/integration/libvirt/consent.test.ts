@@ -10,10 +10,12 @@ import {
     rmSync,
     statSync,
     symlinkSync,
+    utimesSync,
     writeFileSync,
 } from "node:fs";
 import path from "node:path";
-import { domain, network } from "../../../providers/libvirt/client/rpc/handles";
+import { domain } from "../../../providers/libvirt/resources/domain";
+import { network } from "../../../providers/libvirt/resources/network";
 import { volume as volumeDefinition } from "../../../providers/libvirt/resources/volume";
 import { fakeClock } from "../../support/clocks";
 import { Driver, uniqueName } from "../../support/driver";
@@ -36,6 +38,8 @@ async function setStage(options = {}) {
     const [a, b] = [stage.source("a"), stage.source("b")];
     writeFileSync(a, IMAGE);
     writeFileSync(b, randomBytes(IMAGE.length));
+    // Only their content tells them apart.
+    for (const file of [a, b]) utimesSync(file, 1e9, 1e9);
     const stack = await stackWith({ "libvirt:uri": stage.host.uri }, options);
     const volume = (name: string, args: string, more = "") =>
         `const ${name} = new libvirt.Volume("${name}", { pool: "${stage.pool}", ${args} }, { ${more} });`;

@@ -163,8 +163,8 @@ export class InProcessEngine implements Runner {
         }
     }
 
-    private async check({ type }: Goal, inputs: Bag): Promise<void> {
-        const { failures } = await this.call(type, "check", {}, inputs);
+    private async check({ type }: Goal, inputs: Bag, olds: Bag = {}): Promise<void> {
+        const { failures } = await this.call(type, "check", olds, inputs);
         if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
     }
 
@@ -175,7 +175,8 @@ export class InProcessEngine implements Runner {
         );
         const keep = (inputs: Bag, path: string) => withValue(inputs, path, valuesAt(old.inputs, path)[0]);
         const inputs = old ? asJson(goal.ignoreChanges.reduce(keep, goal.inputs)) : goal.inputs;
-        await this.check(goal, inputs);
+        const isAnew = this.met.has(`deleted ${goal.name}`) || this.options.replace === goal.name;
+        await this.check(goal, inputs, isAnew ? undefined : old?.inputs);
         if (!old) return begin("create", () => this.create(goal));
         if (this.met.has(`deleted ${goal.name}`)) return begin("replace", () => this.create(goal, old));
 

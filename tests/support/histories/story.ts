@@ -1,5 +1,6 @@
 /** A stack for a history that is written by hand. `REAL_ENGINE=1` runs every one under Pulumi's own engine. */
 import assert from "node:assert/strict";
+import { mapValues } from "../../../providers/util/values";
 import { InProcessEngine } from "./in-process-engine";
 import { realEngine } from "./real-engine";
 import type { Run, Runner } from "./runner";
@@ -7,9 +8,10 @@ import type { Run, Runner } from "./runner";
 type Flags = Omit<Run, "command">;
 
 export async function stackWith(
-    config: Record<string, string>,
+    settings: Record<string, unknown>,
     { real = !!process.env.REAL_ENGINE, patience = undefined } = {},
 ) {
+    const config = mapValues(settings, (value) => (typeof value === "string" ? value : JSON.stringify(value)));
     const runner: Runner = real ? await realEngine() : new InProcessEngine();
     let source = "";
     async function run(command: Run["command"], flags: Flags = {}, failure?: RegExp) {

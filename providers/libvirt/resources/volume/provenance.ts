@@ -39,6 +39,6 @@ export async function provenanceOf(
     if (!neverConfirmed || (await usersOf(libvirt, seen.path, volumeKey(want))).length > 0) return undefined;
     // A copy, and an upload under state format 1, bear no mark. The create that is in doubt is all the proof there is.
     const isUnmarked = !!want.copyOf || (!progress && !!want.source) || seen.isBlockDevice;
-    if (isStale || isUnmarked || isAsNew(seen)) return "leftover";
+    if (isStale || isUnmarked || (!want.source && isAsNew(seen))) return "leftover";
     return before ? undefined : "foreign";
 }
