@@ -1,16 +1,16 @@
 /** Create, update, repair and resuming after a crash are one path: this one. */
 import { ConfirmedError, messageOf } from "../util/errors";
 import { SECOND } from "../util/time";
-import { asJson, keysOfPath, takenFrom, type Bag } from "../util/values";
+import type { Bag } from "../util/values";
+import { Assessment } from "./assessment";
 import type { Shape } from "./attempt";
 import { Creation } from "./creation";
-import { namesOf, observe, ownershipOf, seesSuccessor } from "./identity";
+import { namesOf, observe } from "./identity";
 import type { Job } from "./job";
-import { wantOf } from "./naming";
 import type { Placement } from "./placement";
 import { record } from "./record";
 import type { Entry, State } from "./state";
-import { pending, type Act, type Verdict } from "./verdict";
+import type { Act, Verdict } from "./verdict";
 import { look, waitUntil } from "./waits";
 
 /** A failure after which the object must stay in state. */
@@ -40,12 +40,10 @@ const NAME_TAKEN =
 
 class Convergence {
     private readonly creation: Creation;
+    private readonly assessment: Assessment;
     private writes = 0;
     /** A write went to an object that was there. */
     private hasChanged = false;
-    /** The last reading was of someone else's object. */
-    private foreign = false;
-    private hasSettledIgnored = false;
 
     constructor(
         private readonly job: Job,
@@ -53,6 +51,7 @@ class Convergence {
         private readonly knownId: string | undefined,
     ) {
         this.creation = new Creation(job);
+        this.assessment = new Assessment(job);
         job.create = this.creation.create;
     }
 
@@ -86,28 +85,10 @@ class Convergence {
 
     private async read(): Promise<Verdict<Shape>> {
         const { job } = this;
-        const seen = await observe(job);
-        const marked = seen === undefined ? undefined : ownershipOf(job);
-        if (marked === "leaving")
-            return pending(`an earlier ${job.definition.noun} of that name is still being removed`);
-        const known = job.making || (!!job.before && !seesSuccessor(job));
-        this.foreign = seen !== undefined && !(marked ? marked === "ours" : known) && job.want.adopt !== true;
-        if (this.foreign) throw new ConfirmedError(NAME_TAKEN);
-        if (seen !== undefined && job.before) this.leaveIgnored(seen);
-        return job.permit(job.definition.judge(job.want, seen, job.view));
-    }
-
-    /** For `ignoreChanges` the engine gives the value in state. What is meant is the one that the object has. */
-    private leaveIgnored(seen: unknown): void {
-        const { job } = this;
-        const paths = job.placement.ignoreChanges?.map((path) => keysOfPath(path) ?? []) ?? [];
-        if (paths.length === 0 || this.hasSettledIgnored) return;
-        this.hasSettledIgnored = true;
-        const live = { ...this.declared, ...job.definition.drift?.(job.want, seen, job.view) };
-        const kept = paths
-            .filter(({ length }) => length > 0)
-            .reduce((inputs, path) => takenFrom(live, inputs, path) as Bag, this.declared);
-        job.want = wantOf(job.definition, asJson(kept), job.want.name);
+        await observe(job);
+        const verdict = this.assessment.verdict();
+        if (!verdict) throw new ConfirmedError(NAME_TAKEN);
+        return job.permit(verdict);
     }
 
     private async write(act: Act<Shape>): Promise<void> {
@@ -126,12 +107,12 @@ class Convergence {
         // The operation's own time may be up, and its signal aborted.
         const briefly = { timeout: 2 * SECOND, abort: new AbortController() };
         const isAbsent = async () => (await look(job, briefly).catch(() => "could not look")) === undefined;
-        const madeNothing = this.foreign || !job.making || (!creation.inDoubt && (await isAbsent()));
+        const madeNothing = job.isNameTaken || !job.making || (!creation.inDoubt && (await isAbsent()));
         if (madeNothing) await creation.withdraw(briefly).catch(() => undefined);
 
         const isKept = job.before
-            ? !isUntouched && !this.foreign
-            : job.making || (this.hasChanged && !this.foreign && job.seen !== undefined);
+            ? !isUntouched && !job.isNameTaken
+            : job.making || (this.hasChanged && !job.isNameTaken && !job.adoptsExactly && job.seen !== undefined);
         if (!isKept || this.id === undefined) {
             if (job.seen !== undefined && !job.before) this.claim({}, true);
             return error;

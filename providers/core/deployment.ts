@@ -8,6 +8,8 @@ import type { StackConfig, System } from "./system";
 export class Link<Client> {
     /** Whether the server has answered yet. */
     answered = false;
+    /** Milliseconds that a preview has spent on looks that failed. */
+    timeLost = 0;
     private opened: Client | undefined;
 
     constructor(
@@ -39,6 +41,12 @@ export class Deployment {
     readonly startedAt = Date.now();
     readonly locks = new Keyed(() => new Mutex());
     readonly roster = new Roster();
+    /** Whether this run is a preview that is to say what it sees. */
+    isPreview = false;
+    /** The servers of which a preview has said that it could not look. */
+    readonly unseen = new Set<object>();
+    /** Each list of changes that a preview has printed, and for which resource. */
+    readonly lists = new Map<string, string>();
     /** The operations under way. */
     readonly running = new Set<AbortController>();
     private readonly links = new Map<string, Link<unknown>>();

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { ConfirmedError, messageOf } from "../util/errors";
 import { SECOND } from "../util/time";
 import { lazy, type Bag } from "../util/values";
+import { Announcer } from "./announcer";
 import type { Attempt, Operation, Shape, View } from "./attempt";
 import { changedInputs } from "./changes";
 import { StepLog } from "./confirm";
@@ -11,8 +12,9 @@ import { ALL_INPUTS, isAsked, refusalOf, type Situation } from "./gate";
 import { secretsIn } from "./inputs";
 import { HeldLocks } from "./locks";
 import { wantOf } from "./naming";
-import type { Placement, Surroundings } from "./placement";
+import type { Marked, Placement, Surroundings } from "./placement";
 import { Reporter } from "./reporter";
+import { markedTexts, NOTHING_MARKED } from "./secrecy";
 import type { State } from "./state";
 import { failed, harmsOf, type Verdict } from "./verdict";
 
@@ -36,13 +38,22 @@ export class Job implements Attempt<Shape> {
     server: string | undefined;
     /** The last reading. */
     seen: unknown;
+    /** The last reading was of someone else's object. */
+    isNameTaken = false;
+    /** The inputs as the program gave them. Only an operation that converges has them. */
+    declared: Bag = {};
+    /** The object must be there and as declared, unless it turns out to be one that we began. */
+    mustMatch = false;
+    readonly imports: string | undefined;
+    readonly marked: Marked;
 
     readonly abort = new AbortController();
     readonly signal: AbortSignal = this.abort.signal;
     readonly reporter: Reporter;
+    readonly announcer: Announcer;
     readonly locks: HeldLocks;
     readonly progress = (text: string) => this.reporter.progress(text);
-    readonly warn = (text: string) => this.reporter.warn(text);
+    readonly warn = (text: string) => (this.deployment.isPreview ? this.announcer : this.reporter).warn(text);
     readonly conceal = (secret: string) => this.reporter.conceal(secret);
     private readonly startedAt: number;
 
@@ -71,6 +82,14 @@ export class Job implements Attempt<Shape> {
         this.locks = new HeldLocks(deployment.locks);
         this.reporter = new Reporter(deployment, () => `${definition.noun} "${this.key}"`);
         [want, state?.declared].flatMap((inputs) => secretsIn(definition.inputs, inputs)).forEach(this.conceal);
+        this.announcer = new Announcer(deployment, definition.noun, this.logicalName, () => this.reporter.secrets);
+        const { marked = NOTHING_MARKED, imports } = deployment.roster.occasions.get(this.address) ?? {};
+        [this.marked, this.imports] = [marked, imports];
+        markedTexts(marked, deployment.roster.members.get(this.address)?.declared ?? {}).forEach(this.conceal);
+    }
+
+    get adoptsExactly(): boolean {
+        return this.mustMatch && !this.making;
     }
 
     get elapsed(): number {

@@ -1,3 +1,5 @@
+import type { Path } from "../util/differences";
+
 /** What the SDK passes as an input because the engine never tells a dynamic provider. */
 export interface Placement {
     address: string;
@@ -18,6 +20,22 @@ export interface Dependant {
 export interface Surroundings {
     ignoreChanges?: string[];
     dependants?: Dependant[];
+}
+
+/** What the SDK passes to `check` alone, which takes it out again. Neither state nor a saved plan holds it. */
+export interface Occasion {
+    /** This run is a preview, and is to say what it sees. */
+    isPreview?: boolean;
+    marked?: Marked;
+    /** The id in Pulumi's `import` option. */
+    imports?: string;
+}
+
+/** What the user marked secret, which the engine never tells a provider. */
+export interface Marked {
+    paths: Path[];
+    /** Marked values that went into an input which is secret anyway, such as a patch in a Talos config. */
+    texts: string[];
 }
 
 export interface Timeouts {

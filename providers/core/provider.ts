@@ -1,7 +1,8 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { ConfirmedError, messageOf, redact } from "../util/errors";
 import { inWords, listProblems } from "../util/parse";
-import type { Bag } from "../util/values";
+import { asKnownBefore, containsUnknown } from "../util/unknown";
+import { asJson, type Bag } from "../util/values";
 import { plan, takenAlongBy } from "./changes";
 import { converge, UnfinishedError } from "./converge";
 import type { Definition } from "./definition";
@@ -9,17 +10,22 @@ import type { Deployment } from "./deployment";
 import { namesOf } from "./identity";
 import { problemsOf, secretsIn } from "./inputs";
 import { Job } from "./job";
-import { drawName, isExclusive, wantAt, wantOf } from "./naming";
+import { jobsOf } from "./jobs";
+import { isExclusive, wantAt } from "./naming";
+import type { Placement } from "./placement";
+import { previewCreate, previewDelete, previewUpdate } from "./preview";
 import { lookUp, refresh } from "./refresh";
 import { remove } from "./remove";
 import { requireConsentToReplace } from "./replacement";
-import { decodeInputs, decodeState, encodeInputs, encodeState, type State } from "./state";
+import { markedTexts, NOTHING_MARKED } from "./secrecy";
+import { decodeInputs, decodeState, encodeInputs, encodeState, takeOccasion, type State } from "./state";
 
 export type Provider = Required<dynamic.ResourceProvider<Bag, Bag>>;
 
 /** The lifecycle of one definition, in the form that Pulumi calls. */
 export function createProvider(definition: Definition, deployment: Deployment): Provider {
     const { roster } = deployment;
+    const jobs = jobsOf(definition, deployment);
 
     /** Pulumi prints `${error}: ${error.stack}` beside the message, and reads a partial result from its properties. */
     async function forPulumi<T>(operation: string, work: () => Promise<T>): Promise<T> {
@@ -40,15 +46,11 @@ export function createProvider(definition: Definition, deployment: Deployment): 
         }
     }
 
-    const deleteJob = (state: State) =>
-        new Job(
-            definition,
-            deployment,
-            "delete",
-            wantOf(definition, state.declared, state.outputs.name),
-            state.entry,
-            state,
-        );
+    function previewChange(state: State, declared: Bag, placement: Placement): Promise<void> {
+        const unknown = Object.keys(declared).filter((input) => containsUnknown(declared[input]));
+        const known = asJson(asKnownBefore(declared, state.declared)) as Bag;
+        return previewUpdate(jobs.update(known, placement, state), unknown);
+    }
 
     return {
         configure({ config }) {
@@ -58,20 +60,27 @@ export function createProvider(definition: Definition, deployment: Deployment): 
 
         check: (olds, news) =>
             forPulumi("check", async () => {
-                const { declared, placement } = decodeInputs(news);
+                const { occasion, inputs } = takeOccasion(news);
+                const { declared, placement } = decodeInputs(inputs);
                 const { address, logicalName } = placement;
+                const former = decodeInputs(olds).placement as typeof placement | undefined;
                 // A replacement is checked a second time, with no old inputs.
-                if (!roster.members.has(address))
-                    roster.formerDependants.set(address, decodeInputs(olds).placement?.dependants);
+                if (!roster.members.has(address)) roster.formerDependants.set(address, former?.dependants);
+                const isTriggered = !former && roster.members.has(address) && !roster.replaced.has(address);
                 roster.members.set(address, { logicalName, declared });
+                roster.occasions.set(address, occasion);
+                deployment.isPreview = !!occasion.isPreview;
                 const problems = await problemsOf(definition, declared);
-                const secrets = problems.length > 0 ? secretsIn(definition.inputs, declared) : [];
-                // Given a property, the engine prints its whole value, and a secret one in the clear.
-                const failures = problems.map((problem) => ({
-                    property: "",
-                    reason: redact(inWords(problem), secrets),
-                }));
-                return { inputs: news, failures };
+                if (problems.length > 0) {
+                    const marked = markedTexts(occasion.marked ?? NOTHING_MARKED, declared);
+                    const secrets = [...secretsIn(definition.inputs, declared), ...marked];
+                    // Given a property, the engine prints its whole value, and a secret one in the clear.
+                    const reasons = problems.map((problem) => redact(inWords(problem), secrets));
+                    return { inputs, failures: reasons.map((reason) => ({ property: "", reason })) };
+                }
+                if (isTriggered) roster.replaced.set(address, undefined);
+                if (deployment.isPreview && !former) await previewCreate(jobs.create(declared, placement));
+                return { inputs, failures: [] };
             }),
 
         diff: (id, olds, news) =>
@@ -92,10 +101,17 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                     const secrets = secretsIn(definition.inputs, declared).filter((secret) => !id.includes(secret));
                     throw new ConfirmedError(redact(listProblems(`${definition.noun} "${id}"`, refusals), secrets));
                 } else if (replaces.length > 0) {
-                    await requireConsentToReplace(deleteJob(state), declared, placement);
+                    await requireConsentToReplace(jobs.delete(state), declared, placement);
                 } else {
                     member.memo = state.entry.memo;
                     roster.claim(namesOf(definition, state), { logicalName: placement.logicalName, holder: olds });
+                    if (deployment.isPreview && changes) await previewChange(state, declared, placement);
+                }
+                // The engine may ask twice: once for what it goes along with, once for itself.
+                if (replaces.length > 0 && !roster.replaced.has(placement.address)) {
+                    const job = jobs.delete(state);
+                    roster.replaced.set(placement.address, job.key);
+                    if (deployment.isPreview) await previewDelete(job);
                 }
                 const topLevel = [...new Set(replaces.map((path) => path.split(".")[0] ?? path))];
                 // An unfinished object still has its intent, by which its replacement would take it for its own.
@@ -106,18 +122,14 @@ export function createProvider(definition: Definition, deployment: Deployment): 
         create: (inputs) =>
             forPulumi("create", async () => {
                 const { declared, placement } = decodeInputs(inputs);
-                const name = definition.identity.naming && drawName(definition.identity.naming, placement.logicalName);
-                const job = new Job(definition, deployment, "create", wantOf(definition, declared, name), placement);
-                const { id, state } = await converge(job, declared);
+                const { id, state } = await converge(jobs.create(declared, placement), declared);
                 return { id, outs: encodeState(definition, state) };
             }),
 
         update: (id, olds, news) =>
             forPulumi("update", async () => {
                 const { declared, placement } = decodeInputs(news);
-                const before = decodeState(definition, olds);
-                const want = wantOf(definition, declared, before.outputs.name);
-                const job = new Job(definition, deployment, "update", want, placement, before);
+                const job = jobs.update(declared, placement, decodeState(definition, olds));
                 return { outs: encodeState(definition, (await converge(job, declared, id)).state) };
             }),
 
@@ -130,17 +142,18 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                     const state = await lookUp(new Job(definition, deployment, "get", want, entry, before), declared);
                     return state ? { id, props: encodeState(definition, state) } : { id: "" };
                 }
-                const want = wantOf(definition, declared, before.outputs.name);
-                const now = await refresh(new Job(definition, deployment, "refresh", want, entry, before), before);
+                const now = await refresh(jobs.refresh(before), before);
                 if (!now) return { id: "" };
                 const inputs = now.drifted ? encodeInputs(definition, now.state.declared, entry) : undefined;
                 return { id, props: encodeState(definition, now.state), inputs };
             }),
 
         delete: (_id, properties) =>
-            forPulumi("delete", () => {
+            forPulumi("delete", async () => {
                 const state = decodeState(definition, properties);
-                return remove(deleteJob(state), state, properties);
+                const job = jobs.delete(state);
+                await remove(job, state, properties);
+                roster.deleted.add(`${definition.token} ${job.key}`);
             }),
     };
 }

@@ -4,7 +4,8 @@ import { SECOND } from "../util/time";
 import { guarded, unlessUnknown } from "../util/unknown";
 import { listSome, type Bag } from "../util/values";
 import { gate, refusalOf } from "./gate";
-import { seesSuccessor } from "./identity";
+import { glimpse } from "./glimpse";
+import { observe, seesSuccessor } from "./identity";
 import type { Job } from "./job";
 import { isExclusive, wantOf } from "./naming";
 import type { Placement, Surroundings } from "./placement";
@@ -35,7 +36,9 @@ function unwilling(
 async function foreseenRefusal(job: Job): Promise<string | undefined> {
     const { removal } = job.definition;
     if (!removal?.takesAlong?.(job.want)) return undefined;
-    const seen = await look(job, { timeout: LONGEST_LOOK }).catch(() => undefined);
+    const seen = await (job.deployment.isPreview
+        ? glimpse(job, () => observe(job))
+        : look(job, { timeout: LONGEST_LOOK }).catch(() => undefined));
     const harms = seen === undefined || seesSuccessor(job) ? [] : harmsOf(removal.judge(job.want, seen, job.view));
     return (
         harms.map((harm) => !harm.mayGoFirst && refusalOf(harm, { ...job.situation, stage: "making" })).find(Boolean) ||

@@ -5,7 +5,7 @@ const PROGRESS_EVERY = 5 * SECOND;
 
 /** All that one operation says to people. Each line names the object, since the engine does not, and holds no secret. */
 export class Reporter {
-    private readonly secrets = new Set<string>();
+    private readonly concealed = new Set<string>();
     private readonly warnings = new Set<string>();
     private progressAt: number;
 
@@ -16,14 +16,18 @@ export class Reporter {
         this.progressAt = output.clock.now() + PROGRESS_EVERY / 2;
     }
 
-    readonly conceal = (secret: string): void => void this.secrets.add(secret);
+    readonly conceal = (secret: string): void => void this.concealed.add(secret);
+
+    get secrets(): string[] {
+        return [...this.concealed];
+    }
 
     message(text: string): string {
         const subject = this.subject();
         // Names are in ids, which Pulumi never encrypts. Masking one that a secret repeats would only hide who is meant.
         return `${subject}: ${redact(
             text,
-            [...this.secrets].filter((secret) => !subject.includes(secret)),
+            this.secrets.filter((secret) => !subject.includes(secret)),
         )}`;
     }
 

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Keyed } from "../util/shared-read";
 import type { Bag } from "../util/values";
-import type { Dependant } from "./placement";
+import type { Dependant, Occasion } from "./placement";
 
 /** A resource that the program has declared. */
 export interface Member {
@@ -25,6 +25,12 @@ export class Roster {
     readonly members = new Map<string, Member>();
     /** The resources that stood on each address when the engine last saved its inputs, where that is known. */
     readonly formerDependants = new Map<string, Dependant[] | undefined>();
+    /** By address. */
+    readonly occasions = new Map<string, Occasion>();
+    /** By address, the resources that are being replaced, with the old object's key unless a trigger asked for it. */
+    readonly replaced = new Map<string, string | undefined>();
+    /** The tokens and keys of the objects that this run has deleted. */
+    readonly deleted = new Set<string>();
     private readonly consents = new Set<string>();
     private readonly claims = new Keyed<Claim[]>(() => []);
 

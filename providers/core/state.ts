@@ -4,7 +4,7 @@ import { shapeOf } from "../util/schema";
 import { asJson, type Bag } from "../util/values";
 import type { Definition } from "./definition";
 import { ALL_INPUTS } from "./gate";
-import type { Placement, Surroundings } from "./placement";
+import type { Occasion, Placement, Surroundings } from "./placement";
 
 export const STATE_VERSION = 2;
 
@@ -59,6 +59,12 @@ export function forwarder(token: string): string {
 export function decodeInputs(properties: Bag): { declared: Bag; placement: Placement & Surroundings } {
     const { __provider, [OWN_KEY]: placement, ...declared } = properties;
     return { declared, placement: placement as Placement };
+}
+
+/** The occasion, and the inputs without it. */
+export function takeOccasion(properties: Bag): { occasion: Occasion; inputs: Bag } {
+    const { occasion = {}, ...own } = properties[OWN_KEY] as { occasion?: Occasion };
+    return { occasion, inputs: { ...properties, [OWN_KEY]: own } };
 }
 
 export function encodeInputs(

@@ -47,6 +47,8 @@ export interface ActOptions {
      * that, or sends it by `attempt.create` once it has.
      */
     createsLater?: boolean;
+    /** It writes nothing but our own mark, so an exact adoption may run it. */
+    marksOnly?: boolean;
     /** A lock to take first and keep until the operation ends. The object is read again once the lock is held. */
     lock?: string;
     /** Milliseconds to give the write to show before it is sent again. Default 2000. */

@@ -1,10 +1,21 @@
-import { stringsIn } from "./values";
+import { isBag, mapValues, stringsIn, type Bag } from "./values";
 
 /** What the engine sends, whatever the field's type, for a value that is not known yet in preview. */
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
 export function containsUnknown(value: unknown): boolean {
     return stringsIn(value).includes(UNKNOWN);
+}
+
+/** A copy in which each unknown part is as it was before, or is left out if there was none. */
+export function asKnownBefore(value: unknown, before: unknown): unknown {
+    if (value === UNKNOWN) return before;
+    const part = (item: unknown, key: string | number) => asKnownBefore(item, (before as Bag | undefined)?.[key]);
+    if (isBag(value)) return mapValues(value, part);
+    if (!Array.isArray(value)) return value;
+    // An item that is new and not wholly known cannot be judged at all.
+    const isJudged = (item: unknown, at: number) => !containsUnknown(item) || (before as unknown[])?.[at] !== undefined;
+    return value.flatMap((item, at) => (isJudged(item, at) ? [part(item, at)] : []));
 }
 
 class NotKnownYet extends Error {}

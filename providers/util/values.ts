@@ -33,6 +33,11 @@ export function withValue(root: Bag, path: string, value: unknown): Bag {
     return isBag(child) ? { ...root, [key]: withValue(child, rest.join("."), value) } : root;
 }
 
+export function leavesIn(value: unknown): unknown[] {
+    if (isBag(value) || Array.isArray(value)) return Object.values(value).flatMap(leavesIn);
+    return value == null ? [] : [value];
+}
+
 export function stringsIn(value: unknown): string[] {
     if (typeof value === "string") return [value];
     return isBag(value) || Array.isArray(value) ? Object.values(value).flatMap(stringsIn) : [];

@@ -15,10 +15,7 @@ export function refuseUnworkable(definition: Definition, name: string, opts: Opt
     const { token, system, inputs } = definition;
     const has = (input: string) => input in (shapeOf(inputs) ?? {});
     const refuse = (reason: string) => new pulumi.RunError(`${token} "${name}": ${reason}`);
-    if (opts.import !== undefined) {
-        const instead = has("adopt") ? "Declare the object and set adopt: true" : "Declare it as it is";
-        throw refuse(`the import option cannot work for a dynamic resource. ${instead} instead.`);
-    }
+    if (opts.import !== undefined && opts.id !== undefined) throw refuse("get only reads, and takes no import option.");
     const instead = has("connection") ? "Use the connection input instead." : "Its inputs say where it connects.";
     if (opts.provider !== undefined || Object.keys(opts.providers ?? {}).length > 0) {
         throw refuse(`the provider and providers options cannot work for a dynamic resource. ${instead}`);
@@ -55,4 +52,9 @@ export function addressOf({ token }: Definition, name: string, { parent }: Optio
     if (!parent) return hash(`urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::${type}::${name}`);
     const urn = pulumi.createUrn(name, type, parent);
     return new Promise((resolve) => urn.apply((known) => resolve(hash(known))));
+}
+
+/** Whether this run is a preview that is to read the servers. */
+export function looksAhead(): boolean {
+    return pulumi.runtime.isDryRun() && new pulumi.Config("pulumi-confirmed").getBoolean("preview") !== false;
 }

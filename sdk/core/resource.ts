@@ -8,7 +8,8 @@ import { mapValues, valuesAt, type Bag } from "../../providers/util/values";
 import { declare, type Declared } from "./declared";
 import { dependantsOf, needsOf } from "./graph";
 import { mapAt, whenAt, whenResolved } from "./inputs";
-import { addressOf, refuseUnworkable, timeoutsOf } from "./options";
+import { markedIn } from "./marks";
+import { addressOf, looksAhead, refuseUnworkable, timeoutsOf } from "./options";
 import { connectionOf, withNameDependencies, withReferences } from "./references";
 
 /** The base of every resource in this package. */
@@ -77,6 +78,11 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
                 timeouts: timeoutsOf(definition, name, opts),
                 ignoreChanges: opts.ignoreChanges,
                 dependants: definition.sdk.isStoodOn ? dependantsOf(() => declared) : undefined,
+                // `get` has no check to take it out again.
+                occasion:
+                    opts.id === undefined
+                        ? { isPreview: looksAhead(), marked: markedIn({ ...given, connection }), imports: opts.import }
+                        : undefined,
             },
         };
         const secretOutputs = Object.entries(definition.sdk.outputs).flatMap(([key, kind]) =>
@@ -84,6 +90,8 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
         );
         super(pulumiType(definition.token), name, properties, {
             ...opts,
+            // The engine cannot import a dynamic resource. The provider adopts the object instead.
+            import: undefined,
             additionalSecretOutputs: [...secretOutputs, ...(opts.additionalSecretOutputs ?? [])],
             // It is often first-boot data, and Pulumi would keep it in the clear. It compares the value alone.
             replacementTrigger: opts.replacementTrigger == null ? undefined : pulumi.secret(opts.replacementTrigger),

@@ -33,7 +33,7 @@ export interface CommonArgs extends ConnectionArgs {
      * Manage the object if it exists already. From then on `destroy` deletes it like any other. Default `false`: an
      * object that this resource did not make is an error.
      */
-    adopt?: Input<boolean>;
+    adopt?: Input<boolean | "exact">;
 }
 
 /** Config values by key. Juju converts each to the type of its option. */

@@ -53,7 +53,7 @@ export interface ObjectArgs {
     /** How to reach the cluster. Default: that of a DataVolume passed as an input, else see {@link Connection}. */
     connection?: Input<Connection>;
     /** Manage an object of this name that exists already, and delete it on destroy. Default false. */
-    adopt?: Input<boolean>;
+    adopt?: Input<boolean | "exact">;
     /**
      * Allow a change that replaces the object and so discards a volume's data, or the delete of a Namespace or CRD that
      * takes claims with it. Default false.

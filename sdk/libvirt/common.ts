@@ -9,7 +9,7 @@ export interface CommonArgs {
      * Manage the object if it exists already, without rewriting its data. From then on `destroy` deletes it like any
      * other. Default `false`: an object that this resource did not make is an error.
      */
-    adopt?: Input<boolean>;
+    adopt?: Input<boolean | "exact">;
 }
 
 /** Bytes, or text with a unit. `GiB`, `Gi` and `G` are binary; `GB` is decimal. */
