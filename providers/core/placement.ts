@@ -29,6 +29,8 @@ export interface Occasion {
     marked?: Marked;
     /** The id in Pulumi's `import` option. */
     imports?: string;
+    /** How many resources of each token the program has declared so far. */
+    census?: Record<string, number>;
 }
 
 /** What the user marked secret, which the engine never tells a provider. */

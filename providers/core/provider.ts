@@ -33,6 +33,7 @@ export function createProvider(definition: Definition, deployment: Deployment): 
             return await work();
         } catch (error) {
             const message = messageOf(error);
+            roster.hasFailure ||= operation === "create" || operation === "update";
             const cause = error instanceof Error ? error.cause : undefined;
             throw Object.assign(
                 new Error(message),
@@ -67,7 +68,7 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                 // A replacement is checked a second time, with no old inputs.
                 if (!roster.members.has(address)) roster.formerDependants.set(address, former?.dependants);
                 const isTriggered = !former && roster.members.has(address) && !roster.replaced.has(address);
-                roster.members.set(address, { logicalName, declared });
+                roster.members.set(address, { token: definition.token, logicalName, declared });
                 roster.occasions.set(address, occasion);
                 deployment.isPreview = !!occasion.isPreview;
                 const problems = await problemsOf(definition, declared);

@@ -23,6 +23,10 @@ export function remove(job: Job, state: State, holder: Bag): Promise<void> {
         if (seen === undefined || seesSuccessor(job) || ownershipOf(job) === "foreign") return settled();
         const rivals = gate.isOpen ? [] : deployment.roster.rivalsOf(names, holder);
         const [rival] = rivals.toSorted((one, other) => Number(!!one.isRefused) - Number(!!other.isRefused));
+        if (!rival && !deployment.roster.members.has(job.address) && deployment.roster.hasSkipped(definition.token))
+            return failed(
+                `it is left for the next run, since this one skipped a ${definition.noun} that may manage it`,
+            );
         if (!rival) return job.permit(removal.judge(want, seen, job.view));
         const kept = `it is not deleted, because the resource "${rival.logicalName}"`;
         if (rival.isRefused)

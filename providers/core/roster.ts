@@ -6,6 +6,7 @@ import type { Dependant, Occasion } from "./placement";
 
 /** A resource that the program has declared. */
 export interface Member {
+    token: string;
     logicalName: string;
     declared: Bag;
     /** What it remembers, once it has been compared with state or made. */
@@ -31,6 +32,8 @@ export class Roster {
     readonly replaced = new Map<string, string | undefined>();
     /** The tokens and keys of the objects that this run has deleted. */
     readonly deleted = new Set<string>();
+    /** Whether a create or an update has failed. With `--continue-on-error` the engine then skips what depends on it. */
+    hasFailure = false;
     private readonly consents = new Set<string>();
     private readonly claims = new Keyed<Claim[]>(() => []);
 
@@ -41,6 +44,13 @@ export class Roster {
 
     hasConsent(token: string, logicalName: string): boolean {
         return this.consents.has(`${token} ${logicalName}`);
+    }
+
+    /** Whether a failure has kept a resource of this kind from claiming its object. */
+    hasSkipped(token: string): boolean {
+        if (!this.hasFailure) return false;
+        const met = [...this.members.values()].filter((member) => member.token === token);
+        return [...this.occasions.values()].some(({ census }) => (census?.[token] ?? 0) > met.length);
     }
 
     claim(names: string[], claim: Claim): void {

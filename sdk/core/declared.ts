@@ -26,16 +26,34 @@ export interface Declared {
 
 const byValue = new WeakMap<object, Declared>();
 
+interface Program {
+    index: Keyed<Declared[]>;
+    census: Record<string, number>;
+}
+
 // Inline programs share a process, but each has a monitor of its own.
-const programs = new WeakMap<object, Keyed<Declared[]>>();
+const programs = new WeakMap<object, Program>();
 const NO_MONITOR = {};
 
-/** The running program's resources, by token and plain name. Ask while the program's own code is on the stack. */
-export function programIndex(): (token: string, name: string) => Declared[] {
+/** Ask while the program's own code is on the stack. */
+function runningProgram(): Program {
     const monitor = pulumi.runtime.getMonitor() ?? NO_MONITOR;
-    const index = programs.get(monitor) ?? new Keyed<Declared[]>(() => []);
-    programs.set(monitor, index);
+    const program = programs.get(monitor) ?? { index: new Keyed<Declared[]>(() => []), census: {} };
+    programs.set(monitor, program);
+    return program;
+}
+
+/** The running program's resources, by token and plain name. */
+export function programIndex(): (token: string, name: string) => Declared[] {
+    const { index } = runningProgram();
     return (token, name) => index.for(`${token} ${name}`);
+}
+
+/** Counts one more managed resource. Pulumi reads the result once the program's synchronous code has run. */
+export function censusWith(token: string): Promise<Program["census"]> {
+    const { census } = runningProgram();
+    census[token] = (census[token] ?? 0) + 1;
+    return Promise.resolve(census);
 }
 
 export function declare(declared: Declared): void {

@@ -2,10 +2,11 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Definition } from "../../providers/core/definition";
 import { secretFields, type SecretField } from "../../providers/core/fields";
 import { declaresName, isExclusive, namePath } from "../../providers/core/naming";
+import type { Occasion } from "../../providers/core/placement";
 import { forwarder, OWN_KEY, pulumiType } from "../../providers/core/state";
 import { shapeOf } from "../../providers/util/schema";
 import { mapValues, valuesAt, type Bag } from "../../providers/util/values";
-import { declare, type Declared } from "./declared";
+import { censusWith, declare, type Declared } from "./declared";
 import { dependantsOf, needsOf } from "./graph";
 import { mapAt, whenAt, whenResolved } from "./inputs";
 import { markedIn } from "./marks";
@@ -79,10 +80,7 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
                 ignoreChanges: opts.ignoreChanges,
                 dependants: definition.sdk.isStoodOn ? dependantsOf(() => declared) : undefined,
                 // `get` has no check to take it out again.
-                occasion:
-                    opts.id === undefined
-                        ? { isPreview: looksAhead(), marked: markedIn({ ...given, connection }), imports: opts.import }
-                        : undefined,
+                occasion: opts.id === undefined ? occasionOf(definition, { ...given, connection }, opts) : undefined,
             },
         };
         const secretOutputs = Object.entries(definition.sdk.outputs).flatMap(([key, kind]) =>
@@ -125,6 +123,14 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
     protected reference(): unknown {
         return this.id;
     }
+}
+
+function occasionOf(
+    { token }: Definition,
+    args: Bag,
+    opts: pulumi.CustomResourceOptions,
+): Record<keyof Occasion, unknown> {
+    return { isPreview: looksAhead(), marked: markedIn(args), imports: opts.import, census: censusWith(token) };
 }
 
 function withSecrets(definition: Definition, inputs: Bag): Bag {

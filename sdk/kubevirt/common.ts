@@ -52,7 +52,10 @@ export interface OwnerReference {
 export interface ObjectArgs {
     /** How to reach the cluster. Default: that of a DataVolume passed as an input, else see {@link Connection}. */
     connection?: Input<Connection>;
-    /** Manage an object of this name that exists already, and delete it on destroy. Default false. */
+    /**
+     * Manage an object of this name that exists already, and delete it on destroy. With `"exact"` it must exist and be
+     * as declared, and only our mark is written. Default false.
+     */
     adopt?: Input<boolean | "exact">;
     /**
      * Allow a change that replaces the object and so discards a volume's data, or the delete of a Namespace or CRD that

@@ -7,7 +7,8 @@ export interface CommonArgs {
     connection?: Input<Connection>;
     /**
      * Manage the object if it exists already, without rewriting its data. From then on `destroy` deletes it like any
-     * other. Default `false`: an object that this resource did not make is an error.
+     * other. With `"exact"` it must exist and be as declared, and only our mark is written. Default `false`: an
+     * object that this resource did not make is an error.
      */
     adopt?: Input<boolean | "exact">;
 }

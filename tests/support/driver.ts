@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import type { Definition } from "../../providers/core/definition";
 import { Deployment } from "../../providers/core/deployment";
-import type { Timeouts } from "../../providers/core/placement";
+import type { Occasion, Timeouts } from "../../providers/core/placement";
 import { createProvider } from "../../providers/core/provider";
 import { encodeInputs, OWN_KEY } from "../../providers/core/state";
 import type { Clock } from "../../providers/util/time";
@@ -53,10 +53,23 @@ export class Driver {
         return this.withProvider(async (provider) => (await this.plan(provider, args)).step);
     }
 
+    /** What a preview that reads the server prints, with its wrapped lines joined again. */
+    async foresee(args: object, occasion: Occasion = {}): Promise<string> {
+        const from = this.printed.length;
+        await this.withProvider(async (provider) => {
+            const inputs = this.inputs(args, { ...occasion, isPreview: true });
+            const { step } = await this.plan(provider, args, false, inputs);
+            if (step === "replace") await provider.check({}, inputs);
+        });
+        const lead = `${this.definition.noun} "${this.name}": `;
+        return this.printed.slice(from).join(" ").replaceAll(lead, "");
+    }
+
     /** `replace` is Pulumi's `--replace`. */
-    up(args: object, { replace = false } = {}): Promise<"create" | "same" | "update" | "replace"> {
+    up(args: object, { replace = false, imports = undefined } = {}): Promise<"create" | "same" | "update" | "replace"> {
         return this.withProvider(async (provider, record) => {
-            const { step, inputs, deleteFirst } = await this.plan(provider, args, replace);
+            const given = this.inputs(args, { imports });
+            const { step, inputs, deleteFirst } = await this.plan(provider, args, replace, given);
             const old = this.state;
             if (step === "replace" && deleteFirst) {
                 await provider.delete(old.id, copy(old.outputs));
@@ -108,16 +121,17 @@ export class Driver {
         this.current.deployment.close();
     }
 
-    private inputs(args: object) {
-        return encodeInputs(this.definition, copy(args), {
+    private inputs(args: object, occasion?: Occasion) {
+        const inputs = encodeInputs(this.definition, copy(args), {
             address: this.address,
             logicalName: this.name,
             timeouts: this.options.timeouts,
         });
+        return copy({ ...inputs, [OWN_KEY]: { ...(inputs[OWN_KEY] as object), occasion } });
     }
 
-    private async plan(provider, args: object, replace = false) {
-        const { inputs, failures } = await provider.check({}, this.inputs(args));
+    private async plan(provider, args: object, replace = false, given = this.inputs(args)) {
+        const { inputs, failures } = await provider.check(this.outputs ?? {}, given);
         if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
         if (!this.state) return { step: "create" as const, inputs };
         const diff = await provider.diff(this.state.id, copy(this.state.outputs), inputs);

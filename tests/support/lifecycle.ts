@@ -8,6 +8,9 @@ const BRIEF = { create: 300, update: 300, delete: 300 };
 const OTHER_SERVER =
     /state says that it is on server (\S+), but the connection leads to (?!\1)\S+\. Point the connection/;
 
+/** An update may give it another name. */
+const NOT_EXACTLY = /is not as declared|there is none to adopt/;
+
 type Needs = keyof Specimen;
 
 export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): void {
@@ -115,6 +118,84 @@ export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): vo
             assert.deepEqual(await specimen.instances(), instances);
             await destroy(resource, specimen);
         });
+
+        check(
+            "is previewed without a write, and with no request where nothing changes",
+            ["wired"],
+            async (resource, specimen) => {
+                const { wire, args: wired } = await specimen.wired();
+                const args = { ...specimen.args, ...wired };
+                async function assertOnlyReads(overrides?: object) {
+                    wire.arm();
+                    const said = await resource.foresee({ ...args, ...overrides });
+                    assert.deepEqual(wire.writes, []);
+                    assert.doesNotMatch(said, /could not look|is taken/);
+                    for (const secret of specimen.secrets ?? []) assert.ok(!said.includes(secret), said);
+                }
+                await assertOnlyReads();
+                await resource.up(args);
+                await assertOnlyReads();
+                assert.deepEqual(wire.requests, []);
+                await assertOnlyReads(specimen.update);
+                await assertOnlyReads(specimen.replace);
+                await destroy(resource, specimen);
+            },
+        );
+
+        check(
+            "is previewed as taken, as adopted, or as having nothing to adopt",
+            ["foreign"],
+            async (resource, specimen) => {
+                const foreign = await specimen.foreign();
+                const [args, snapshot] = [{ ...specimen.args, ...foreign.args }, await foreign.snapshot()];
+                assert.match(await resource.foresee(args), /^warning: its name is taken/);
+                assert.match(await resource.foresee({ ...args, adopt: true }), /^will adopt "/);
+                assert.deepEqual(await foreign.snapshot(), snapshot);
+                await resource.up({ ...args, adopt: true });
+                await destroy(resource, specimen);
+                assert.match(await resource.foresee({ ...args, adopt: true }), /^there is nothing to adopt/);
+                await assert.rejects(resource.foresee({ ...args, adopt: "exact" }), /there is none to adopt/);
+                await assert.rejects(resource.up({ ...args, adopt: "exact" }), /there is none to adopt/);
+                assert.deepEqual(await specimen.instances(), []);
+            },
+        );
+
+        check(
+            "is adopted exactly only as it is, and takes edits from then on",
+            ["foreign"],
+            async (resource, specimen) => {
+                const args = { ...specimen.args, ...(await specimen.foreign()).args, adopt: true };
+                await resource.up(args);
+                const [{ id }, instances] = [resource.state, await specimen.instances()];
+                const heir = () => new Driver(definition, { name: resource.name });
+                if (specimen.update) {
+                    const differing = { ...args, ...specimen.update, adopt: "exact" };
+                    await assert.rejects(heir().foresee(differing), NOT_EXACTLY);
+                    await assert.rejects(heir().up(differing), NOT_EXACTLY);
+                    await specimen.verify(args, resource.outputs);
+                }
+                await bringUp(heir(), specimen, { ...args, adopt: "exact" }, "create");
+                const [imported, plain] = [heir(), { ...args, adopt: undefined }];
+                await imported.up(plain, { imports: id });
+                assert.equal(await imported.up(plain), "same");
+                if (specimen.update) await bringUp(imported, specimen, { ...plain, ...specimen.update }, "update");
+                assert.deepEqual(await specimen.instances(), instances);
+                await destroy(imported, specimen);
+            },
+        );
+
+        check(
+            "is previewed with one note while the server is unreachable",
+            ["unreachable"],
+            async (resource, specimen) => {
+                await resource.up(specimen.args);
+                const said = resource.printed.length;
+                resource.options.timeouts = { delete: 99_000 };
+                await resource.foresee({ ...specimen.args, ...(await specimen.unreachable()) });
+                assert.match(resource.printed.slice(said).join("\n"), /^.*could not look ahead.*$/);
+                await destroy(resource, specimen);
+            },
+        );
 
         check(
             "is made again after it vanished, and deleted even if it is gone",

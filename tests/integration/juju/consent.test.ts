@@ -42,6 +42,17 @@ onTheSimulator(() => {
                 (model) => model.machines.size,
             ],
         } as const;
+        it("keeps an application whose new resource is skipped by --continue-on-error", async () => {
+            const { stack, live } = await setStage({ real: true });
+            await stack.up(MODEL + application("old", `name: "app"`));
+            const bad = `const bad = new juju.Secret("bad", { model: "none", value: { key: "b" } }, { customTimeouts: { create: "1s" } });`;
+            const fresh = application("fresh", `name: "app", adopt: true`, "dependsOn: [bad]");
+            await stack.refuses(/there is no model/, MODEL + bad + fresh, { continueOnError: true });
+            assert.deepEqual([...live().applications.keys()], ["app"]);
+            await stack.up(MODEL + application("fresh", `name: "app", adopt: true`));
+            assert.deepEqual([...live().applications.keys()], ["app"]);
+        });
+
         for (const [what, [before, after, count]] of Object.entries(respellings)) {
             it(`keeps ${what}`, async () => {
                 const { stack, simulator, live } = await setStage();

@@ -19,6 +19,9 @@ export interface Exchange<Reply> {
 
 const STALL = 250;
 
+/** These cannot be served stale, and yet change no object. */
+const HARMLESS = /^Admin\.Login|^(host\.open|pools\.refresh|(end of )?volumes\.download)$/;
+
 /** What stands between provider and server. Each system's proxy or simulator passes every request through `carry`. */
 export class Wire {
     /** The requests since `arm`. Only a read that repeats an earlier one can be served stale. */
@@ -37,6 +40,11 @@ export class Wire {
         this.replies = new Map();
         this.armed = plan;
         this.struck = this.dead = false;
+    }
+
+    /** The names of the requests since `arm` that change an object. */
+    get writes(): string[] {
+        return this.requests.filter(({ isRead, name }) => !isRead && !HARMLESS.test(name)).map(({ name }) => name);
     }
 
     /** Resolves once the server has answered all that it was given. */

@@ -9,7 +9,7 @@ import { flagsOf, type Run, type Runner, type RunResult, type Stated } from "./r
 import type { Step } from "./steps";
 import { CANARY, pick, type Holding, type OutsideAct, type World } from "./world";
 
-export type Rule = "loss" | "foreign" | "untrue" | "dead end" | "secret";
+export type Rule = "loss" | "foreign" | "untrue" | "dead end" | "secret" | "unannounced";
 
 export class Violation extends Error {
     constructor(
@@ -41,7 +41,8 @@ class History {
     private readonly adopted = new Set<string>();
     private readonly rivals = new Set<string>();
     private rival: Runner | undefined;
-    private hasUndone = false;
+    /** The program as it was before all edits were undone. */
+    private undone: Program | undefined;
 
     constructor(
         private readonly world: World,
@@ -123,11 +124,10 @@ class History {
     private async run(run: Run, { extra, killAt }: { extra?: Declaration; killAt?: number } = {}): Promise<RunResult> {
         const { world, runner, program } = this;
         const [held, before] = [await world.holdings(), runner.resources()];
+        const source = sourceOf(extra ? [...program, extra] : program);
+        const preview = run.command === "up" && world.previews && (await this.preview(source, run));
         world.wire.arm(killAt && { at: killAt, fault: "kill", onKill: () => runner.kill() });
-        const result = await runner.run(sourceOf(extra ? [...program, extra] : program), world.config, {
-            ...run,
-            patience: world.patience,
-        });
+        const result = await runner.run(source, world.config, { ...run, patience: world.patience });
         const wasKilled = world.wire.struck;
         await world.wire.drained();
         world.wire.arm();
@@ -148,8 +148,21 @@ class History {
 
         if (`${result.output}${runner.stateText()}`.includes(CANARY))
             throw new Violation("secret", "a secret stands in state or output");
+        if (preview && preview.ok) checkAnnounced(preview, result);
         await this.checkHoldings(held, before, run, result);
         if (result.ok && run.command === "up" && !run.target) await this.checkSuccess(run, result);
+        return result;
+    }
+
+    /** Under the real engine it would cost seconds, and the harm of that `up` is not known. */
+    private async preview(source: string, run: Run): Promise<RunResult | undefined> {
+        const { world, runner } = this;
+        if (!(runner instanceof InProcessEngine)) return undefined;
+        world.wire.arm();
+        const result = await runner.run(source, world.config, { ...run, command: "preview", patience: world.patience });
+        const write = !run.refresh && world.wire.writes[0];
+        if (write) throw new Violation("unannounced", `the preview sent ${write}`);
+        if (result.output.includes(CANARY)) throw new Violation("secret", "a secret stands in the preview");
         return result;
     }
 
@@ -237,9 +250,12 @@ class History {
             setting in
                 (shapeOf(definitionOf(one.type.replace(".", ":").replace(/Manifests$/, "Manifest")).inputs) ?? {}) &&
             !one.args[setting];
-        if (!this.hasUndone) {
-            [this.program, this.hasUndone] = [structuredClone(this.lastGood), true];
+        if (!this.undone) {
+            [this.program, this.undone] = [structuredClone(this.lastGood), this.program];
             this.story.push("undo all edits since the last success");
+        } else if (output.includes("Keep it, or remove") && this.undone.length > 0) {
+            [this.program, this.undone] = [this.undone, []];
+            this.story.push("keep it in the program, as the error says");
         } else if (setting && this.program.some(takes)) {
             this.program = this.program.map((one) =>
                 takes(one) ? { ...one, args: { ...one.args, [setting]: true } } : one,
@@ -249,6 +265,16 @@ class History {
             return false;
         }
         return true;
+    }
+}
+
+/** A preview cannot know the names of what is yet to be made, so a harm counts as named by its first two words. */
+function checkAnnounced({ output }: RunResult, { harms }: RunResult): void {
+    for (const { name, what } of harms) {
+        const lines = output.split("\n").flatMap((line) => line.split(`"${name}": `).slice(1));
+        const gist = what.split(" ").slice(0, 2).join(" ");
+        if (!lines.join(" ").includes(gist))
+            throw new Violation("unannounced", `${name} went on to ${what}. The preview said:\n${output}`);
     }
 }
 

@@ -2,8 +2,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
+import type { Definition } from "../../../providers/core/definition";
 import { Deployment } from "../../../providers/core/deployment";
 import { createProvider } from "../../../providers/core/provider";
+import { takeOccasion } from "../../../providers/core/state";
 import { UNKNOWN } from "../../../providers/util/unknown";
 import { asJson, isBag, mapValues, valuesAt, withValue, type Bag } from "../../../providers/util/values";
 import { definitionOf } from "../../../sdk/core/catalogs";
@@ -69,21 +71,39 @@ export class InProcessEngine implements Runner {
     }
 
     async run(source: string, config: Record<string, string>, options: Run): Promise<RunResult> {
-        const result = (this.result = { ok: true, output: "", steps: [], deleted: [] });
+        const result = (this.result = { ok: true, output: "", steps: [], deleted: [], harms: [] });
+        const kept = options.command === "preview" && structuredClone(this.entries);
         this.deployment = new Deployment((line) => (result.output += `${line}\n`), skippingClock(options.patience));
         this.deployment.config = { get: (key) => config[key] };
         Object.assign(this, { options, killed: false, met: new Set(), failed: new Set() });
         try {
             if (options.refresh || options.command === "refresh") await this.refresh();
-            if (options.command === "up")
-                await runProgram(source, this.organization, (goal) => this.registerOrSkip(goal));
+            if (options.command === "up" || this.isPreview)
+                await runProgram(source, this.organization, (goal) => this.registerOrSkip(goal), this.isPreview);
             if (options.command !== "refresh") await this.deleteRest();
         } catch (error) {
             this.report(error);
         } finally {
             this.deployment.close();
+            if (kept) this.entries = kept;
         }
         return result;
+    }
+
+    private get isPreview(): boolean {
+        return this.options.command === "preview";
+    }
+
+    /** The definition, noting each harmful write that its verdicts run. */
+    private watched(definition: Definition): Definition {
+        const judge = (want, seen, view) => {
+            const verdict = definition.judge(want, seen, view);
+            if (verdict.kind !== "act" || !verdict.harm || verdict.harm.isLeftover) return verdict;
+            const done = { name: view.logicalName, what: verdict.harm.what };
+            const run = (client, attempt) => (this.result.harms.push(done), verdict.run(client, attempt));
+            return { ...verdict, run };
+        };
+        return { ...definition, judge };
     }
 
     private report(error: Error): void {
@@ -93,7 +113,7 @@ export class InProcessEngine implements Runner {
 
     /** State learns nothing from a provider that was killed. */
     private async call(type: string, method: string, ...args: unknown[]) {
-        const provider = createProvider(definitionOf(type.split("/").at(-1)), this.deployment);
+        const provider = createProvider(this.watched(definitionOf(type.split("/").at(-1))), this.deployment);
         const assertAlive = () => assert.ok(!this.killed, "the provider was killed");
         assertAlive();
         return provider[method](...revealed(asJson(args))).finally(assertAlive);
@@ -168,15 +188,20 @@ export class InProcessEngine implements Runner {
         if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
     }
 
-    private async plan(goal: Goal, old: Entry | undefined): Promise<() => Promise<Entry>> {
+    private async plan(given: Goal, old: Entry | undefined): Promise<() => Promise<Entry>> {
         const begin = (op: string, step: () => Promise<Entry>) => () => (
             this.result.steps.push(`${op} ${goal.name}`),
             step()
         );
         const keep = (inputs: Bag, path: string) => withValue(inputs, path, valuesAt(old.inputs, path)[0]);
-        const inputs = old ? asJson(goal.ignoreChanges.reduce(keep, goal.inputs)) : goal.inputs;
+        const unchecked = old ? asJson(given.ignoreChanges.reduce(keep, given.inputs)) : given.inputs;
+        // What a check returns, with the secrets that the engine puts back.
+        const [inputs, goal] = [
+            takeOccasion(unchecked).inputs,
+            { ...given, inputs: takeOccasion(given.inputs).inputs },
+        ];
         const isAnew = this.met.has(`deleted ${goal.name}`) || this.options.replace === goal.name;
-        await this.check(goal, inputs, isAnew ? undefined : old?.inputs);
+        await this.check(goal, unchecked, isAnew ? undefined : old?.inputs);
         if (!old) return begin("create", () => this.create(goal));
         if (this.met.has(`deleted ${goal.name}`)) return begin("replace", () => this.create(goal, old));
 
@@ -187,7 +212,7 @@ export class InProcessEngine implements Runner {
         const isForced = isTriggered || this.options.replace === goal.name;
         const diff = isForced ? { replaces: ["id"] } : await this.call(goal.type, "diff", old.id, old.outputs, inputs);
         if (diff.replaces.length > 0 || old.pendingReplacement) {
-            if (this.options.replace !== goal.name) await this.check(goal, goal.inputs);
+            if (this.options.replace !== goal.name) await this.check(goal, given.inputs);
             const leaving = (goal.deleteBeforeReplace ?? diff.deleteBeforeReplace) ? await this.goingWith(old) : [];
             return begin("replace", async () => {
                 for (const entry of leaving.toReversed()) {
@@ -233,6 +258,7 @@ export class InProcessEngine implements Runner {
             else if (old) old.isCondemned = true;
             return this.moveLast(this.store({ ...goal, id, outputs, hasInitErrors }, outputs));
         };
+        if (this.isPreview) return { ...goal, id: "", outputs: goal.inputs };
         return this.call(goal.type, "create", goal.inputs).then(
             ({ id, outs }) => keep(id, outs, false),
             (error) => (error.id && keep(error.id, error.properties, true), Promise.reject(error)),
@@ -242,6 +268,7 @@ export class InProcessEngine implements Runner {
     private update(goal: Goal, old: Entry): Promise<Entry> {
         const keep = (outputs: Bag, hasInitErrors: boolean) =>
             this.moveLast(this.store(Object.assign(old, goal, { hasInitErrors }), outputs));
+        if (this.isPreview) return Promise.resolve({ ...goal, id: old.id, outputs: goal.inputs });
         return this.call(goal.type, "update", old.id, old.outputs, goal.inputs).then(
             ({ outs }) => keep(outs, false),
             (error) => (error.id && keep(error.properties, true), Promise.reject(error)),
@@ -251,7 +278,7 @@ export class InProcessEngine implements Runner {
     private async delete(entry: Entry): Promise<void> {
         if (entry.pendingReplacement) return;
         this.result.deleted.push({ name: entry.name, id: entry.id });
-        await this.call(entry.type, "delete", entry.id, entry.outputs);
+        if (!this.isPreview) await this.call(entry.type, "delete", entry.id, entry.outputs);
     }
 
     private async deleteRest(): Promise<void> {

@@ -52,12 +52,13 @@ export async function runProgram(
     source: string,
     organization: string,
     register: (goal: Goal) => Promise<Answer>,
+    isPreview = false,
 ): Promise<void> {
     await pulumi.runtime.setMocks(
         { newResource: () => ({ id: "", state: {} }), call: () => ({}) },
         "test",
         "test",
-        false,
+        isPreview,
         organization,
     );
     const monitor = pulumi.runtime.getMonitor();
@@ -65,7 +66,14 @@ export async function runProgram(
     const queue = [];
     monitor.registerResource = (request, respond) =>
         request.getCustom() ? void queue.push([request, respond]) : mocked(request, respond);
-    new Function("pulumi", ...Object.keys(systems), source)(pulumi, ...Object.values(systems));
+    // Pulumi takes a stack trace for each of its promises, which is a third of a history's time.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+        new Function("pulumi", ...Object.keys(systems), source)(pulumi, ...Object.values(systems));
+    } finally {
+        Error.stackTraceLimit = stackTraceLimit;
+    }
 
     for (let quiet = 0; quiet < QUIET_TURNS; quiet++) {
         await setImmediate();

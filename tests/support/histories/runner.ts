@@ -1,7 +1,7 @@
 /** What a history needs of an engine. */
 
 export interface Run {
-    command: "up" | "refresh" | "destroy";
+    command: "up" | "preview" | "refresh" | "destroy";
     refresh?: boolean;
     continueOnError?: boolean;
     /** Logical names. */
@@ -17,6 +17,8 @@ export interface RunResult {
     /** "create disk". */
     steps: string[];
     deleted: { name: string; id: string }[];
+    /** The harmful writes of creates and updates. Only the engine in this process can tell. */
+    harms?: { name: string; what: string }[];
 }
 
 export interface Stated {

@@ -24,6 +24,7 @@ export async function stackWith(
         runner,
         up: (program = source, flags?: Flags) => ((source = program), run("up", flags)),
         refuses: (failure: RegExp, program = source, flags?: Flags) => ((source = program), run("up", flags, failure)),
+        preview: (program = source, failure?: RegExp) => ((source = program), run("preview", {}, failure)),
         refresh: (failure?: RegExp) => run("refresh", {}, failure),
         destroy: (failure?: RegExp) => run("destroy", {}, failure),
         outputs: (name: string) => runner.resources().findLast((one) => one.name === name)?.outputs,

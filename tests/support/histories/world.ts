@@ -34,6 +34,8 @@ export interface OutsideAct {
 export interface World {
     config: Record<string, string>;
     wire: Wire;
+    /** Whether each `up` is held to its preview. */
+    previews?: boolean;
     /** For `skippingClock`. */
     patience?: number;
     program: Program;

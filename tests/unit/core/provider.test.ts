@@ -14,7 +14,7 @@ const loseReply = (real) => (real(), Promise.reject(new PassingError("cut")));
 const shared = new Server();
 lifecycleSuite({
     definition: thingOn(shared),
-    lacks: ["unreachable", "elsewhere"],
+    lacks: ["unreachable", "elsewhere", "wired"],
     async prepare(name) {
         const mine = () => [...shared.things].filter(([key]) => key.startsWith(name)).map(([, thing]) => thing);
         return {
