@@ -11,7 +11,10 @@ const LONGEST_READ = MINUTE;
 /** What a read or a write is given even when time is up, so that a short timeout still ends on a real answer. */
 const LAST_CHANCE = SECOND;
 const REPORT_AFTER = 10 * SECOND;
-const REPORT_EVERY = 30 * SECOND;
+/** A wait speaks when its reason changes, but no more often than this. */
+const REPORT_EVERY = 10 * SECOND;
+/** So that a long wait with one reason does not look hung. */
+const REPEAT_EVERY = 5 * MINUTE;
 
 export class TimeoutError extends ConfirmedError {}
 
@@ -32,6 +35,8 @@ export interface Wait {
     write(act: Act<Shape>): Promise<unknown>;
     /** Takes a lock until the operation ends. False if it was held already. */
     lock(name: string): Promise<boolean>;
+    /** Resolves when there is reason to read again at once. */
+    woken?(): Promise<void>;
     report(text: string): void;
 }
 
@@ -62,6 +67,7 @@ class Confirmation {
     private failing = { total: 0, lastAt: undefined as number | undefined };
     private blindSince: number | undefined;
     private reportAt: number;
+    private reported: { gist: string; at: number } | undefined;
     /** Per step: when it may be sent again, how many readings must still ask for it, and how it last failed. */
     private readonly sent = new Map<string, { notBefore: number; doubts: number; errors: number; error?: string }>();
 
@@ -78,13 +84,14 @@ class Confirmation {
     async run(): Promise<void> {
         for (;;) {
             this.wait.abort.signal.throwIfAborted();
+            const woken = this.wait.woken?.();
             const verdict = await this.read();
             if (this.isConfirmed(verdict)) return;
             this.sitOutFailure(verdict);
             const reading = this.describe(verdict);
             if (this.now >= this.deadline && this.streak.length !== 1) throw this.timeout(reading);
             if (verdict.kind === "act" && this.isDue(verdict)) await this.write(verdict);
-            else await this.rest(reading);
+            else await this.rest(verdict.kind === "settled" ? undefined : reading, woken);
         }
     }
 
@@ -174,13 +181,21 @@ class Confirmation {
         }
     }
 
-    private async rest(reading: string): Promise<void> {
-        if (this.now >= this.reportAt) {
-            this.reportAt = this.now + REPORT_EVERY;
-            // Short, because a terminal shows only the start of the line.
-            this.wait.report(`waiting (${formatDuration(this.now - this.startedAt)}): ${reading}`);
-        }
-        await this.wait.clock.sleep(this.pause * (0.75 + Math.random() / 2));
+    private report(reading: string): void {
+        // A figure that moves is no new reason, unless it is a tenth more of the whole.
+        const gist = reading.replace(/(\d*)\d(\.\d+)?%|[\d.]+/g, "$1");
+        const isKnown = this.reported?.gist === gist && this.now - this.reported.at < REPEAT_EVERY;
+        if (this.now < this.reportAt || isKnown) return;
+        this.reportAt = this.now + REPORT_EVERY;
+        this.reported = { gist, at: this.now };
+        // Short, because a terminal shows only the start of the line.
+        this.wait.report(`waiting (${formatDuration(this.now - this.startedAt)}): ${reading}`);
+    }
+
+    private async rest(reading: string | undefined, woken: Promise<void> | undefined): Promise<void> {
+        if (reading !== undefined) this.report(reading);
+        const pause = this.wait.clock.sleep(this.pause * (0.75 + Math.random() / 2));
+        await (woken ? Promise.race([pause, woken]) : pause);
         this.pause = Math.min(LONGEST_PAUSE, this.pause * 2);
     }
 

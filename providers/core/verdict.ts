@@ -100,6 +100,6 @@ export function unaskedFor(verdict: Verdict<Shape>, view: View<Shape>): string |
 
 /** The verdict in words, for progress lines and timeouts. */
 export function explain(verdict: Verdict<Shape>): string {
-    if (verdict.kind === "settled") return "as wanted, but not yet for long enough";
+    if (verdict.kind === "settled") return "it is as declared, and is being watched to see that it stays so";
     return verdict.kind === "act" ? `still has to ${verdict.step}` : verdict.reason;
 }

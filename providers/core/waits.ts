@@ -21,6 +21,7 @@ export function waitUntil(job: Job, goal: string, read: Wait["read"], overrides:
         patience: () => job.link().patience,
         write: async (act) => act.run(job.client, job),
         lock: (name) => job.locks.take(JSON.stringify([definition.system.name, job.server, name])),
+        woken: () => new Promise((resolve) => (job.wake = resolve)),
         report: job.reporter.say,
         ...overrides,
     });

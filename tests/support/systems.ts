@@ -6,6 +6,8 @@ export interface Lab {
     installTools(): Promise<unknown>;
     /** Starts the system's server on loopback, until `cleanUp`. Resolves to the content of `lab.json`. */
     startLab(folder: string, args: string[]): Promise<object>;
+    /** Builds upstream's own servers, and runs the suites on them. Resolves to mocha's exit code. */
+    runRealSuites?(args: string[]): Promise<number>;
 }
 
 export function labOf(system: string): Lab {

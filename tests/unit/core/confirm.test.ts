@@ -92,10 +92,24 @@ describe("the waiter", () => {
             done,
             /after 1m waiting for it to be ready. Last reading: still booting.*customTimeouts.create/,
         );
-        assert.equal(lines.length, 2);
+        assert.equal(lines.length, 1);
         assert.match(lines[0], /^waiting \(10s\): still booting/);
         const pauses = readAt.slice(20).map((time, at) => time - readAt[19 + at]);
         assert.ok(Math.min(...pauses) > 200 && Math.max(...pauses) < 400 && new Set(pauses).size > 10);
+    });
+
+    it("speaks again when the reason changes, but not for a figure that moves", async () => {
+        const readings = Array.from({ length: 150 }, (_, at) => pending(at < 100 ? `${at} s to boot` : "no address"));
+        const { done, lines } = waitOn([...readings, settled()]);
+        await done;
+        assert.match(lines.join("\n"), /^waiting .* to boot\nwaiting .* no address$/);
+    });
+
+    it("reads again at once when it is woken", async () => {
+        const clock = { now: () => 0, sleep: () => new Promise<void>(() => undefined) };
+        const { done, readAt } = waitOn([pending("booting"), settled()], { clock, woken: async () => undefined });
+        await done;
+        assert.equal(readAt.length, 3);
     });
 
     it("gives up on a server that cannot be read, well before the timeout", async () => {

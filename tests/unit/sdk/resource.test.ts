@@ -104,7 +104,7 @@ describe("a resource in a program", () => {
 
     it("refuses options that cannot work, and says what to use", async () => {
         await setMocks();
-        assert.throws(() => pool("a", {}, { import: "lab" }), /adopt: true/);
+        assert.throws(() => pool("a", {}, { import: "lab", id: "lab" }), /takes no import option/);
         assert.throws(
             () => pool("a", {}, { provider: new pulumi.ProviderResource("libvirt", "p") }),
             /connection input/,

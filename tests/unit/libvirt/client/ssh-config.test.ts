@@ -178,7 +178,7 @@ describe("libvirt connection settings", () => {
 
     it("keeps credentials secret", () => {
         assert.deepEqual(
-            secretFields(connection).map(({ path }) => path),
+            secretFields(connection).map(({ path }) => path.join(".")),
             ["ssh.privateKey", "ssh.passphrase", "ssh.password", "tls.clientKey"],
         );
     });
