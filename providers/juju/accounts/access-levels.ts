@@ -1,9 +1,11 @@
 import { interrupts } from "../../core/harm";
 import { act, settled, type Verdict } from "../../core/verdict";
 import type { Controller } from "../client/controller";
-import type { OnController } from "../models/common";
+import { possibleIfUnknown, type OnController } from "../models/common";
 
 export type Modify = (client: Controller, change: { action: "grant" | "revoke"; access: string }) => Promise<unknown>;
+
+export const foreseeAccess = possibleIfUnknown("access", interrupts("revoke access"));
 
 /**
  * The one request that moves a user between two levels, where nothing is no access. Revoking a level leaves the one

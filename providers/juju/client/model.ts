@@ -20,6 +20,15 @@ export class ModelSession extends Session {
         super(access, `/model/${uuid}/api`);
     }
 
+    private readonly answers = new Map<string, Promise<unknown>>();
+
+    /** For a preview, where resources come one at a time and many ask the same. */
+    askOnce<Answer>(question: object, ask: () => Promise<Answer>): Promise<Answer> {
+        const key = JSON.stringify(question);
+        if (!this.answers.has(key)) this.answers.set(key, ask());
+        return this.answers.get(key) as Promise<Answer>;
+    }
+
     private readonly eagerStatus = sharedRead(async (): Promise<Status> => {
         const status = await this.call<FullStatus>("Client.FullStatus", { patterns: [] });
         // Maps, so that an application may be called "constructor".

@@ -18,7 +18,7 @@ import {
     untag,
     validFor,
 } from "../notation/names";
-import { charmOf, resolveCharm } from "../resources/application/charm";
+import { charmOf, resolveCharm, storeOrigin } from "../resources/application/charm";
 import { charmName } from "../resources/application/shape";
 import { sampleOffer } from "../resources/offer";
 import { juju } from "../system";
@@ -127,14 +127,7 @@ export const getCharmInputs = z.strictObject({
 
 export const getCharm = query("getCharm", getCharmInputs, {
     async read(client, { model, name, channel, base, architecture }) {
-        const origin = {
-            source: "charm-hub",
-            type: "charm",
-            id: "",
-            ...parseChannel(channel),
-            architecture,
-            base: base === undefined ? undefined : parseBase(base),
-        };
+        const origin = storeOrigin({ channel, base }, architecture);
         const found = await resolveCharm(await client.model(model), name, origin);
         const { revision = 0, ...resolved } = found["charm-origin"];
         return {

@@ -2,6 +2,8 @@
 import type { Attempt, Operation, Shape, View } from "../../core/attempt";
 import type { Reference } from "../../core/definition";
 import { adopt, field, type Comparison, type Effect, type Stored } from "../../core/fields";
+import type { Forecast } from "../../core/forecast";
+import type { Harm } from "../../core/harm";
 import { act, failed, type Act, type ActOptions, type Failed } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import { parseDuration, SECOND } from "../../util/time";
@@ -102,6 +104,12 @@ export function actIn<S extends OnController>(
     options?: ActOptions,
 ): Act<S> {
     return act<S>(step, async (client, attempt) => run(await client.model(want.model), attempt), options);
+}
+
+/** A `foresee` for a kind whose one harm depends on one input. */
+export function possibleIfUnknown(input: string, harm: Harm) {
+    return (_client: unknown, _want: unknown, seen: unknown, { unknown }: { unknown: string[] }): Forecast =>
+        seen !== undefined && unknown.includes(input) ? { possible: [harm] } : {};
 }
 
 /** For kinds whose id comes from Juju: one made anew in an update would live on under the old id. */

@@ -36,5 +36,7 @@ export function intentsIn<Want>(
 
 export const modelIntents = intentsIn((want: { model: string }) => want.model);
 
+export const CONTROLLER_MODEL = "admin/controller";
+
 /** For what belongs to no model. */
-export const controllerIntents = intentsIn<object>(() => "admin/controller");
+export const controllerIntents = intentsIn<object>(() => CONTROLLER_MODEL);

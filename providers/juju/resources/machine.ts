@@ -105,6 +105,8 @@ function add(model: ModelSession, want: Want, { notes }: Attempt<MachineShape>):
     });
 }
 
+const noSuch = (id: string) => `the model has no machine ${id}. Leave out machineId to add one`;
+
 export const machine: Definition<MachineShape> = {
     token: "juju:Machine",
     noun: "machine",
@@ -138,8 +140,7 @@ export const machine: Definition<MachineShape> = {
             return found && { ...found, id, units: unitsOn(status, id) };
         }),
     judge(want, seen, view) {
-        if (!seen && want.machineId !== undefined)
-            return failed(`the model has no machine ${want.machineId}. Leave out machineId to add one`);
+        if (!seen && want.machineId !== undefined) return failed(noSuch(want.machineId));
         if (!seen)
             return goneInUpdate(view) ?? actIn(want, "add the machine", (model, attempt) => add(model, want, attempt));
         const { "agent-status": agent, "instance-status": instance } = seen;
@@ -151,6 +152,14 @@ export const machine: Definition<MachineShape> = {
         return !want.waitForStart || agent.status === "started"
             ? settled()
             : pending(`it is ${agent.status}; its instance is ${inWords(instance)}`);
+    },
+    // Its drawn name keeps the core from looking for it.
+    async foresee(client, { model, machineId, adopt }, _seen, { before, isReplacement }) {
+        if (machineId === undefined || adopt || before || isReplacement) return {};
+        const isThere = (await client.readModel(model, (found) => found.status()))?.machines.has(machineId);
+        return {
+            warnings: [isThere ? "its name is taken. Set adopt: true to manage that machine" : noSuch(machineId)],
+        };
     },
     describe: (_want, seen) => ({
         machineId: seen.id,

@@ -1,6 +1,6 @@
 import type { Definition } from "../../core/definition";
 import * as z from "../../util/zod";
-import { moveAccess, type Modify } from "../accounts/access-levels";
+import { foreseeAccess, moveAccess, type Modify } from "../accounts/access-levels";
 import { fixed, idParts, inModelInputs, observeIn, placeIn, toModel, toUser, type InModel } from "../models/common";
 import { modelIntents } from "../models/intents";
 import { userName } from "../notation/names";
@@ -45,6 +45,7 @@ export const modelAccess: Definition<ModelAccessShape> = {
         ),
     judge: (want, seen) => moveAccess(LEVELS, seen?.access, want.access, modify(want)),
     drift: (want, { access }) => (access === want.access ? {} : { access }),
+    foresee: foreseeAccess,
     describe: ({ user }, { access }) => ({ user, access }),
     removal: { judge: (want, seen) => moveAccess(LEVELS, seen.access, undefined, modify(want)) },
 

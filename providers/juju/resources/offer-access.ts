@@ -2,7 +2,7 @@ import type { Shape } from "../../core/attempt";
 import type { Definition } from "../../core/definition";
 import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
-import { moveAccess, type Modify } from "../accounts/access-levels";
+import { foreseeAccess, moveAccess, type Modify } from "../accounts/access-levels";
 import type { Controller } from "../client/controller";
 import { commonInputs, fixed, toOffer, toUser } from "../models/common";
 import { intentsIn } from "../models/intents";
@@ -67,6 +67,7 @@ export const offerAccess: Definition<OfferAccessShape> = {
     },
     judge: (want, seen) => moveAccess(LEVELS, seen?.access, want.access, modify(want)),
     drift: (want, { access }) => (access === want.access ? {} : { access }),
+    foresee: foreseeAccess,
     describe: ({ offer, user }, { access }) => ({ offer, user, access }),
     removal: {
         judge: (want, seen) =>

@@ -1,10 +1,12 @@
 import type { Attempt, View } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
 import { field, type Comparison, type Stored } from "../../core/fields";
+import type { Forecast, Outlook } from "../../core/forecast";
 import { interrupts } from "../../core/harm";
 import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
+import { listSome } from "../../util/values";
 import * as z from "../../util/zod";
 import type { Controller } from "../client/controller";
 import { Refusal, unlessMissing } from "../client/refusal";
@@ -86,8 +88,29 @@ function judge(want: Want, seen: OfferDetails | undefined, { memo }: View<OfferS
     return act("change the endpoints", (client) => write(client, want), {
         harm: endpointsOf(seen).every((name) => want.endpoints.includes(name))
             ? undefined
-            : interrupts("stop offering an endpoint", { askedBy: ["endpoints"] }),
+            : interrupts(
+                  `stop offering ${listSome(endpointsOf(seen).filter((name) => !want.endpoints.includes(name)))}`,
+                  { askedBy: ["endpoints"] },
+              ),
     });
+}
+
+async function foresee(
+    client: Controller,
+    want: Want,
+    seen: OfferDetails | undefined,
+    { unknown }: Outlook<OfferShape>,
+): Promise<Forecast> {
+    if (unknown.includes("endpoints")) return seen ? { possible: [interrupts("stop offering an endpoint")] } : {};
+    const added = want.endpoints.filter((name) => !seen || !endpointsOf(seen).includes(name));
+    if (added.length === 0) return {};
+    const { application } = want;
+    const status = await client.readModel(want.model, (model) => model.status());
+    const known = Object.keys(status?.applications.get(application)?.["endpoint-bindings"] ?? {}).filter(Boolean);
+    const lacking = known.length > 0 ? added.filter((name) => !known.includes(name)) : [];
+    return {
+        warnings: lacking.map((name) => `${application} has no endpoint "${name}". It has: ${known.sort().join(", ")}`),
+    };
 }
 
 function judgeRemoval({ force }: Want, seen: OfferDetails): Verdict<OnController> {
@@ -150,6 +173,7 @@ export const offer: Definition<OfferShape> = {
             application: seen["application-name"] === want.application ? undefined : seen["application-name"],
             endpoints: sameSet(endpointsOf(seen), want.endpoints) ? undefined : endpointsOf(seen),
         }),
+    foresee,
     describe: ({ name }, seen) => ({
         name,
         url: seen["offer-url"],

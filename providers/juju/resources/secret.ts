@@ -19,6 +19,7 @@ import {
     idParts,
     inModelInputs,
     observeIn,
+    possibleIfUnknown,
     toModel,
     type InModel,
 } from "../models/common";
@@ -84,6 +85,8 @@ function read(client: Controller, want: Want, attempt: Attempt<SecretShape>, wit
     return observeIn(client, want, attempt, (model) => findSecret(model, reference, withValue));
 }
 
+const NEW_VALUE = interrupts("give the secret's consumers a new value", { askedBy: ["value"] });
+
 export const secret: Definition<SecretShape> = {
     token: "juju:Secret",
     noun: "secret",
@@ -136,11 +139,12 @@ export const secret: Definition<SecretShape> = {
             want,
             `set its ${Object.keys(changes).join(" and ")}`,
             (model) => model.one("Secrets.UpdateSecrets", { args }),
-            { harm: changes.content && interrupts("give the secret's consumers a new value", { askedBy: ["value"] }) },
+            { harm: changes.content && NEW_VALUE },
         );
     },
     // A changed value is never copied into state. A refresh marks the secret for repair instead.
     drift: (want, { description = "" }) => (description === want.description ? {} : { description }),
+    foresee: possibleIfUnknown("value", NEW_VALUE),
     describe: (_want, seen) => ({ name: seen.label ?? "", uri: seen.uri, revision: seen["latest-revision"] }),
     removal: {
         observe: read,

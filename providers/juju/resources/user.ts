@@ -6,7 +6,7 @@ import { act, failed, settled } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
 import type { Controller } from "../client/controller";
-import { commonInputs, fixed } from "../models/common";
+import { commonInputs, fixed, possibleIfUnknown } from "../models/common";
 import { controllerIntents } from "../models/intents";
 import { looseNameFrom, userName } from "../notation/names";
 import { juju } from "../system";
@@ -56,6 +56,8 @@ async function readAccount(client: Controller, { name }: { name: string }): Prom
     throw new ConfirmedError("only a superuser of the controller can manage users");
 }
 
+const NEW_PASSWORD = interrupts("replace the user's password", { askedBy: ["password"] });
+
 export const user: Definition<UserShape> = {
     token: "juju:User",
     noun: "user",
@@ -92,9 +94,10 @@ export const user: Definition<UserShape> = {
         return act(
             "set the password",
             (client) => client.one("UserManager.SetPassword", { changes: [{ tag: `user-${name}`, password }] }),
-            { harm: interrupts("replace the user's password", { askedBy: ["password"] }) },
+            { harm: NEW_PASSWORD },
         );
     },
+    foresee: possibleIfUnknown("password", NEW_PASSWORD),
     describe: ({ name }, seen) => ({ name, displayName: seen["display-name"] }),
     removal: {
         observe: readAccount,

@@ -92,7 +92,7 @@ onTheSimulator(() => {
             await addUnits("web");
             for (let tries = 0; tries < 2; tries++)
                 await stack.refuses(
-                    /would remove "web\/2".* 3 units, not 1.*--refresh/,
+                    /would remove unit\(s\) "web\/2".* 3 units, not 1.*--refresh/,
                     MODEL + application("web", "units: 2, config: { workers: 2 }"),
                 );
             assert.deepEqual([units("web").length, live().applications.get("web").config], [3, {}]);

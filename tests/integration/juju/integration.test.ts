@@ -20,6 +20,18 @@ describe("juju.Integration", () => {
         let controller, connection, operator, stage, model, settleTime, toOffer;
         stageEach((set) => ({ controller, connection, operator, stage, model, settleTime, toOffer } = set));
 
+        it("is not replaced when its ends are swapped and spelt out", async () => {
+            const [resource, args] = [new Driver(integration), toOffer(0)];
+            await resource.up(args);
+            const { relations } = await operator.status(model);
+            const [application, offer] = args.endpoints;
+            assert.equal(
+                await resource.up({ ...args, endpoints: [{ ...offer, endpoint: "port0" }, application] }),
+                "update",
+            );
+            assert.equal((await operator.status(model)).relations[0].id, relations[0].id);
+        });
+
         it("is there and registered, with all the others, when three applications consume three offers", async () => {
             assert.deepEqual(
                 (await integrateAll(controller, stage)).filter((line) => line.startsWith("warning")),

@@ -16,7 +16,7 @@ const LACKS: Record<string, Subject["lacks"]> = {
     Ready: ["drift", "replace", "foreign", "vanish"],
     Machine: ["update", "drift"],
     ConsumedOffer: ["update", "drift"],
-    Integration: ["drift"],
+    Integration: ["update", "drift"],
     Secret: ["replace"],
     SecretAccess: ["update", "drift"],
     SshKey: ["update", "drift", "vanish"],

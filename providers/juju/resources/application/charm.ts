@@ -1,6 +1,6 @@
 /** Which charm an application runs, and the resources that come with it. */
 import { createHash } from "node:crypto";
-import { discards, interrupts } from "../../../core/harm";
+import { discards, interrupts, type Harm } from "../../../core/harm";
 import { failed } from "../../../core/verdict";
 import { ConfirmedError } from "../../../util/errors";
 import type { ModelSession } from "../../client/model";
@@ -19,6 +19,15 @@ export interface Resolved {
     url: string;
     "charm-origin": CharmOrigin;
     "supported-bases": Base[] | null;
+}
+
+/** What to ask Charmhub for. */
+export function storeOrigin(
+    { channel = "stable", revision, base }: Pick<Want, "channel" | "revision" | "base">,
+    architecture = "amd64",
+): CharmOrigin {
+    const platform = { architecture, base: base === undefined ? undefined : parseBase(base) };
+    return { source: "charm-hub", type: "charm", id: "", ...parseChannel(channel), revision, ...platform };
 }
 
 /** Has the controller ask Charmhub. */
@@ -80,8 +89,8 @@ function setCharm(model: ModelSession, want: Want, url: string, origin: CharmOri
     });
 }
 
-/** `juju refresh`. Without a declared revision, only a change of channel brings another. */
-async function refresh(model: ModelSession, want: Want, { status }: Seen): Promise<void> {
+/** Where a refresh leads. Without a declared revision, only a change of channel brings another. */
+export async function resolveRefresh(model: ModelSession, want: Want, { status }: Seen) {
     const { "charm-origin": current } = await installed(model, want.name);
     const channel =
         want.channel !== undefined && !isOnChannel(want.channel, status["charm-channel"])
@@ -92,9 +101,15 @@ async function refresh(model: ModelSession, want: Want, { status }: Seen): Promi
     // Given the id, Charmhub answers with the channel's latest, whatever revision is asked for.
     const asked = { ...current, ...channel, base, revision, id: "", hash: undefined };
     const { url, "charm-origin": resolved } = await resolveCharm(model, want.charm, asked);
+    return { url, origin: { ...resolved, base }, channel };
+}
+
+/** `juju refresh`. */
+async function refresh(model: ModelSession, want: Want, seen: Seen): Promise<void> {
+    const { url, origin: resolved, channel } = await resolveRefresh(model, want, seen);
     const added = await model.call<{ "charm-origin": CharmOrigin }>("Charms.AddCharm", {
         url,
-        "charm-origin": { ...resolved, base },
+        "charm-origin": resolved,
         force: false,
     });
     const origin = { ...added["charm-origin"], ...(channel && defined(channel)) };
@@ -122,19 +137,25 @@ function charmDrift(want: Want, { status }: Seen) {
     });
 }
 
+export function needsRefresh(want: Want, seen: Seen): boolean {
+    const { channel, revision, base } = charmDrift(want, seen);
+    return !!channel || revision !== undefined || (!!base && (seen.isKubernetes || seen.isJuju4));
+}
+
+/** Few charms can go back once their upgrade hooks have run. */
+export const refreshing = ({ status }: Seen): Harm =>
+    discards(`refresh it from revision ${charmOf(status).revision} of ${status["charm-channel"]}`, {
+        askedBy: ["channel", "revision", "base"],
+    });
+
 export const charm: Aspect = {
     drift: charmDrift,
     judge(want, seen) {
         const live = charmDrift(want, seen);
         if (live.charm) return failed(`it runs the charm ${live.charm}, not ${want.charm}`);
-        const baseByRefresh = seen.isKubernetes || seen.isJuju4;
-        if (live.channel || live.revision !== undefined || (live.base && baseByRefresh)) {
+        if (needsRefresh(want, seen)) {
             return actIn(want, "refresh the charm", (model) => refresh(model, want, seen), {
-                // Few charms can go back once their upgrade hooks have run.
-                harm: discards(
-                    `refresh it from revision ${charmOf(seen.status).revision} of ${seen.status["charm-channel"]}`,
-                    { askedBy: ["channel", "revision", "base"] },
-                ),
+                harm: refreshing(seen),
             });
         }
         if (!live.base || want.base === undefined) return undefined;

@@ -2,20 +2,19 @@ import type { View } from "../../../core/attempt";
 import type { Definition } from "../../../core/definition";
 import { discards } from "../../../core/harm";
 import { failed, harmsOf, pending, remembering, settled, unaskedFor, type Verdict } from "../../../core/verdict";
-import { ConfirmedError } from "../../../util/errors";
 import { MINUTE } from "../../../util/time";
-import { mapValues } from "../../../util/values";
-import type { ModelSession } from "../../client/model";
-import { Refusal, unlessMissing } from "../../client/refusal";
+import { listSome } from "../../../util/values";
+import { unlessMissing } from "../../client/refusal";
 import { isAlive } from "../../client/wire";
 import { actIn, idParts, observeIn, placeIn, toModel, type OnController } from "../../models/common";
 import { modelIntents } from "../../models/intents";
 import { hookFailure, isStaying, whyNotReady } from "../../models/units";
-import { parseConstraints } from "../../notation/constraints";
-import { formatBase, parseBase, parsePlacement, parseStorage } from "../../notation/directives";
+import { formatBase, parseBase } from "../../notation/directives";
 import { nameFrom } from "../../notation/names";
 import { juju } from "../../system";
 import { charm, charmOf, resources } from "./charm";
+import { deploy } from "./deploy";
+import { foresee } from "./foresee";
 import { readApplication, readOutline } from "./observe";
 import { initialUnits, scale, unitCount, unitsShown } from "./scale";
 import { bindings, config, constraints, exposure, storage, storageInForce } from "./settings";
@@ -23,37 +22,6 @@ import { applicationInputs, type ApplicationShape, type Seen, type Want } from "
 
 /** The charm comes first, since it says what the rest may be, and units last, so that they start with all of it. */
 const ASPECTS = [charm, resources, config, constraints, storage, bindings, exposure, scale];
-
-async function deploy(model: ModelSession, want: Want): Promise<void> {
-    const directives = mapValues(want.storage, (text) => {
-        const { pool = "", size = 0, count = 1 } = parseStorage(text);
-        return { Pool: pool, Size: size, Count: count };
-    });
-    const request = {
-        CharmName: want.charm,
-        ApplicationName: want.name,
-        channel: want.channel,
-        revision: want.revision,
-        base: want.base === undefined ? undefined : parseBase(want.base),
-        // Juju takes a count of one as none for a subordinate.
-        "num-units": initialUnits(want),
-        Placement: want.placement.map((directive) => parsePlacement(directive, model.uuid)),
-        // As text, which Juju parses by each option's type. JSON is YAML.
-        ConfigYAML: JSON.stringify({ [want.name]: mapValues(want.config, (value) => String(value)) }),
-        Cons: parseConstraints(want.constraints),
-        Trust: want.trust,
-        [(await model.about()).isJuju4 ? "storage" : "Storage"]: directives,
-        "endpoint-bindings": want.bindings,
-        resources: mapValues(want.resources, (value) => String(value)),
-        AttachStorage: null,
-        Devices: null,
-        DryRun: false,
-    };
-    await model.one("Application.DeployFromRepository", { Args: [request] }).catch((error: unknown) => {
-        const where = want.channel ? ` from ${want.channel}` : "";
-        throw error instanceof Refusal ? new ConfirmedError(`charm "${want.charm}"${where}: ${error.message}`) : error;
-    });
-}
 
 function judge(want: Want, seen: Seen | undefined, view: View<ApplicationShape>): Verdict<ApplicationShape> {
     if (!seen)
@@ -84,6 +52,15 @@ function whyNotActive(seen: Seen): string | undefined {
     return seen.isKubernetes && has !== needs ? `it has ${has} of ${needs} units` : whyNotReady(seen.units);
 }
 
+function allThatGoes({ destroyStorage }: Want, { units, relations }: Seen): string {
+    const names = listSome(units.map(({ name }) => name));
+    return [
+        "remove the application",
+        names && ` with ${names}${destroyStorage ? " and the storage" : ""}`,
+        relations.length > 0 ? `, and break the relations ${listSome(relations)}` : "",
+    ].join("");
+}
+
 function judgeRemoval(want: Want, seen: Seen, { done }: View<ApplicationShape>): Verdict<OnController> {
     const step = "remove it";
     if (isAlive(seen.status.life) || (want.force && !done.has(step))) {
@@ -98,7 +75,7 @@ function judgeRemoval(want: Want, seen: Seen, { done }: View<ApplicationShape>):
             want,
             step,
             (model) => unlessMissing(model.one("Application.DestroyApplication", { applications })),
-            { harm: discards(`remove the application and its ${seen.units.length} unit(s)`) },
+            { harm: discards(allThatGoes(want, seen)) },
         );
     }
     const failure = want.force ? undefined : hookFailure(seen.units);
@@ -137,6 +114,7 @@ export const application: Definition<ApplicationShape> = {
     judge,
     drift: (want, seen) =>
         isAlive(seen.status.life) ? ASPECTS.reduce((all, aspect) => ({ ...all, ...aspect.drift(want, seen) }), {}) : {},
+    foresee,
     describe: ({ name }, seen) => ({
         name,
         ...charmOf(seen.status),
@@ -171,6 +149,7 @@ export const application: Definition<ApplicationShape> = {
                 int: initialUnits(want),
             },
             units: [],
+            relations: [],
             isKubernetes: true,
             isJuju4: false,
             isSubordinate: false,

@@ -45,7 +45,15 @@ export async function readOutline(
     if (!status) return undefined;
     const { isJuju4 } = await model.about();
     const unread = { isSubordinate: false, config: {}, trust: false, constraints: {}, resources: [] };
-    return { status, units: unitsOf(all, name), isKubernetes: all.isKubernetes, isJuju4, ...unread };
+    const relations = all.relations
+        .filter(({ endpoints }) => endpoints.length > 1 && endpoints.some((end) => end.application === name))
+        .map(({ endpoints }) =>
+            endpoints
+                .map((end) => `${end.application}:${end.name}`)
+                .sort()
+                .join(" "),
+        );
+    return { status, units: unitsOf(all, name), relations, isKubernetes: all.isKubernetes, isJuju4, ...unread };
 }
 
 export async function readApplication(

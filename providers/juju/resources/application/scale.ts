@@ -9,7 +9,8 @@ import { isStaying, type Unit } from "../../models/units";
 import { isMachineId, parsePlacement } from "../../notation/directives";
 import type { ApplicationShape, Aspect, Seen, Want } from "./shape";
 
-export const initialUnits = ({ units, placement }: Want): number => units ?? Math.max(1, placement.length);
+export const initialUnits = ({ units, placement }: Pick<Want, "units" | "placement">): number =>
+    units ?? Math.max(1, placement.length);
 
 export function unitCount({ isKubernetes, status, units }: Seen): number {
     return isKubernetes ? (status.int ?? 0) : units.filter(isStaying).length;
@@ -51,7 +52,12 @@ export function unitsShown({ before, memo }: View<ApplicationShape>): number {
 function removing(units: string, view: View<ApplicationShape>, needsConsent = false): Harm {
     const [found = 0, shown] = [view.notes.found, unitsShown(view)];
     const unshown = found > shown ? `it has ${found} units, not ${shown}` : undefined;
-    return discards(`remove ${units}`, { askedBy: ["units", "placement"], unshown, needsConsent });
+    return discards(`remove unit(s) ${units}`, { askedBy: ["units", "placement"], unshown, needsConsent });
+}
+
+/** Kubernetes removes the pods with the highest numbers, which may not be units yet. */
+function beyond(count: number, seen: Seen): string {
+    return listSome(seen.units.slice(count).map(({ name }) => name)) || String(unitCount(seen) - count);
 }
 
 export const scale: Aspect = {
@@ -77,10 +83,7 @@ export const scale: Aspect = {
                 want,
                 `scale to ${count}`,
                 (model) => model.one("Application.ScaleApplications", { applications }),
-                {
-                    harm:
-                        count < unitCount(seen) ? removing(`${unitCount(seen) - count} of its units`, view) : undefined,
-                },
+                { harm: count < unitCount(seen) ? removing(beyond(count, seen), view) : undefined },
             );
         }
 

@@ -58,6 +58,8 @@ export interface CharmResource {
 export interface Seen {
     status: ApplicationStatus;
     units: Unit[];
+    /** With other applications, each like "db:database web:db". */
+    relations: string[];
     isKubernetes: boolean;
     isJuju4: boolean;
     isSubordinate: boolean;

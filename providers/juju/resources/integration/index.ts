@@ -19,6 +19,7 @@ import { intentsIn, mark } from "../../models/intents";
 import { judgeConsumption } from "../../models/saas";
 import { isOfferUrl, parseOfferUrl } from "../../notation/names";
 import { juju } from "../../system";
+import { breakingSiblings, foresee } from "./foresee";
 import {
     formatEnd,
     integrationInputs,
@@ -99,10 +100,7 @@ async function add(
 }
 
 function siblingsAtRisk({ remote }: Survey): Harm | undefined {
-    if (!remote?.isSkewed || remote.relations.length === 0) return undefined;
-    return interrupts(`break ${remote.application}'s other relations into ${remote.offeringModel} for a moment`, {
-        askedBy: ["endpoints"],
-    });
+    return remote?.isSkewed && remote.relations.length > 0 ? breakingSiblings(remote) : undefined;
 }
 
 /** Whether a create has met a relation that was there before it. */
@@ -122,7 +120,7 @@ async function probe(model: ModelSession, want: Want, found: Survey, attempt: In
 
 function ownership(want: Want, seen: RelationStatus, view: View<IntegrationShape>) {
     if (view.memo.leaving === seen.id) return "leaving";
-    if (!isInTheWay(view)) return view.notes.probed === "made" ? "ours" : undefined;
+    if (!isInTheWay(view) || want.adopt === "exact") return view.notes.probed === "made" ? "ours" : undefined;
     if (view.notes.survey?.isJuju4) return view.elapsed < TIME_TO_LEAVE && !want.adopt ? "leaving" : undefined;
     return view.notes.probed === "alive" ? undefined : "ours";
 }
@@ -130,12 +128,13 @@ function ownership(want: Want, seen: RelationStatus, view: View<IntegrationShape
 function judge(want: Want, seen: RelationStatus | undefined, view: View<IntegrationShape>): Verdict<IntegrationShape> {
     const { survey: found, keeps = [], probed } = view.notes;
     if (!found) return failed(`there is no model "${want.model}"`);
-    if (seen && isInTheWay(view) && !found.isJuju4 && !probed) {
+    if (seen && isInTheWay(view) && !found.isJuju4 && !probed && want.adopt !== "exact") {
         return actIn(
             want,
             "find out whether the existing relation is being removed",
             (model, attempt) => probe(model, want, found, attempt),
-            turnOf(found),
+            // Juju refuses the request, whichever it is.
+            { ...turnOf(found), marksOnly: true },
         );
     }
     if (found.missing)
@@ -247,6 +246,7 @@ export const integration: Definition<IntegrationShape> = {
     observe: observeWith(survey),
     observeFor: { get: observeWith(surveyLocally) },
     judge,
+    foresee,
     describe: (_want, seen) => ({ key: pairOf(seen), interface: seen.interface }),
     removal: { observe: observeWith(surveyLocally), judge: judgeRemoval },
 

@@ -1,7 +1,7 @@
 import type { Attempt } from "../../../core/attempt";
 import { field, type Comparison, type Effect, type Stored } from "../../../core/fields";
 import * as z from "../../../util/zod";
-import type { RelationStatus } from "../../client/wire";
+import type { RelationStatus, Status } from "../../client/wire";
 import { connection } from "../../connection";
 import { duration, fixed, inModelInputs, type InModel, type ModelMemo } from "../../models/common";
 import type { Consumption } from "../../models/saas";
@@ -90,6 +90,7 @@ export interface Remote {
 export interface Survey {
     modelUuid: string;
     isJuju4: boolean;
+    status: Status;
     /** Nothing until the offer has been consumed. */
     ends?: LocalEnd[];
     /** An end that the model does not have. */

@@ -59,7 +59,13 @@ const aboutModel = async (model: ModelSession) => ({ modelUuid: model.uuid, isJu
 export const surveyLocally: typeof survey = async (_client, model, want, { before, elapsed }) => {
     const [base, status, known] = [await aboutModel(model), await model.status(elapsed), before?.outputs.key];
     const ends = localEnds(want, earlierSaas(want, known));
-    return { ...base, ends, matches: relationsBetween(status, ends, known), remote: ends && outline(status, ends) };
+    return {
+        ...base,
+        status,
+        ends,
+        matches: relationsBetween(status, ends, known),
+        remote: ends && outline(status, ends),
+    };
 };
 
 export async function survey(
@@ -91,7 +97,7 @@ export async function survey(
         if (attempt.resumed) notes.keeps ??= (await model.annotations())[keepsKey(attempt.address)]?.split(",");
         Object.assign(remote, await examine({ client, model, status, offers, attempt }, remote, matches[0]));
     }
-    return { ...base, ends, missing, matches, consumption, remote };
+    return { ...base, status, ends, missing, matches, consumption, remote };
 }
 
 const offeringModelOf = (url: string): string => (isOfferUrl(url) ? parseOfferUrl(url).model : url);

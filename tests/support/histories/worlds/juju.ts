@@ -47,6 +47,7 @@ export async function jujuWorld(): Promise<World> {
             "juju:password": connection.password,
         },
         wire,
+        previews: true,
         patience: 10,
         program: [
             { name: "model", type: "juju.Model", args: { name: id, destroyStorage: true } },

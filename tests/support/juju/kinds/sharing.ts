@@ -101,7 +101,6 @@ export const sharing: Kinds = {
         const endpoints = (at: number) => [{ application: "client" }, { offer: url(at) }];
         return {
             args: { model, endpoints: endpoints(0), settleTime: "0" },
-            update: { endpoints: [{ offer: url(0), endpoint: "port0" }, { application: "client" }] },
             replace: { endpoints: endpoints(1) },
             instances: () => operator.relations(model),
             async verify(args, { key }) {

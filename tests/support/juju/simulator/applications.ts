@@ -71,7 +71,7 @@ function deploy(request, call: Call) {
     const { model } = call;
     const { CharmName: charmName, ApplicationName: name, channel = "stable" } = request;
     const charm = charmOf(call, charmName);
-    if (model.applications.has(name) || model.saas.has(name)) {
+    if (!request.DryRun && (model.applications.has(name) || model.saas.has(name))) {
         throw new JujuError(
             `cannot add application "${name}": application already exists`,
             call.sim.isJuju4 ? "" : "already exists",
@@ -114,11 +114,15 @@ function deploy(request, call: Call) {
     const bindings = request["endpoint-bindings"] ?? {};
     for (const endpoint of ["", ...endpointsOf(application).map((one) => one.name)])
         application.bindings[endpoint] = bindings[endpoint] ?? bindings[""] ?? "alpha";
+    const info = { name, channel, revision: application.revision, architecture: "amd64", base: application.base };
+    // Juju 4 looks at the config only once it is past the dry run.
+    if (request.DryRun && call.sim.isJuju4) return info;
     setConfig(application, JSON.parse(request.ConfigYAML || "{}")[name] ?? {});
+    if (request.DryRun) return info;
     if (model.type === "caas") scaleTo(call, application, count);
     else if (!charm.subordinate) addUnits(call, application, count, request.Placement);
     model.applications.set(name, application);
-    return { name, channel, revision: application.revision, architecture: "amd64", base: application.base };
+    return info;
 }
 
 function destroy(request, call: Call): void {

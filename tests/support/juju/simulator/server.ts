@@ -176,7 +176,8 @@ export async function serve(sim: Simulator, wire?: Wire): Promise<Listener> {
                     return { error: error.message, "error-code": error.code, "error-info": error.info, response: {} };
                 }
             };
-            const readKey = READS.test(name) ? JSON.stringify([path, name, frame.params]) : undefined;
+            const isRead = READS.test(name) || frame.params?.Args?.[0]?.DryRun;
+            const readKey = isRead ? JSON.stringify([path, name, frame.params]) : undefined;
             const passingError = () => ({
                 error: "try again",
                 "error-code": "try again",
