@@ -73,6 +73,8 @@ export interface Attempt<S extends Shape> extends Omit<
     readonly signal: AbortSignal;
     /** Sends the one request that brings the object into being, for a write with `createsLater`. */
     create<T>(send: () => Promise<T>): Promise<T>;
+    /** The last reading gave nothing to do but wait. Only then may the next rest on a watch that has seen no change. */
+    readonly isWaiting: boolean;
     /** Ends the pause before the next reading, as when a watch has seen the object change. */
     wake(): void;
     /** Prints a line, at most one every few seconds. */

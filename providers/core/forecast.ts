@@ -1,5 +1,5 @@
 /** What a definition adds to a preview, beyond the harm that its verdict declares. */
-import type { Difference } from "../util/differences";
+import type { Difference, Path } from "../util/differences";
 import type { Shape, View } from "./attempt";
 import type { Harm } from "./harm";
 import type { Verdict } from "./verdict";
@@ -28,6 +28,8 @@ export interface Outlook<S extends Shape> extends View<S> {
     readonly verdict: Verdict<S> | undefined;
     /** The inputs with a part that is not known yet. In an update, `want` has the value from state there. */
     readonly unknown: string[];
+    /** The parts of the inputs that the user marked secret, which Pulumi's own diff does not look into. */
+    readonly marked: Path[];
     /** The object is made in place of one that the server still has. */
     readonly isReplacement: boolean;
 }

@@ -34,6 +34,7 @@ export class Job implements Attempt<Shape> {
     readonly asked: string[];
     /** Only an operation that converges can create. */
     create: Attempt<Shape>["create"] = () => Promise.reject(new Error("this operation creates nothing"));
+    isWaiting = false;
     /** Set anew for each pause. */
     wake = (): void => undefined;
     /** The identity of the server, once it has been read. */

@@ -91,7 +91,7 @@ async function foretell(
     const { definition, announcer } = job;
     let forecast: Forecast = {};
     try {
-        const outlook = { ...job.view, verdict, unknown, isReplacement };
+        const outlook = { ...job.view, verdict, unknown, isReplacement, marked: job.marked.paths };
         const foresee = () => definition.foresee?.(job.client, job.want, job.seen, outlook);
         if (!job.isNameTaken) forecast = (await unlessUnknown(foresee, undefined)) ?? {};
     } finally {

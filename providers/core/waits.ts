@@ -12,7 +12,11 @@ export function waitUntil(job: Job, goal: string, read: Wait["read"], overrides:
     const kind = operation === "create" || operation === "delete" ? operation : "update";
     return confirm({
         goal,
-        read,
+        async read() {
+            const verdict = await read();
+            job.isWaiting = verdict.kind === "pending" || verdict.kind === "failed";
+            return verdict;
+        },
         timeout: job.placement.timeouts?.[kind] ?? definition.timeouts?.[kind] ?? DEFAULT_TIMEOUT,
         timeoutOption: `customTimeouts.${kind}`,
         clock: job.deployment.clock,
