@@ -9,9 +9,16 @@ import type { Verdict } from "./verdict";
 
 /** From what the server has to what is declared. */
 export function changesByAdopting({ definition, want, seen, view, declared }: Job): Change[] {
-    return Object.entries(asJson(definition.drift?.(want, seen, view) ?? {}))
-        .flatMap(([input, live]) => differences(live, asJson(declared[input] ?? want[input]), [input]))
-        .map((difference) => ({ ...difference, isPublic: !isSecretField(definition, difference.path) }));
+    const contrasts: Partial<Record<string, (live: never, declared: never) => Change[]>> = definition.contrast ?? {};
+    return Object.entries(asJson(definition.drift?.(want, seen, view) ?? {})).flatMap(([input, live]) => {
+        const meant = asJson(declared[input] ?? want[input]);
+        const within = contrasts[input]?.(live as never, meant as never) ?? [];
+        if (within.length > 0) return within;
+        return differences(live, meant, [input]).map((difference) => ({
+            ...difference,
+            isPublic: !isSecretField(definition, difference.path),
+        }));
+    });
 }
 
 /** Why the last reading cannot be adopted exactly. Nothing if it can. */

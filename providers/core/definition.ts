@@ -3,7 +3,7 @@ import type { Bag } from "../util/values";
 import type * as z from "../util/zod";
 import type { Attempt, Shape, View } from "./attempt";
 import type { Stored } from "./fields";
-import type { Forecast, Outlook } from "./forecast";
+import type { Change, Forecast, Outlook } from "./forecast";
 import type { Dependant, Timeouts } from "./placement";
 import type { System } from "./system";
 import type { Verdict } from "./verdict";
@@ -35,6 +35,8 @@ export interface Definition<S extends Shape = Shape> {
     judge(want: S["want"], seen: S["seen"] | undefined, view: View<S>): Verdict<S>;
     /** Pure. The declared inputs that no longer hold, with their live values, as a user would write them. */
     drift?(want: S["want"], seen: S["seen"], view: View<S>): Partial<Record<keyof S["want"], unknown>>;
+    /** Pure. Where an input that `drift` names differs within, for a text that holds a whole document. */
+    contrast?: { [Input in keyof S["want"]]?: (live: never, declared: never) => Change[] };
     /**
      * What a preview says besides the verdict's harm and warnings. It may ask the server, as for a dry run, and writes
      * nothing. A new object is not looked for if its name is random, not known yet, or that of the one it replaces;

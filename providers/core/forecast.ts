@@ -21,6 +21,8 @@ export interface Forecast {
 export interface Change extends Difference {
     /** The values are no secret by their nature. Those that the user marked stay hidden all the same. */
     isPublic?: boolean;
+    /** The old value is never shown: an earlier program may have marked it secret. */
+    hidesFrom?: boolean;
 }
 
 export interface Outlook<S extends Shape> extends View<S> {

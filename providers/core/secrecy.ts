@@ -39,6 +39,6 @@ export function valuesInWords(change: Change, marked: Marked, secrets: string[])
 export function changeInWords(change: Change, marked: Marked, secrets: string[]): string {
     const { path, from, to } = change;
     const [before, after] = valuesInWords(change, marked, secrets) ?? [];
-    const how = to == null ? "removed" : from == null ? (after ?? "added") : after ? `${before} → ${after}` : "changed";
-    return `${pathInWords(path)}: ${how}`;
+    const values = from == null || change.hidesFrom ? after : after && `${before} → ${after}`;
+    return `${pathInWords(path)}: ${to == null ? "removed" : (values ?? (from == null ? "added" : "changed"))}`;
 }
