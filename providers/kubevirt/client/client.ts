@@ -9,6 +9,8 @@ import { Session } from "./session";
 import { resolveTarget } from "./target";
 
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const STRICTLY = { fieldManager: FIELD_MANAGER, fieldValidation: "Strict" };
+const DRY_RUN = { dryRun: "All" };
 
 interface ApiResource {
     name: string;
@@ -83,12 +85,18 @@ export class Client {
         return resource ? this.list(`${rootOf(kind.apiVersion)}${within}/${resource.name}`, "") : [];
     }
 
-    async apply(object: Declared, force: boolean): Promise<Live> {
+    async apply(object: Declared, { force = false, dryRun = false } = {}): Promise<Live> {
         return this.session.call<Live>("PATCH", await this.pathOf(refTo(object)), {
             body: object,
             contentType: "application/apply-patch+yaml",
-            query: { fieldManager: FIELD_MANAGER, fieldValidation: "Strict", force: String(force) },
+            query: { ...STRICTLY, force: String(force), ...(dryRun && DRY_RUN) },
         });
+    }
+
+    /** Unlike an apply, this is checked in full even while another object has the name. */
+    async rehearseCreate(object: Declared): Promise<Live> {
+        const request = { body: object, query: { ...STRICTLY, ...DRY_RUN } };
+        return this.session.call<Live>("POST", await this.collectionOf(refTo(object)), request);
     }
 
     /** A JSON patch. */

@@ -11,10 +11,14 @@ import { dialectOf } from "./dialects";
 import { asItIs, below, outline, rewrites } from "./drift";
 import type { ObjectAttempt, ObjectShape, ObjectView } from "./managed";
 import { markOn, UNFINISHED } from "./marks";
+import { withPlainQuantities } from "./meaning";
 import { FIELD_MANAGER, member, type Declared, type Live } from "./object";
 
 /** How long a kind or a namespace may take to appear, when something else in the same `up` makes it. */
 const PREREQUISITE_GRACE = 20 * SECOND;
+
+export const CREATE = "create it";
+export const APPLY = "apply the declared fields";
 
 export interface Application {
     declared: Declared;
@@ -34,7 +38,11 @@ export interface Application {
 
 /** The declaration, with the live value for each field that no longer holds. */
 export function liveForm(declared: Declared, live: Live, { memo }: ObjectView): Declared {
-    return asItIs(declared, dialectOf(declared).toCompare(declared, live), memo.rewrites);
+    const now = asItIs(declared, dialectOf(declared).toCompare(declared, live), memo.rewrites);
+    // No apply has shown yet how the cluster spells a quantity.
+    const isRespelt =
+        !memo.outline && isDeepStrictEqual(withPlainQuantities(now.spec), withPlainQuantities(declared.spec));
+    return isRespelt && declared.spec ? { ...now, spec: declared.spec } : now;
 }
 
 /** The next move while the cluster does not hold what is declared; nothing once it does. */
@@ -47,35 +55,48 @@ export function judgeApplied(
     const { memo, notes } = view;
     if (notes.unserved) {
         const reason = `the cluster does not serve ${declared.kind} in ${declared.apiVersion}`;
-        return failed(`${reason}. Check the spelling, or install its CRD first`, { grace: PREREQUISITE_GRACE });
+        if (view.elapsed < PREREQUISITE_GRACE) return pending(reason);
+        return failed(`${reason}. Check the spelling, or install its CRD first`);
     }
-    if (!live) return act("create it", (client, attempt) => apply(client, application, undefined, attempt));
+    if (!live) return act(CREATE, (client, attempt) => apply(client, application, undefined, attempt));
     const { uid, generation = 0 } = live.metadata;
     if (notes.written?.uid === uid && generation < notes.written.generation)
         return pending("the write does not show yet");
-    if (memo.outline === outline(declared) && isDeepStrictEqual(liveForm(declared, live, view), declared))
-        return undefined;
-    return act("apply the declared fields", (client, attempt) => apply(client, application, live, attempt), {
+    const holds = isDeepStrictEqual(liveForm(declared, live, view), declared);
+    if (holds && memo.outline === outline(declared)) return undefined;
+    return act(APPLY, (client, attempt) => apply(client, application, live, attempt), {
         harm: application.harm,
+        // All that it changes is the record of who manages the fields.
+        marksOnly: holds && !memo.outline,
     });
 }
 
-async function apply(client: Client, application: Application, live: Live | undefined, attempt: ObjectAttempt) {
-    const { declared, previous, carried, annotations, onConflict } = application;
-    if (!live) application.beforeCreate?.();
-    const dialect = dialectOf(declared);
-    const object = { ...dialect.toSend(declared, live), ...carried };
-    const mark = live ? markOn(live) : attempt.address;
-    const keepsMark = mark === attempt.address;
-    object.metadata = {
+/** The object as it is sent. */
+export function requestFor(
+    { declared, carried, annotations }: Application,
+    live: Live | undefined,
+    { address }: Pick<ObjectView, "address">,
+): Declared {
+    const object = { ...dialectOf(declared).toSend(declared, live), ...carried };
+    const keepsMark = !live || markOn(live) === address;
+    const metadata = {
         ...object.metadata,
         ...(annotations && { annotations: { ...annotations, ...object.metadata.annotations } }),
-        ...(keepsMark && { labels: { ...object.metadata.labels, [UNFINISHED]: mark } }),
-        // No object has version 1, so this apply can only create. Unlike a POST, it makes us the fields' applier.
-        ...(live ? { uid: live.metadata.uid } : { resourceVersion: "1" }),
+        ...(keepsMark && { labels: { ...object.metadata.labels, [UNFINISHED]: address } }),
+        ...(live && { uid: live.metadata.uid }),
     };
+    return { ...object, metadata };
+}
+
+async function apply(client: Client, application: Application, live: Live | undefined, attempt: ObjectAttempt) {
+    const { declared, previous, onConflict } = application;
+    if (!live) application.beforeCreate?.();
+    const dialect = dialectOf(declared);
+    const object = requestFor(application, live, attempt);
+    // No object has version 1, so this apply can only create. Unlike a POST, it makes us the fields' applier.
+    if (!live) Object.assign(object.metadata, { resourceVersion: "1" });
     const stored = await client
-        .apply(object, false)
+        .apply(object)
         .catch((error: unknown) => {
             const conflicts = live && isRefusal(error, 409) ? conflictsIn(error) : "";
             if (!conflicts) throw error;
@@ -83,7 +104,7 @@ async function apply(client: Client, application: Application, live: Live | unde
                 throw new ConfirmedError(`${conflicts}. Stop declaring that, or set onConflict: "take"`);
             }
             attempt.warn(`${conflicts}. The declared values take over`);
-            return client.apply(object, true);
+            return client.apply(object, { force: true });
         })
         .catch((error: unknown) => {
             throw explained(error, live, attempt);
@@ -96,7 +117,7 @@ async function apply(client: Client, application: Application, live: Live | unde
     if (previous) warnOfSurvivors(dialect.toSend(previous, undefined), object, stored, attempt);
 }
 
-function conflictsIn({ details: { causes = [] } }: Refusal): string {
+export function conflictsIn({ details: { causes = [] } }: Refusal): string {
     return causes
         .filter(({ reason }) => reason === "FieldManagerConflict")
         .map(
@@ -113,7 +134,11 @@ function explained(error: unknown, live: Live | undefined, { elapsed }: ObjectAt
     }
     if (!isRefusal(error, 422)) return error;
     if (error.details.causes?.some(({ field }) => field === "metadata.uid")) return new PassingError(error.message);
-    if (!/immutable|may not change/.test(error.message)) return error;
+    return withRemedy(error);
+}
+
+export function withRemedy(error: ConfirmedError): ConfirmedError {
+    if (!isRefusal(error, 422) || !/immutable|may not change/.test(error.message)) return error;
     return new ConfirmedError(`${error.message}. To replace the object instead, use the replaceOnChanges option`);
 }
 

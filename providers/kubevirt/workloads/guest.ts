@@ -72,18 +72,21 @@ export function guestFault(guest: Guest): string | undefined {
         const fault = volumeFault(volume);
         if (fault) return `its DataVolume ${volume.metadata.name} cannot be filled: ${fault}`;
     }
-    const isStuck = FAULTS.includes(guest.object.status?.printableStatus ?? "") || holds(guest.object, "Failure");
-    return isStuck ? guestProgress(guest) : undefined;
+    const isFaulty = FAULTS.includes(guest.object.status?.printableStatus ?? "") || holds(guest.object, "Failure");
+    return isFaulty ? guestProgress(guest) : undefined;
+}
+
+/** Whether there is an instance that has never started, and cannot. */
+export function isStuck(guest: Guest): boolean {
+    return ["Pending", "Scheduling"].includes(guest.instance?.status?.phase ?? "") && guestFault(guest) !== undefined;
 }
 
 /** An instance that cannot start keeps the spec that it was made from, so a correction never reaches it. */
 export function isStuckOnOldSpec(guest: Guest): boolean {
-    const { object, instance } = guest;
+    const { object } = guest;
     const isOld =
         needsRestart(guest) || (object.status?.observedGeneration ?? Infinity) < (object.metadata.generation ?? 0);
-    return (
-        isOld && ["Pending", "Scheduling"].includes(instance?.status?.phase ?? "") && guestFault(guest) !== undefined
-    );
+    return isOld && isStuck(guest);
 }
 
 /** Usable addresses, IPv4 first. Without a name, of all the VM's interfaces but none of the guest's own making. */

@@ -38,7 +38,7 @@ export async function startProxy(cluster: Cluster) {
         try {
             const body = await buffer(request);
             const name = `${method} ${url.replace(/\?.*/, "")}`;
-            const readKey = method === "GET" ? url : undefined;
+            const readKey = method === "GET" ? url : /[?&]dryRun=All/.test(url) ? `${url} ${body}` : undefined;
             const reply =
                 (await proxy.intercept(method, url)) ??
                 (await wire.carry<Reply>({

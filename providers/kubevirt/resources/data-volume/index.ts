@@ -7,7 +7,8 @@ import { act, failed, pending, settled, type Verdict } from "../../../core/verdi
 import { HOUR, MINUTE, parseDuration } from "../../../util/time";
 import { asJson, valuesAt, withValue, type Bag } from "../../../util/values";
 import * as z from "../../../util/zod";
-import { judgeApplied, liveForm } from "../../objects/apply";
+import { judgeApplied, liveForm, type Application } from "../../objects/apply";
+import { asItIs } from "../../objects/drift";
 import { common, failAfter, metadata, moves, toKind } from "../../objects/inputs";
 import {
     asWritten,
@@ -24,7 +25,8 @@ import {
 } from "../../objects/managed";
 import { labelIntents, markOn } from "../../objects/marks";
 import { firstMismatch, withPlainQuantities } from "../../objects/meaning";
-import { CLAIM, DATA_VOLUME, isOwnedBy, qualifiedName, refTo, type Declared } from "../../objects/object";
+import { CLAIM, DATA_VOLUME, isOwnedBy, member, qualifiedName, refTo, type Declared } from "../../objects/object";
+import { rehearse } from "../../objects/rehearsal";
 import { system } from "../../system";
 import { volumeSpec } from "../../workloads/volume-spec";
 import { AWAITING_CONSUMER, volumeFault, volumeProgress, type Claim, type Volume } from "../../workloads/volume-status";
@@ -104,6 +106,24 @@ const declaredOf = (want: Want, view?: Pick<ObjectView, "before">): Declared =>
 
 const refOf = (want: Want) => refTo(declaredOf(want));
 
+const mismatchOf = (want: Want, live: Volume) => firstMismatch(withoutSize(specOf(want)), live.spec, "spec");
+
+const mustGrow = ({ claim, growTo = 0 }: DataVolume["seen"]) => !!claim && requestOf(claim) < growTo;
+
+function applicationOf(want: Want, live: Volume | undefined, view: View<DataVolume>): Application {
+    const annotations = { ...KEEP_WHEN_DONE, ...(want.upload && BIND_NOW) };
+    // They make no difference to a volume that was filled without them.
+    const isNeeded = (key: string) => live?.status?.phase !== "Succeeded" || member(live.metadata.annotations, key);
+    return {
+        declared: declaredOf(want, view),
+        previous: view.before && declaredOf(view.before.inputs),
+        onConflict: want.onConflict,
+        carried: { spec: live?.spec ?? specOf(want) },
+        beforeCreate: () => want.upload && statImage(want.upload.path),
+        annotations: Object.fromEntries(Object.entries(annotations).filter(([key]) => isNeeded(key))),
+    };
+}
+
 export const dataVolume: Definition<DataVolume> = {
     token: "kubevirt:DataVolume",
     noun: "data volume",
@@ -146,7 +166,7 @@ export const dataVolume: Definition<DataVolume> = {
     judge(want, seen, view) {
         const live = seen?.object;
         const isNewToUs = live && !view.memo.outline && (view.resumed || markOn(live) !== view.address);
-        const mismatch = isNewToUs && firstMismatch(withoutSize(specOf(want)), live.spec, "spec");
+        const mismatch = isNewToUs && mismatchOf(want, live);
         // One that never held data, and never will as it is, is made anew.
         const wasBegun = live && view.resumed && markOn(live) === view.address;
 
@@ -157,20 +177,26 @@ export const dataVolume: Definition<DataVolume> = {
         }
         if (mismatch) return failed(`it exists with another ${mismatch}, which cannot be changed. Declare it as it is`);
 
-        const application = {
-            declared: declaredOf(want, view),
-            previous: view.before && declaredOf(view.before.inputs),
-            onConflict: want.onConflict,
-            carried: { spec: live?.spec ?? specOf(want) },
-            beforeCreate: () => want.upload && statImage(want.upload.path),
-            annotations: { ...KEEP_WHEN_DONE, ...(want.upload && BIND_NOW) },
-        };
-        return judgeApplied(application, live, view) ?? judgeContent(want, seen as DataVolume["seen"], view);
+        return (
+            judgeApplied(applicationOf(want, live, view), live, view) ??
+            judgeContent(want, seen as DataVolume["seen"], view)
+        );
     },
-    drift(want, { object }, view) {
+    async foresee(client, want, seen, outlook) {
+        const live = seen?.object;
+        const { warnings } = await rehearse(client, applicationOf(want, live, outlook), live, outlook);
+        return { warnings, effects: seen && mustGrow(seen) ? ["expand its claim in place"] : [] };
+    },
+    drift(want, seen, view) {
+        const { object } = seen;
         const declared = declaredOf(want, view);
         const now = liveForm(declared, object, view);
-        return isDeepStrictEqual(now, declared) ? {} : { metadata: asWritten(now, want.metadata).metadata };
+        // The spec cannot drift, but that of a volume to be adopted can differ.
+        const differs = !view.before && (mustGrow(seen) || mismatchOf(want, object));
+        return {
+            ...(!isDeepStrictEqual(now, declared) && { metadata: asWritten(now, want.metadata).metadata }),
+            ...(differs && { spec: asItIs({ ...declared, spec: want.spec }, object).spec }),
+        };
     },
     describe: (_want, { object, claim }) => ({
         ...namespacedIdentityOf(object),

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Attempt } from "../../../core/attempt";
+import type { Attempt, View } from "../../../core/attempt";
 import type { Definition } from "../../../core/definition";
-import { ConfirmedError } from "../../../util/errors";
+import { ConfirmedError, redact } from "../../../util/errors";
 import { MINUTE } from "../../../util/time";
 import { isBag, stringsIn, valuesAt, type Bag } from "../../../util/values";
 import type { Client } from "../../client/client";
-import { judgeApplied, liveForm } from "../../objects/apply";
+import { judgeApplied, liveForm, type Application } from "../../objects/apply";
 import { judgeExpectations, sampleStatus } from "../../objects/expectations";
+import { hiddenChanges } from "../../objects/hidden-changes";
 import { crdKey, toKind } from "../../objects/inputs";
 import {
     asWritten,
@@ -34,6 +35,7 @@ import {
     type Live,
     type Ref,
 } from "../../objects/object";
+import { rehearse } from "../../objects/rehearsal";
 import { system } from "../../system";
 import { halting } from "../../workloads/guest";
 import { recordOrigins } from "../../workloads/own-volumes";
@@ -70,6 +72,22 @@ function standsOn(args: Bag): "object" | undefined {
         : undefined;
 }
 
+function applicationOf({ manifest, onConflict }: Want, live: Live | undefined, view: View<Manifest>): Application {
+    const declared = inItsScope(toApply(manifest, view), live);
+    const isVm = isKind(declared, VIRTUAL_MACHINE);
+    return {
+        declared,
+        previous: view.before && inItsScope(toApply(view.before.inputs.manifest), live),
+        onConflict,
+        harm: isVm ? halting(declared.spec, live, ["manifest.spec"]) : undefined,
+        onApplied({ memo, before }: Attempt<Manifest>) {
+            if (isVm) recordOrigins(memo, declared.spec, !!live);
+            // Those that one program first declares together are of one age.
+            if (holdsData(declared) && !before) memo.madeAt = view.runStartedAt;
+        },
+    };
+}
+
 export const manifest: Definition<Manifest> = {
     token: "kubevirt:Manifest",
     noun: "object",
@@ -103,23 +121,25 @@ export const manifest: Definition<Manifest> = {
     recovery: { intents: labelIntents(refOf, (want, name) => idOf({ ...refOf(want), name })) },
 
     observe,
-    judge({ manifest, onConflict, waitFor, failOn }, seen, view) {
-        const declared = inItsScope(toApply(manifest, view), seen?.object);
-        const previous = view.before && inItsScope(toApply(view.before.inputs.manifest), seen?.object);
-        const isVm = isKind(declared, VIRTUAL_MACHINE);
-        const onApplied = ({ memo, before }: Attempt<Manifest>) => {
-            if (isVm) recordOrigins(memo, declared.spec, !!seen);
-            // Those that one program first declares together are of one age.
-            if (holdsData(declared) && !before) memo.madeAt = view.runStartedAt;
-        };
-        const harm = isVm ? halting(declared.spec, seen?.object, ["manifest.spec"]) : undefined;
-        const applying = judgeApplied({ declared, previous, onConflict, harm, onApplied }, seen?.object, view);
-        if (applying) return applying;
-        return judgeExpectations(
-            seen?.object as Live,
-            waitFor ?? (isKind(declared, CRD) ? ESTABLISHED : undefined),
-            failOn,
+    judge(want, seen, view) {
+        const { manifest, waitFor, failOn } = want;
+        return (
+            judgeApplied(applicationOf(want, seen?.object, view), seen?.object, view) ??
+            judgeExpectations(
+                seen?.object as Live,
+                waitFor ?? (isKind(manifest, CRD) ? ESTABLISHED : undefined),
+                failOn,
+            )
         );
+    },
+    async foresee(client, want, seen, outlook) {
+        const live = seen?.object;
+        const application = applicationOf(want, live, outlook);
+        const { warnings } = await rehearse(client, application, live, outlook);
+        return {
+            warnings: warnings.map((warning) => redact(warning, secretData(application.declared, live))),
+            changes: hiddenChanges(inputs, outlook.before?.inputs, want),
+        };
     },
     drift({ manifest }, { object }, view) {
         const declared = inItsScope(toApply(manifest, view), object);
@@ -161,14 +181,15 @@ export const manifest: Definition<Manifest> = {
 async function observe(client: Client, want: Want, attempt: Attempt<Manifest>, options?: { inAnyVersion: boolean }) {
     const declared = toApply(want.manifest, attempt);
     const object = await readObject(client, refTo(declared), attempt, options);
-    if (isKind(declared, SECRET)) concealData([declared, object], (secret) => attempt.conceal(secret));
+    for (const secret of secretData(declared, object)) attempt.conceal(secret);
     return object && { object };
 }
 
-/** In both forms, since a server may quote either. */
-function concealData(secrets: (Declared | undefined)[], conceal: (secret: string) => void): void {
-    for (const text of stringsIn(valuesAt(secrets, "*.stringData")))
-        [text, Buffer.from(text).toString("base64")].forEach(conceal);
-    for (const base64 of stringsIn(valuesAt(secrets, "*.data")))
-        [base64, Buffer.from(base64, "base64").toString()].forEach(conceal);
+/** A Secret's data in both forms, since a server may quote either. */
+function secretData(declared: Declared, live: Live | undefined): string[] {
+    const textsAt = (key: string) => (isKind(declared, SECRET) ? stringsIn([declared[key], live?.[key]]) : []);
+    return [
+        ...textsAt("stringData").flatMap((text) => [text, Buffer.from(text).toString("base64")]),
+        ...textsAt("data").flatMap((base64) => [base64, Buffer.from(base64, "base64").toString()]),
+    ];
 }

@@ -16,7 +16,7 @@ import {
     type Kind,
     type Live,
 } from "../../objects/object";
-import { firstBootData } from "../../workloads/cloud-init";
+import { firstBootData } from "../../objects/first-boot";
 import { editsTemplate, type Origins } from "../../workloads/own-volumes";
 
 type Compare = Comparison<{ name: string; manifest: Declared }, Stored<ObjectShape["outputs"], { volumes: Origins }>>;

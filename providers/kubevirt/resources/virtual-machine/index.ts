@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Attempt } from "../../../core/attempt";
+import type { Attempt, View } from "../../../core/attempt";
 import type { Definition } from "../../../core/definition";
 import { failed } from "../../../core/verdict";
 import { stableAddress } from "../../../util/stable";
@@ -7,7 +7,8 @@ import { MINUTE } from "../../../util/time";
 import { valuesAt } from "../../../util/values";
 import type { Client } from "../../client/client";
 import { ignoring } from "../../client/refusal";
-import { judgeApplied, liveForm } from "../../objects/apply";
+import { judgeApplied, liveForm, type Application } from "../../objects/apply";
+import { hiddenChanges } from "../../objects/hidden-changes";
 import { toKind } from "../../objects/inputs";
 import {
     asWritten,
@@ -22,10 +23,20 @@ import {
     type ObjectView,
 } from "../../objects/managed";
 import { labelIntents, markOn } from "../../objects/marks";
-import { DATA_VOLUME, INSTANCE, qualifiedName, refTo, VIRTUAL_MACHINE, type Declared } from "../../objects/object";
+import {
+    DATA_VOLUME,
+    INSTANCE,
+    qualifiedName,
+    refTo,
+    VIRTUAL_MACHINE,
+    type Declared,
+    type Live,
+} from "../../objects/object";
+import { rehearse, willApply } from "../../objects/rehearsal";
 import { system } from "../../system";
 import { describeGuest, halting, interfaceNames, runStrategyOf, type Guest, type Machine } from "../../workloads/guest";
 import { findLeftover, recordOrigins, templateMismatch } from "../../workloads/own-volumes";
+import { foreseeGuest } from "./forecast";
 import { inputs, ownVolumes, type VirtualMachine } from "./inputs";
 import { awaitedInterface, judgeGuest } from "./run-strategy";
 
@@ -37,6 +48,16 @@ const VOLUME = "spec.template.spec.volumes.*";
 const declaredOf = ({ metadata, spec }: Want, view?: Pick<ObjectView, "before">): Declared =>
     toApply({ ...VIRTUAL_MACHINE, metadata, spec }, view);
 const refOf = (want: Want) => refTo(declaredOf(want));
+
+function applicationOf(want: Want, live: Live | undefined, view: View<VirtualMachine>): Application {
+    return {
+        declared: declaredOf(want, view),
+        previous: view.before && declaredOf(view.before.inputs),
+        onConflict: want.onConflict,
+        harm: halting(want.spec, live, ["spec.runStrategy", "spec.running"]),
+        onApplied: (attempt: Attempt<VirtualMachine>) => recordOrigins(attempt.memo, want.spec, live !== undefined),
+    };
+}
 
 export async function readGuest(client: Client, object: Machine): Promise<Guest> {
     const ref = refTo(object);
@@ -99,20 +120,22 @@ export const virtualMachine: Definition<VirtualMachine> = {
         return object && readGuest(client, object);
     },
     judge(want, seen, view) {
-        const { memo, before } = view;
+        const { memo } = view;
         const live = seen?.object;
         const isNewToUs = live && !memo.outline && (view.resumed || markOn(live) !== view.address);
         const mismatch = isNewToUs && templateMismatch(want.spec, live);
         if (mismatch)
             return failed(`it exists with another ${mismatch}, and KubeVirt ignores edits there. Declare it as it is`);
-        const application = {
-            declared: declaredOf(want, view),
-            previous: before && declaredOf(before.inputs),
-            onConflict: want.onConflict,
-            harm: halting(want.spec, live, ["spec.runStrategy", "spec.running"]),
-            onApplied: (attempt: Attempt<VirtualMachine>) => recordOrigins(attempt.memo, want.spec, live !== undefined),
+        return judgeApplied(applicationOf(want, live, view), live, view) ?? judgeGuest(want, seen as Guest, view);
+    },
+    async foresee(client, want, seen, outlook) {
+        const live = seen?.object;
+        const { stored, warnings } = await rehearse(client, applicationOf(want, live, outlook), live, outlook);
+        return {
+            ...(seen && foreseeGuest(want, seen, willApply(live, outlook) ? stored : live, outlook)),
+            warnings,
+            changes: hiddenChanges(inputs, outlook.before?.inputs, want),
         };
-        return judgeApplied(application, live, view) ?? judgeGuest(want, seen as Guest, view);
     },
     drift(want, { object }, view) {
         const declared = declaredOf(want, view);

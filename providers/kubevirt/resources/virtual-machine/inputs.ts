@@ -5,7 +5,7 @@ import * as z from "../../../util/zod";
 import { common, failAfter, metadata, moves, type Placed } from "../../objects/inputs";
 import type { ObjectShape } from "../../objects/managed";
 import { withPlainQuantities } from "../../objects/meaning";
-import { firstBootData } from "../../workloads/cloud-init";
+import { firstBootData } from "../../objects/first-boot";
 import { describeGuest, type Guest } from "../../workloads/guest";
 import { editsTemplate, originsIn, type Origins } from "../../workloads/own-volumes";
 import { volumeSpec } from "../../workloads/volume-spec";

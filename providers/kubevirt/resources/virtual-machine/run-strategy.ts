@@ -25,6 +25,8 @@ type Want = VirtualMachine["want"];
 
 const RESTART = "restart it";
 
+export const RESTARTING = interrupts("restart the guest", { askedBy: ["spec", "restart"] });
+
 export const awaitedInterface = ({ waitForAddress }: Want) =>
     typeof waitForAddress === "string" ? waitForAddress : undefined;
 
@@ -92,9 +94,7 @@ function judgeRestart(want: Want, guest: Guest, view: View<VirtualMachine>): Ver
     // An adoption restarts nothing. Otherwise a guest that never came up has nothing to lose.
     const isAllowed = want.restart === "auto" || isStuckOnOldSpec(guest);
     const mayRestart = isAllowed && runStrategyOf(object.spec) !== "Once" && (before || resumed);
-    const harm = isStuckOnOldSpec(guest)
-        ? undefined
-        : interrupts("restart the guest", { askedBy: ["spec", "restart"] });
+    const harm = isStuckOnOldSpec(guest) ? undefined : RESTARTING;
     if (!mayRestart || (harm && !view.allows(harm))) return undefined;
     const isLeaving = instance.metadata.deletionTimestamp ?? object.status?.stateChangeRequests?.length;
     if (isLeaving || (notes.restartedFrom && !isOld)) return underWay;
