@@ -4,9 +4,10 @@ import type { Attempt, Shape } from "../../core/attempt";
 import type { Definition, Observe } from "../../core/definition";
 import { adopt, field } from "../../core/fields";
 import { discards, interrupts, type Harm } from "../../core/harm";
-import { act, failed, settled, warning, type Act, type Verdict } from "../../core/verdict";
+import { act, failed, harmsOf, settled, warning, type Act, type Verdict } from "../../core/verdict";
+import { differences } from "../../util/differences";
 import { ConfirmedError } from "../../util/errors";
-import { listSome } from "../../util/values";
+import { listSome, type Bag } from "../../util/values";
 import type { Libvirt } from "../client/client";
 import { Code, unless } from "../client/rpc/errors";
 import * as volumes from "../client/rpc/volumes";
@@ -49,6 +50,11 @@ export interface Generated<Want extends StoredVolume["want"], Memo = unknown> ex
 
 const CONTENT = ["userData", "metaData", "networkConfig", "vendorData", "content"];
 
+const OVERWRITING = discards("write over what it holds", { askedBy: CONTENT });
+
+const ejecting = (drives: Drive[]) =>
+    interrupts(`eject it from ${listSome(drives.map(({ guest }) => guest.handle.name))}`, { askedBy: CONTENT });
+
 interface Drive {
     guest: RunningGuest;
     /** The device with the volume in it. */
@@ -61,7 +67,9 @@ interface Content<S extends Shape> {
     /** Printed when it is written. */
     warning?(want: S["want"]): string | undefined;
     /** Printed when it is written over. */
-    changeWarning: string;
+    changeWarning(want: S["want"], before: S["want"]): string;
+    /** The content as values, by input, for a preview to name the keys that change. */
+    values(want: S["want"]): Bag;
 }
 
 function drivesOf(guest: RunningGuest, path: string): Drive[] {
@@ -141,24 +149,36 @@ export function generated<S extends Generated<StoredVolume["want"]>>(content: Co
             if (seen.isCurrent) return empty?.length ? changeMedia("put it into its guests' drives", empty) : settled();
             if (view.notes.whole)
                 return failed("it does not hold what was written. Is the pool full?", { grace: 3000 });
-            const guests = listSome(loaded?.map(({ guest }) => guest.handle.name) ?? []);
-            if (loaded?.length)
-                return changeMedia(
-                    "eject it from its guests' drives",
-                    loaded,
-                    interrupts(`eject it from ${guests}`, { askedBy: CONTENT }),
-                );
-            if (view.making) return clearAway(seen);
-            if (!view.before)
+            const { before, making } = view;
+            if (!before && !making)
                 return failed("it holds other content, and adopting never rewrites data. Choose another name");
-            return act(
-                "replace its content",
-                (libvirt, attempt) => {
-                    attempt.warn(content.changeWarning);
-                    return removeVolume(libvirt, seen.handle, attempt);
-                },
-                { harm: discards("write over what it holds", { askedBy: CONTENT }) },
-            );
+            const removing =
+                making || !before
+                    ? clearAway(seen)
+                    : act<Base>(
+                          "replace its content",
+                          (libvirt, attempt) => removeVolume(libvirt, seen.handle, attempt),
+                          {
+                              harm: OVERWRITING,
+                          },
+                      );
+            const next = loaded?.length
+                ? {
+                      ...changeMedia("eject it from its guests' drives", loaded, ejecting(loaded)),
+                      ahead: harmsOf(removing),
+                  }
+                : removing;
+            const isEdited = !!before && !making && CONTENT.some((input) => view.asks(input));
+            return warning(isEdited && content.changeWarning(want, before.inputs), next);
+        },
+        foresee(_libvirt, want, seen, { before, unknown }) {
+            if (!seen || !before) return { warnings: [content.warning?.(want) ?? []].flat() };
+            const loaded = seen.drives.filter(({ isEmpty }) => !isEmpty);
+            const isOpen = CONTENT.some((input) => unknown.includes(input));
+            return {
+                changes: differences(content.values(before.inputs), content.values(want)),
+                possible: isOpen ? [...(loaded.length > 0 ? [ejecting(loaded)] : []), OVERWRITING] : [],
+            };
         },
         describe: ({ name }, { path }) => ({ name, path }),
         removal: { ...stored.removal, observe: (...args) => stored.removal.observe(...args).then(unread) },

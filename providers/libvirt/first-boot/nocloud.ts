@@ -1,7 +1,7 @@
 /** The files of cloud-init's NoCloud data source. */
 import { ConfirmedError } from "../../util/errors";
 import { cleanText } from "../../util/text";
-import { isBag, mapValues, type Bag } from "../../util/values";
+import { asJson, isBag, mapValues, type Bag } from "../../util/values";
 import { parseYaml, readYaml, yamlLibrary } from "../../util/yaml";
 import { isoImage } from "./iso9660";
 
@@ -50,8 +50,25 @@ export function userDataWarning({ userData }: Seed): string | undefined {
         : undefined;
 }
 
+const asMap = (data: Data): Bag => (isBag(data) ? data : ((readYaml(data, "the YAML", DIALECT)[0] as Bag) ?? {}));
+
+export function declaredInstanceId(metaData: Data = {}): string | undefined {
+    return JSON.stringify(asMap(metaData)["instance-id"]);
+}
+
+/** Each part as cloud-init reads it. A script stays text. */
+export function seedValues({ userData, metaData, networkConfig, vendorData }: Seed): Bag {
+    const config = (data: Data | undefined) => (data && CLOUD_CONFIG.test(userDataText(data)) ? asMap(data) : data);
+    return asJson({
+        userData: config(userData),
+        metaData: metaData && asMap(metaData),
+        networkConfig: networkConfig && asMap(networkConfig),
+        vendorData: config(vendorData),
+    });
+}
+
 function metaDataText(metaData: Data, instanceId: string): string {
-    const [values = {}] = isBag(metaData) ? [metaData] : (readYaml(metaData, "metaData", DIALECT) as Bag[]);
+    const values = asMap(metaData);
     return asText("instance-id" in values ? metaData : { ...values, "instance-id": instanceId });
 }
 

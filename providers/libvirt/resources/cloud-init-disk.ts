@@ -5,7 +5,14 @@ import { stableHex } from "../../util/stable";
 import { LARGEST_TEXT } from "../../util/text";
 import * as z from "../../util/zod";
 import { generated, generatedInputs, type Generated } from "../first-boot/generated";
-import { checkUserData, checkYaml, seedImage, userDataWarning } from "../first-boot/nocloud";
+import {
+    checkUserData,
+    checkYaml,
+    declaredInstanceId,
+    seedImage,
+    seedValues,
+    userDataWarning,
+} from "../first-boot/nocloud";
 
 const data = (check: (text: string) => void) =>
     parsedWith(
@@ -23,6 +30,13 @@ export const cloudInitDiskInputs = z.strictObject({
     vendorData: secret(data(checkUserData)).optional(),
 });
 
+const IGNORED =
+    "a guest that has booted ignores most new cloud-init data. To apply it, give metaData a new instance-id, " +
+    "or rebuild the guest's disk with the replacementTrigger option";
+
+const NEW_INSTANCE =
+    "with the new instance-id, a guest runs its first boot again when it next starts, and makes new SSH host keys";
+
 type CloudInitDisk = Generated<Named<typeof cloudInitDiskInputs>, { instanceId: string }>;
 
 export const cloudInitDisk: Definition<CloudInitDisk> = {
@@ -34,8 +48,8 @@ export const cloudInitDisk: Definition<CloudInitDisk> = {
         bytes: (want, { memo, logicalName }) =>
             seedImage(want, (memo.instanceId ??= `iid-${stableHex(logicalName, 16)}`)),
         warning: userDataWarning,
-        changeWarning:
-            "a guest that has booted ignores most new cloud-init data. To apply it, give metaData a new instance-id " +
-            "and restart the guest, or rebuild its disk with the replacementTrigger option",
+        values: seedValues,
+        changeWarning: (want, before) =>
+            declaredInstanceId(want.metaData) === declaredInstanceId(before.metaData) ? IGNORED : NEW_INSTANCE,
     }),
 };

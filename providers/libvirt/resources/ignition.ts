@@ -42,7 +42,8 @@ export const ignition: Definition<Ignition> = {
     inputs: ignitionInputs,
     ...generated<Ignition>({
         bytes: ({ content }) => Buffer.from(content),
-        changeWarning:
+        values: ({ content }) => ({ content: content.startsWith("#!") ? content : parseJson(content) }),
+        changeWarning: () =>
             "a guest that has booted ignores a new config. To apply it, rebuild the guest's disk with the " +
             "replacementTrigger option",
     }),

@@ -115,6 +115,13 @@ export const network: Definition<Network> = {
             ...(seen.autostart !== want.autostart && { autostart: seen.autostart }),
         };
     },
+    foresee(_libvirt, want, seen, { verdict }) {
+        if (!seen?.live || verdict?.kind !== "act") return {};
+        if (!isOutdated(want, seen)) return { effects: ["apply the change live"] };
+        return seen.guests.length > 0
+            ? { warnings: [awaitingRestart(want, seen)] }
+            : { effects: ["restart the network, which no running guest is on"] };
+    },
     describe(want, seen) {
         const xml = seen.live ?? seen.defined;
         return {
@@ -181,15 +188,16 @@ function obstacleToAdoption(want: NetworkWant, seen: NetworkReading, changes: Ch
     );
 }
 
+const awaitingRestart = (want: NetworkWant, seen: Network["seen"]) =>
+    `the change to ${outdatedInputs(want, seen).join(", ")} needs a restart, which would cut off ` +
+    `${listSome(seen.guests)}. Stop them, then run \`pulumi up --refresh\``;
+
 function judgeRunning(want: NetworkWant, seen: Network["seen"]): Verdict<Network> {
     const { handle, guests } = seen;
     if (!seen.live) return act("start it", (libvirt) => libvirt.call(networks.start, handle));
     if (isOutdated(want, seen) && guests.length === 0)
         return act("stop it, to start it anew", (libvirt) => libvirt.call(networks.stop, handle));
-    const waiting =
-        isOutdated(want, seen) &&
-        `the change to ${outdatedInputs(want, seen).join(", ")} needs a restart, which would cut off ` +
-            `${listSome(guests)}. Stop them, then run \`pulumi up --refresh\``;
+    const waiting = isOutdated(want, seen) && awaitingRestart(want, seen);
     const setAutostart = (libvirt: Libvirt) =>
         libvirt.call(networks.setAutostart, { network: handle, autostart: Number(want.autostart) });
     return warning(waiting, seen.autostart === want.autostart ? settled() : act("set autostart", setAutostart));

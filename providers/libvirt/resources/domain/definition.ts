@@ -1,8 +1,9 @@
 /** Whether a domain's definition is as declared, and the write that makes it so. */
 import type { View } from "../../../core/attempt";
-import { act, type Verdict } from "../../../core/verdict";
+import { act, type Act, type ActOptions } from "../../../core/verdict";
 import { stableHex } from "../../../util/stable";
 import { listSome } from "../../../util/values";
+import type { Libvirt } from "../../client/client";
 import * as domains from "../../client/rpc/domains";
 import type { DomainReading } from "../../guests/reading";
 import { element, Xml } from "../../xml";
@@ -58,11 +59,12 @@ export function documentOf({ edited, context }: Plan, stamp: string): Xml {
 /** One for the operation, so that a write whose reply was lost is still known as ours. */
 const newStamp = ({ nonce }: View<Domain>) => stableHex(`stamp ${nonce}`, 12);
 
-export function define(step: string, plan: Plan, view: View<Domain>): Verdict<Domain> {
-    return act(step, async (libvirt) => {
+export function define(step: string, plan: Plan, view: View<Domain>, options?: ActOptions): Act<Domain> {
+    const write = async (libvirt: Libvirt) => {
         const xml = serialize(documentOf(plan, newStamp(view)));
         await libvirt.call(domains.define, { xml, flags: domains.VALIDATE });
-    });
+    };
+    return act(step, write, options);
 }
 
 /** What to remember of the definition that this operation wrote, the first time that it is read back. */
@@ -74,16 +76,15 @@ export function newlyWritten(plan: Plan, { defined }: DomainReading, view: View<
 }
 
 /** Nothing if the definition is as declared. */
-export function judgeDefinition(plan: Plan, seen: DomainReading, view: View<Domain>): Verdict<Domain> | undefined {
+export function judgeDefinition(plan: Plan, seen: DomainReading, view: View<Domain>): Act<Domain> | undefined {
     const [stamp, revision] = [stampOf(seen.defined), revisionOf(plan.context)];
     const found = definitionDifferences(plan, seen.defined);
     const { written } = view.memo;
     const drifted = found.filter((path) => !written?.rewritten?.includes(path));
     if (seen.persistent && written?.stamp === stamp && written?.revision === revision && drifted.length === 0)
         return undefined;
-    return define(
-        drifted.length > 0 ? `define it anew (${listSome([...new Set(drifted)])})` : "define it anew",
-        plan,
-        view,
-    );
+    const dropped = plan.context.adopted ? differences(seen.defined, plan.edited) : [];
+    const changed = [...new Set([...drifted, ...dropped])];
+    const marksOnly = plan.context.adopted && seen.persistent && found.length + dropped.length === 0;
+    return define(`define it anew${changed.length > 0 ? ` (${listSome(changed)})` : ""}`, plan, view, { marksOnly });
 }

@@ -7,11 +7,13 @@ import { SECOND } from "../../../util/time";
 import type { Libvirt } from "../../client/client";
 import { addressesOf, describeAddresses, networksOf, readNetworks, readReported } from "../../guests/addresses";
 import { macOf, nicsOf, readDomain, type DomainReading } from "../../guests/reading";
+import { isBeingAdopted } from "../../identity/adoption";
 import { intents } from "../../identity/intents";
 import { naming } from "../../identity/naming";
 import { volumeReferences } from "../../storage/reference";
 import { system } from "../../system";
 import { definitionDifferences, planFor } from "./definition";
+import { foreseeDomain } from "./foresee";
 import { domainInputs, domainRules, type DomainWant } from "./inputs";
 import { awaitingBoot, judgeDomain, judgeDomainRemoval, planOf, shouldAutostart, shouldRun } from "./judge";
 import type { Domain } from "./shape";
@@ -20,6 +22,16 @@ import { findSources, sampleSources } from "./sources";
 
 /** How often the agent and the ARP table are asked, while leases are read all the time. */
 const REPORTS_EVERY = 2 * SECOND;
+
+/** The inputs that stand in the document just as they are written. */
+const TEXT_INPUTS = {
+    description: "description",
+    architecture: "os/type/@arch",
+    machine: "os/type/@machine",
+    kernel: "os/kernel",
+    initrd: "os/initrd",
+    cmdline: "os/cmdline",
+};
 
 export const domain: Definition<Domain> = {
     token: "libvirt:Domain",
@@ -46,16 +58,24 @@ export const domain: Definition<Domain> = {
     observeFor: { get: read },
     judge: judgeDomain,
     drift(want, seen, view) {
+        const adopted = view.memo.adopted ?? (isBeingAdopted(seen.handle, view) && !view.before);
+        view = { ...view, memo: { ...view.memo, adopted } };
         const plan = planOf(want, seen, view);
         const differing = plan ? definitionDifferences(plan, seen.defined) : [];
         const [running, { autostart }] = [!!seen.live, seen];
+        const texts = Object.entries(TEXT_INPUTS).filter(
+            ([input, path]) =>
+                input in want && differing.includes(path) && !view.memo.written?.rewritten?.includes(path),
+        );
         return {
+            ...Object.fromEntries(texts.map(([input, path]) => [input, seen.defined.text(path)])),
             ...(differing.includes("memory") && { memory: (seen.defined.number("memory") ?? 0) * KiB }),
             ...(differing.includes("vcpu") && { vcpus: seen.defined.number("vcpu") }),
             ...(shouldRun(want, view) === !running && { running }),
             ...(shouldAutostart(want, view) === !autostart && { autostart }),
         };
     },
+    foresee: (_libvirt, want, seen, outlook) => foreseeDomain(want, seen, outlook),
     describe(want, seen, view) {
         const plan = planOf(want, seen, view);
         const restartRequired = !!plan && awaitingBoot(plan, seen, view).length > 0;

@@ -62,7 +62,7 @@ export function awaitingBoot(plan: Plan, seen: Seen, view: View<Domain>): string
     ];
 }
 
-function changesBootDisk(defined: Xml, live: Xml): boolean {
+export function changesBootDisk(defined: Xml, live: Xml): boolean {
     const booted = disksOf(live).find((disk) => disk.text("@device") === "disk");
     return (
         !!booted && !disksOf(defined).some((disk) => isSameDevice(disk, booted) && sourceOf(disk) === sourceOf(booted))
@@ -103,8 +103,12 @@ function judgeSetUp(plan: Plan, seen: Seen, view: View<Domain>, isAdoption: bool
     ) {
         return failed('its boot disk cannot change while it runs. Set restart: "auto", or stop it with running: false');
     }
-    const reservations = declaredReservations(want, seen.defined);
     const defining = judgeDefinition(plan, seen, view);
+    if (defining?.marksOnly && isAdoption) {
+        // The mark comes last, so that an exact adoption is refused before it is written.
+        const rest = judgeDefined(plan, seen, view, isAdoption);
+        return rest.kind === "act" || rest.kind === "failed" ? rest : defining;
+    }
     if (defining) {
         const restarts = seen.live && want.restart === "auto" && !isAdoption && view.allows(RESTART);
         const stops = seen.live && want.running === false;
@@ -113,6 +117,12 @@ function judgeSetUp(plan: Plan, seen: Seen, view: View<Domain>, isAdoption: bool
             ahead: [...harmsOfDefining(plan, seen.defined, view), ...(stops ? [SHUTDOWN] : restarts ? [RESTART] : [])],
         };
     }
+    return judgeDefined(plan, seen, view, isAdoption);
+}
+
+function judgeDefined(plan: Plan, seen: Seen, view: View<Domain>, isAdoption: boolean): Verdict<Domain> {
+    const { want } = plan.context;
+    const reservations = declaredReservations(want, seen.defined);
     return remembering(
         { disks: declaredPaths(want, plan.context.sources) },
         judgeReservations(reservations, seen.networks, view.memo.reservations) ??

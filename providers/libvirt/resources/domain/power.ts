@@ -104,11 +104,17 @@ export function bootOf({ live, defined }: DomainReading, { memo }: View<Domain>)
     return live && stampOf(live) === stampOf(defined) ? { id, digest: digestOf(defined) } : undefined;
 }
 
-/** What the running guest lacks of its definition, other than disks and interfaces. */
-export function changesSinceBoot({ declared }: Plan, defined: Xml, live: Xml, { memo }: View<Domain>): string[] {
-    // A running guest's document spells out the CPU and the firmware that libvirt chose.
+/** The part of a document that takes a boot, and that a running guest's document can be held to. */
+export function fixedAtBoot(declared: Xml): Xml {
+    // That one spells out the CPU and the firmware that libvirt chose.
     const fixed = without(declared, ...CHANGED_LIVE, "cpu", "os/firmware");
     fixed.find("os")?.node.removeAttribute("firmware");
+    return fixed;
+}
+
+/** What the running guest lacks of its definition, other than disks and interfaces. */
+export function changesSinceBoot({ declared }: Plan, defined: Xml, live: Xml, { memo }: View<Domain>): string[] {
+    const fixed = fixedAtBoot(declared);
     const overridden = differences(fixed, defined);
     const found = differences(fixed, live).filter((path) => !overridden.includes(path));
     return found.length === 0 && memo.boot && memo.boot.digest !== digestOf(defined) ? ["definition"] : found;
