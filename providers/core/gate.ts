@@ -38,7 +38,8 @@ export function refusalOf(harm: Harm, situation: Situation): string | undefined 
     if (harm.isLeftover) return situation.making ? undefined : `it would have to ${what}, but did not provably make it`;
     if (stage === "adopting" && harm.kind === "discards")
         return `adopting it would ${what}. Declare it as it is, adopt it, and then change it`;
-    if (stage === "updating" && (unshown || !askedBy.some((input) => isAsked(situation, input)))) {
+    const isAskedFor = harm.isShown || askedBy.some((input) => isAsked(situation, input));
+    if (stage === "updating" && (unshown || !isAskedFor)) {
         const remedy =
             harm.byEditOnly ?? "Run `pulumi up --refresh` to see that and agree to it, or declare what is there";
         return `the update would ${what}, which its diff did not show${unshown ? `: ${unshown}` : ""}. ${remedy}`;

@@ -9,6 +9,8 @@ export interface Harm extends Grounds {
 export interface Grounds {
     /** The inputs, by dotted path, whose change asks for it. A delete needs none. */
     askedBy?: string[];
+    /** The diff showed it though no input changed, because a field's `compare` found another content in a file. */
+    isShown?: boolean;
     /** What was found that no diff has shown, even if such an input changed: "it has 5 units, not 3". */
     unshown?: string;
     /** The data is not what Pulumi's own delete or replacement speaks of, so it takes `allowDataLoss`. */
