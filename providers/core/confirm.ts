@@ -89,7 +89,8 @@ class Confirmation {
             if (this.isConfirmed(verdict)) return;
             this.sitOutFailure(verdict);
             const reading = this.describe(verdict);
-            if (this.now >= this.deadline && this.streak.length !== 1) throw this.timeout(reading);
+            if (this.now >= this.deadline && this.streak.length !== 1)
+                throw this.timeout(reading, verdict.kind === "pending" ? verdict.evidence?.() : undefined);
             if (verdict.kind === "act" && this.isDue(verdict)) await this.write(verdict);
             else await this.rest(verdict.kind === "settled" ? undefined : reading, woken);
         }
@@ -204,12 +205,12 @@ class Confirmation {
         return error ? `${explain(verdict)}, which failed with: ${error}` : explain(verdict);
     }
 
-    private timeout(reading: string): TimeoutError {
+    private timeout(reading: string, evidence?: string): TimeoutError {
         const { goal, timeoutOption } = this.wait;
         const next = timeoutOption ? `Fix the cause or raise ${timeoutOption}, then run` : "Fix the cause, then run";
         return new TimeoutError(
             `timed out after ${formatDuration(this.now - this.startedAt)} waiting for it to ${goal}. ` +
-                `Last reading: ${reading.replace(/\.$/, "")}. ${next} the command again`,
+                `Last reading: ${reading.replace(/\.$/, "")}.${evidence ? `\n${evidence}\n` : " "}${next} the command again`,
         );
     }
 }

@@ -68,12 +68,12 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                 // A replacement is checked a second time, with no old inputs.
                 if (!roster.members.has(address)) roster.formerDependants.set(address, former?.dependants);
                 const isTriggered = !former && roster.members.has(address) && !roster.replaced.has(address);
-                roster.members.set(address, { token: definition.token, logicalName, declared });
+                const marked = markedTexts(occasion.marked ?? NOTHING_MARKED, declared);
+                roster.members.set(address, { token: definition.token, logicalName, declared, marked });
                 roster.occasions.set(address, occasion);
                 deployment.isPreview = !!occasion.isPreview;
                 const problems = await problemsOf(definition, declared);
                 if (problems.length > 0) {
-                    const marked = markedTexts(occasion.marked ?? NOTHING_MARKED, declared);
                     const secrets = [...secretsIn(definition.inputs, declared), ...marked];
                     // Given a property, the engine prints its whole value, and a secret one in the clear.
                     const reasons = problems.map((problem) => redact(inWords(problem), secrets));

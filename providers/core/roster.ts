@@ -9,6 +9,8 @@ export interface Member {
     token: string;
     logicalName: string;
     declared: Bag;
+    /** The texts in its inputs that the user marked secret. */
+    marked?: string[];
     /** What it remembers, once it has been compared with state or made. */
     memo?: Bag;
 }

@@ -23,6 +23,8 @@ export interface Settled {
 export interface Pending {
     kind: "pending";
     reason: string;
+    /** Lines for a timeout's message, such as a log's last ones. Progress lines go without them. */
+    evidence?(): string;
 }
 
 export interface Failed {
@@ -63,7 +65,11 @@ export interface ActOptions {
 
 export const settled = (options: Pick<Settled, "holdFor"> = {}): Settled => ({ kind: "settled", ...options });
 
-export const pending = (reason: string): Pending => ({ kind: "pending", reason });
+export const pending = (reason: string, options: Pick<Pending, "evidence"> = {}): Pending => ({
+    kind: "pending",
+    reason,
+    ...options,
+});
 
 export const failed = (reason: string, options: Pick<Failed, "grace"> = {}): Failed => ({
     kind: "failed",
