@@ -10,10 +10,10 @@ export type TalosClient = Client.TalosClient;
 
 const talosconfigPath = () => expandHome(process.env.TALOSCONFIG || "~/.talos/config");
 
-/** There is no server to connect to: each resource names its node, and brings its own secrets. */
+/** Each resource names its node, and brings its own secrets. A preview gives each node its own time to answer. */
 export const talos: System<TalosClient> = {
     name: "talos",
-    settings: () => ({}),
+    settings: ({ node }: { node?: string }) => ({ node }),
     connect: () => new (require("./client/client") as typeof Client).TalosClient(),
     close: (client) => client.close(),
     // Silence is part of a node's life: it boots, installs and reboots. The operation's timeout bounds it.

@@ -1,10 +1,10 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { bootstrap } from "../../providers/talos/resources/bootstrap";
 import { ConfirmedResource } from "../core/resource";
-import type { NodeArgs } from "./types";
+import type { AdoptionArgs, NodeArgs } from "./types";
 
 /** The inputs of {@link Bootstrap}. */
-export interface BootstrapArgs extends NodeArgs {
+export interface BootstrapArgs extends NodeArgs, AdoptionArgs {
     /**
      * The cluster's other control planes. The node is bootstrapped only once each has said that it has no etcd.
      * Default: none. A change writes nothing.

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { isBag } from "../../providers/util/values";
 import { joinAddress, splitAddress } from "../../providers/talos/client/address";
 import { whenResolved } from "../core/inputs";
+import { derivedFrom } from "../core/marks";
 import { Bootstrap } from "./bootstrap";
 import type { ClusterArgs, ClusterNodeArgs } from "./cluster-args";
 import { generateConfigOutput, generateTalosconfigOutput, type GenerateConfigOutputArgs } from "./config";
@@ -13,7 +14,7 @@ import { Secrets } from "./secrets";
 const TYPE = "talos:index:Cluster";
 const KUBERNETES_PORT = 6443;
 
-const POLICY = ["applyMode", "upgrade", "allowDowngrade", "force", "onDelete"] as const;
+const POLICY = ["applyMode", "upgrade", "allowDowngrade", "force", "onDelete", "adopt"] as const;
 const IMAGE = ["talosVersion", "factoryUrl", "platform", "secureBoot", "installerImage"] as const;
 const CONFIG = [...IMAGE, "contract", "kubernetesVersion", "installDisk"] as const;
 const REACH = ["node", "endpoint", "maintenanceAddress", "certFingerprint"] as const;
@@ -98,7 +99,7 @@ export class Cluster extends pulumi.ComponentResource {
         const replaceWith = controlPlanes.flatMap(([, node]) => node.replaceWith ?? []);
         const etcd = new Bootstrap(
             name,
-            { ...target, peers: addresses, waitForPeers: true },
+            { ...target, ...pick(args, ["adopt"]), peers: addresses, waitForPeers: true },
             { ...child, dependsOn, replaceWith },
         );
         const workers = chain(Object.entries(args.workers ?? {}), "worker", args.workersAtOnce ?? 1, [etcd]);
@@ -125,7 +126,8 @@ function pick<T extends object, Key extends keyof T>(from: T, keys: readonly Key
 function joined(lists: Shared["patches"][]): Shared["patches"] {
     const given = lists.filter((list) => list !== undefined);
     if (given.every((list) => Array.isArray(list))) return given.flat();
-    return pulumi.all(given).apply((resolved) => resolved.flatMap((list) => list ?? []));
+    const all = pulumi.all(given).apply((resolved) => resolved.flatMap((list) => list ?? []));
+    return derivedFrom(given, all);
 }
 
 function apiServerOn(node: pulumi.Input<string>): pulumi.Output<string> {
@@ -173,6 +175,8 @@ function check(name: string, args: ClusterArgs): void {
         throw refuse(
             "clusterEndpoint: is required with several control planes, so that any one of them can be removed",
         );
+    if (args.adopt === "exact" && args.secrets === undefined)
+        throw refuse("secrets: is required to adopt a running cluster");
     if (!Number.isInteger(workersAtOnce) || workersAtOnce < 1)
         throw refuse("workersAtOnce: must be a whole number from 1");
 }

@@ -5,6 +5,8 @@ import * as patch from "../../providers/talos/config/patch";
 import * as talosconfig from "../../providers/talos/config/talosconfig";
 import { call, lift } from "../core/functions";
 import { whenResolved } from "../core/inputs";
+import { derivedFrom } from "../core/marks";
+import { anticipatedSchematic, recordedVersion } from "./anticipation";
 import type { ImageArgs, SchematicInput } from "./images";
 import { checkKnownPatches, rehearse } from "./rehearsal";
 import { Secrets } from "./secrets";
@@ -71,18 +73,18 @@ export function generateConfig(args: GenerateConfigArgs): string {
 /** {@link generateConfig} for inputs. The result is secret. */
 export function generateConfigOutput(args: GenerateConfigOutputArgs): pulumi.Output<string> {
     const fromSecrets = (key: "contract" | "kubernetesVersion") =>
-        whenResolved(
-            args[key],
-            (given) => given ?? whenResolved(args.secrets, (one) => (Secrets.isInstance(one) ? one[key] : undefined)),
-        );
+        whenResolved(args[key], (given) => given ?? whenResolved(args.secrets, (one) => recordedVersion(one, key)));
     const complete = {
         ...args,
         secrets: whenResolved(args.secrets, (one) => (Secrets.isInstance(one) ? one.bundle : one)),
+        schematic: whenResolved(args.schematic, anticipatedSchematic),
         contract: fromSecrets("contract"),
         kubernetesVersion: fromSecrets("kubernetesVersion"),
     };
     const config = lift(complete, generateConfig);
-    return pulumi.secret(pulumi.all([config, rehearse(complete, args.secrets, config)]).apply(([text]) => text));
+    const checked = pulumi.all([config, rehearse(complete, config)]).apply(([text]) => text);
+    // A preview shows no part of the bundle, whether or not it is marked.
+    return derivedFrom({ ...args, secrets: undefined }, pulumi.secret(checked));
 }
 
 /** A config with patches applied in order, as by `talosctl machineconfig patch`. */
@@ -96,7 +98,8 @@ export function patchConfigOutput(
     patches: pulumi.Input<pulumi.Input<Patch>[]>,
 ): pulumi.Output<string> {
     const patched = lift([config, patches], (args: [string, Patch[]]) => patchConfig(...args));
-    return pulumi.secret(pulumi.all([patched, checkKnownPatches(patches, patched)]).apply(([text]) => text));
+    const checked = pulumi.all([patched, checkKnownPatches(patches, patched)]).apply(([text]) => text);
+    return derivedFrom([config, patches], pulumi.secret(checked));
 }
 
 /** The arguments of {@link generateTalosconfig}. */

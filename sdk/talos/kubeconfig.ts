@@ -1,10 +1,10 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { kubeconfig } from "../../providers/talos/resources/kubeconfig";
 import { ConfirmedResource } from "../core/resource";
-import type { NodeArgs } from "./types";
+import type { AdoptionArgs, NodeArgs } from "./types";
 
 /** The inputs of {@link Kubeconfig}. */
-export interface KubeconfigArgs extends NodeArgs {
+export interface KubeconfigArgs extends NodeArgs, AdoptionArgs {
     /** The URL at which to reach the API server. Default: the endpoint in the node's config. Updated in place. */
     clusterEndpoint?: Input<string | undefined>;
 }

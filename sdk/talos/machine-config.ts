@@ -1,13 +1,13 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { machineConfig } from "../../providers/talos/resources/machine-config";
 import { ConfirmedResource } from "../core/resource";
-import type { NodeArgs } from "./types";
+import type { AdoptionArgs, NodeArgs } from "./types";
 
 /** How a node that has a config takes another. */
 export type ApplyMode = "auto" | "no-reboot" | "reboot" | "staged" | "try";
 
 /** How a node is changed and removed. None of these recreates anything. */
-export interface NodePolicy {
+export interface NodePolicy extends AdoptionArgs {
     /**
      * `auto`, the default, reboots if Talos asks for it. `no-reboot` fails instead, and `reboot` always does. `staged`
      * saves the config for the next boot. `try` uses it until `tryTimeout` is up. A first config is always `auto`.

@@ -2,29 +2,14 @@
  * In a first preview the secrets and addresses are not known, so no config is generated. A bad patch or version should
  * not have to wait for `up`, with machines half made: generate one from stand-ins, and throw it away.
  */
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { lazy, type Bag } from "../../providers/util/values";
 import { generateConfig } from "../../providers/talos/config/generate";
 import { readPatch } from "../../providers/talos/config/patch";
 import { sampleBundle } from "../../providers/talos/pki/generate";
-import { resolveVersions } from "../../providers/talos/config/versions";
-import { secretsInputs } from "../../providers/talos/resources/secrets";
-import { declarationOf } from "../core/declared";
 import { call } from "../core/functions";
 import { withReferences } from "../core/references";
-
-const NOT_KNOWN = Symbol("not known");
-
-/** Pulumi has no public way to ask whether a value is known. */
-interface OutputInternals {
-    isKnown: Promise<boolean>;
-    promise(): Promise<unknown>;
-}
-
-async function peek(input: unknown): Promise<unknown> {
-    const output = pulumi.output(input) as unknown as OutputInternals;
-    return (await output.isKnown) ? output.promise() : NOT_KNOWN;
-}
+import { NOT_KNOWN, peek } from "./anticipation";
 
 const standIns = lazy<Bag>(() => ({
     secrets: sampleBundle(),
@@ -51,10 +36,10 @@ export async function checkKnownPatches(patches: unknown, result: pulumi.Output<
 }
 
 /** @internal */
-export async function rehearse(args: Bag, secrets: unknown, config: pulumi.Output<string>): Promise<void> {
+export async function rehearse(args: Bag, config: pulumi.Output<string>): Promise<void> {
     if ((await peek(config)) !== NOT_KNOWN) return;
     await checkKnownPatches(args.patches, config);
-    const substitutes: Bag = { ...standIns(), patches: [], ...(await versionsToBeRecorded(secrets)) };
+    const substitutes: Bag = { ...standIns(), patches: [] };
     const known: Bag = {};
     for (const [key, input] of Object.entries(args)) {
         const value = await peek(withReferences(input));
@@ -62,15 +47,4 @@ export async function rehearse(args: Bag, secrets: unknown, config: pulumi.Outpu
         known[key] = value === NOT_KNOWN ? substitutes[key] : value;
     }
     call(() => generateConfig(known));
-}
-
-/** What a `Secrets` that is about to be created will record. */
-async function versionsToBeRecorded(secrets: unknown): Promise<Bag> {
-    const declared = declarationOf(secrets);
-    if (!declared || (await peek(declared.resource.id)) !== NOT_KNOWN) return {};
-    const { talosVersion, contract, kubernetesVersion } = declared.args;
-    const { data } = secretsInputs.safeParse(await peek({ talosVersion, contract, kubernetesVersion }));
-    if (!data) return {};
-    const recorded = call(() => resolveVersions(data));
-    return { contract: recorded.contract, kubernetesVersion: recorded.kubernetesVersion };
 }

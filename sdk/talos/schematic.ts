@@ -1,7 +1,7 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { schematic } from "../../providers/talos/resources/schematic";
 import { ConfirmedResource } from "../core/resource";
-import type { InputFields } from "./types";
+import type { AdoptionArgs, InputFields } from "./types";
 
 /** What goes into an image beside Talos itself. Each field is empty by default. */
 export interface Customization {
@@ -56,7 +56,7 @@ export interface SchematicSpec {
 }
 
 /** The inputs of {@link Schematic}. */
-export interface SchematicArgs extends InputFields<SchematicSpec> {
+export interface SchematicArgs extends InputFields<SchematicSpec>, AdoptionArgs {
     /** The factory to register it with. Default "https://factory.talos.dev". A change replaces the resource. */
     factoryUrl?: Input<string | undefined>;
 }

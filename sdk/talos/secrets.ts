@@ -2,9 +2,10 @@ import type { Input, Output } from "@pulumi/pulumi";
 import { readAccess } from "../../providers/talos/pki/bundle";
 import { secrets } from "../../providers/talos/resources/secrets";
 import { ConfirmedResource } from "../core/resource";
+import type { AdoptionArgs } from "./types";
 
 /** The inputs of {@link Secrets}. */
-export interface SecretsArgs {
+export interface SecretsArgs extends AdoptionArgs {
     /** The Talos version at creation, like "v1.12.6". It chooses the defaults below. A later change does nothing. */
     talosVersion: Input<string>;
     /** The config contract to record, like "v1.12". Default: that of `talosVersion` at creation. Updated in place. */

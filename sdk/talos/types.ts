@@ -29,3 +29,13 @@ export interface NodeArgs {
     /** The cluster's secrets. Only the Talos certificate authority is used. A change never recreates anything. */
     secrets: Input<Secrets | SecretsBundle>;
 }
+
+/** How a running cluster is moved in. */
+export interface AdoptionArgs {
+    /**
+     * `"exact"` takes only what is there already and as declared: anything else fails the preview and `up`, and nothing is
+     * written. From then on edits apply as usual. Default false: what the secrets open is taken over and changed as
+     * declared, as with `true`. A change writes nothing.
+     */
+    adopt?: Input<boolean | "exact" | undefined>;
+}

@@ -31,19 +31,21 @@ export interface Elsewhere {
     isTheMachine(api: NodeApi): Promise<boolean>;
 }
 
+/** Slow to make, and the same for all nodes of a cluster. */
+const contexts = new Keyed((json) => {
+    const given = JSON.parse(json) as Access | Credentials;
+    const { ca, crt, key } = "certs" in given ? adminCredentials(given.certs.os) : given;
+    return {
+        mutual: createSecureContext({ ca: fromBase64(ca), cert: fromBase64(crt), key: standardKeyPem(key) }),
+        anonymous: createSecureContext({ ca: fromBase64(ca) }),
+    };
+});
+
 /** Each visit has a connection to itself. Only one on which a node proved to be ours may serve a later visit. */
 export class TalosClient {
     private readonly open = new Set<Connection>();
     private readonly spares = new Spares();
     private closed = false;
-    private readonly contexts = new Keyed((json) => {
-        const given = JSON.parse(json) as Access | Credentials;
-        const { ca, crt, key } = "certs" in given ? adminCredentials(given.certs.os) : given;
-        return {
-            mutual: createSecureContext({ ca: fromBase64(ca), cert: fromBase64(crt), key: standardKeyPem(key) }),
-            anonymous: createSecureContext({ ca: fromBase64(ca) }),
-        };
-    });
 
     close(): void {
         this.closed = true;
@@ -60,8 +62,7 @@ export class TalosClient {
         if (!secrets) throw new ConfirmedError("it can be read only with its cluster's secrets. Give them as secrets");
         const credentials = JSON.stringify(secrets);
         const key = `${endpoint} ${credentials}`;
-        const connection =
-            (await this.spares.take(key)) ?? (await connect(endpoint, this.contexts.for(credentials).mutual));
+        const connection = (await this.spares.take(key)) ?? (await connect(endpoint, contexts.for(credentials).mutual));
         const visit = () => {
             if (!connection.socket.authorized) throw distrust(connection);
             return work(new NodeApi(connection, endpoint === node ? undefined : splitAddress(node).host));
@@ -77,7 +78,7 @@ export class TalosClient {
         { secrets, certFingerprint }: { secrets?: Access; certFingerprint?: string },
         work: (api: NodeApi) => Promise<T>,
     ): Promise<T> {
-        const context = secrets && this.contexts.for(JSON.stringify(secrets)).anonymous;
+        const context = secrets && contexts.for(JSON.stringify(secrets)).anonymous;
         const connection = await connect(address, context);
         const visit = async () => {
             if (secrets && (connection.socket.authorized || isOursButUnfit(connection.socket)))

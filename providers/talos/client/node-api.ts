@@ -134,6 +134,20 @@ export class NodeApi {
         return { reboots: chosen === APPLY_MODES.reboot, warnings };
     }
 
+    /**
+     * Whether the config needs a reboot. Throws what the node would refuse. It is asked as a trial, because a dry run in
+     * any other mode cancels the rollback of a config that is being tried.
+     */
+    async needsReboot(config: string): Promise<boolean> {
+        try {
+            await this.apply(config, "try", { dryRun: true });
+            return false;
+        } catch (error) {
+            if (messageOf(error).includes("can't be applied in immediate mode")) return true;
+            throw error;
+        }
+    }
+
     async bootstrap(): Promise<void> {
         await this.write(METHODS.bootstrap).catch(unless(Status.ALREADY_EXISTS));
     }

@@ -1,6 +1,6 @@
 /** What reading and merging a config need to know of Talos's fields. */
 
-const words = (text: string) => new Set(text.trim().split(/\s+/));
+export const words = (text: string) => new Set(text.trim().split(/\s+/));
 
 /** Here `yes`, `on`, `no` and `off` are booleans. Anywhere else they are text. */
 export const BOOLEANS = words(`

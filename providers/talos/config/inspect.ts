@@ -60,7 +60,7 @@ function secretsOf(value: unknown): string[] {
 }
 
 /** Without what other tools add or drop when they write a config again. */
-function essence(value: unknown): unknown {
+export function essence(value: unknown): unknown {
     if (!isBag(value)) return Array.isArray(value) ? value.map(essence) : value;
     const meant = Object.entries(value).filter(([, part]) => part !== null && !isDeepStrictEqual(part, []));
     return Object.fromEntries(meant.map(([key, part]) => [key, essence(part)]));

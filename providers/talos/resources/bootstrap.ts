@@ -1,5 +1,6 @@
 import type { Attempt, Shape } from "../../core/attempt";
 import type { Definition } from "../../core/definition";
+import { adopt } from "../../core/fields";
 import { act, pending, settled } from "../../core/verdict";
 import { ConfirmedError, messageOf, PassingError } from "../../util/errors";
 import { MINUTE, SECOND } from "../../util/time";
@@ -15,6 +16,7 @@ export const bootstrapInputs = z.strictObject({
     ...targetFields,
     peers: z.array(address).default([]),
     waitForPeers: z.boolean().default(false),
+    adopt,
 });
 
 type Want = z.output<typeof bootstrapInputs>;

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import type { Attempt, Shape } from "../../core/attempt";
 import type { Definition } from "../../core/definition";
-import { field, type Comparison, type Stored } from "../../core/fields";
+import { adopt, field, type Comparison, type Stored } from "../../core/fields";
 import { pending, settled } from "../../core/verdict";
 import { codeOf, ConfirmedError, PassingError } from "../../util/errors";
 import { stableAddress } from "../../util/stable";
@@ -20,7 +20,7 @@ const renewal: Comparison<object, Stored<AdminAccess>> = (_, __, { outputs }) =>
     outputs.clientCertificate && isDue(outputs.clientCertificate) ? "update" : "none";
 
 export const kubeconfigInputs = field(
-    z.strictObject({ ...targetFields, clusterEndpoint: clusterEndpoint.optional() }),
+    z.strictObject({ ...targetFields, clusterEndpoint: clusterEndpoint.optional(), adopt }),
     { compare: renewal },
 );
 

@@ -1,6 +1,6 @@
 import type { Shape } from "../../core/attempt";
 import type { Definition } from "../../core/definition";
-import { field, type Comparison } from "../../core/fields";
+import { adopt, field, type Comparison } from "../../core/fields";
 import { act, settled } from "../../core/verdict";
 import * as z from "../../util/zod";
 import { factory, type Factory } from "../image/factory";
@@ -16,6 +16,7 @@ export const schematicInputs = z.strictObject({
     customization: field(customization, { onChange: "replace", compare: compareContents }).optional(),
     overlay: field(overlay, { onChange: "replace" }).optional(),
     factoryUrl: field(factoryUrl, { onChange: "replace" }).default(PUBLIC_FACTORY),
+    adopt: field(adopt, { onChange: "none" }),
 });
 
 type Want = z.output<typeof schematicInputs> & { schematicId?: string };
@@ -54,6 +55,10 @@ export const schematic: Definition<SchematicShape> = {
             "register it",
             async (client, { notes }) => (notes.registered = await client.register(schematicText(want))),
         );
+    },
+    async foresee(client, want, id, { verdict }) {
+        const isThere = verdict ? id !== undefined : await client.has(idOfSchematic(want));
+        return isThere ? {} : { effects: [`be registered with ${want.factoryUrl}`] };
     },
     describe: ({ factoryUrl }, schematicId) => ({ schematicId, factoryUrl }),
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Shape } from "../../core/attempt";
 import type { Definition } from "../../core/definition";
-import { allowDataLoss, field, type Comparison, type Stored } from "../../core/fields";
+import { adopt, allowDataLoss, field, type Comparison, type Stored } from "../../core/fields";
 import { ruleOf } from "../../core/rule";
 import { act, settled } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
@@ -28,6 +28,7 @@ export const secretsInputs = z.strictObject({
     kubernetesVersion: kubernetesVersion.optional(),
     bundle: field(bundleText, { onChange: "discard", compare: compareBundles, secret: true }).optional(),
     allowDataLoss,
+    adopt: field(adopt, { onChange: "none" }),
 });
 
 interface SecretsShape extends Shape {

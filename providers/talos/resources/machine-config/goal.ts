@@ -98,3 +98,7 @@ export function configMustWait(want: Want, seen: Reading, { notes }: MachineView
         !!notes.refusedByOldVersion || (!!kubernetesVersion && !!kubernetesConflict(seen.version, kubernetesVersion))
     );
 }
+
+/** Whether a config that the running Talos refuses may yet suit the declared one. */
+export const mayBeTooNew = (want: Want, { version }: Reading): boolean =>
+    minorOf(goalOf(want).version ?? version) > minorOf(version);

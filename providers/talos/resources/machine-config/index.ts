@@ -4,10 +4,12 @@ import { failed, pending, settled, type Verdict } from "../../../core/verdict";
 import { ConfirmedError } from "../../../util/errors";
 import { stableHex, stableUuid } from "../../../util/stable";
 import { MINUTE, SECOND } from "../../../util/time";
+import { configChanges } from "../../config/changes";
 import { isSameConfig } from "../../config/inspect";
 import { kubernetesConflict } from "../../config/versions";
 import { EMPTY_SCHEMATIC } from "../../image/schematic";
 import { talos } from "../../system";
+import { foresee } from "./foresee";
 import { configMustWait, configObstacle, factsOf, goalOf, hasConfig, imageGap, upgradeObstacle } from "./goal";
 import { awaitedOf, isUp } from "./health";
 import { lookUp, observe, observeWithMembers } from "./observe";
@@ -28,17 +30,20 @@ export const machineConfig: Definition<MachineShape> = {
     rules: [ruleOf("config", checkVersions), ruleOf("secrets", checkAuthority)],
 
     timeouts: { create: 20 * MINUTE, update: 20 * MINUTE, delete: 15 * MINUTE },
-    identity: { key: ({ node }) => node, locate: (node) => ({ node }), uid: ({ identity }) => identity },
+    identity: {
+        key: ({ node }) => node,
+        locate: (node) => ({ node }),
+        uid: ({ identity }) => identity,
+        // A node that is read at all has proved that it is of the cluster whose secrets were given.
+        ownership: () => "ours",
+    },
 
     observe,
     observeFor: { get: lookUp },
     judge,
-    drift(want, seen, view) {
-        if (hasConfig(want, seen, view)) return {};
-        const live = [seen.active, seen.saved ?? seen.active].find((text) => !isSameConfig(text, want.config));
-        // Text that cannot be read cannot stand for the input. The verdict still asks for the repair.
-        return live !== undefined && factsOf({ ...seen, active: live }, want).authority ? { config: live } : {};
-    },
+    drift,
+    contrast: { config: configChanges },
+    foresee,
     describe: (want, seen) => ({
         version: seen.version,
         schematic: seen.schematic ?? EMPTY_SCHEMATIC,
@@ -75,6 +80,17 @@ function checkAuthority(want: Want): void {
     }
     if (authority?.replace(/\s/g, "") !== want.secrets.certs.os.crt)
         throw new ConfirmedError("the config was made from other secrets, so the node would lock these out");
+}
+
+function drift(want: Want, seen: Reading, view: MachineView): Partial<Want> {
+    // Once it is in state, the output `version` shows this, and the verdict asks for the repair.
+    const isOtherVersion = !view.before && (want.talosVersion ?? seen.version) !== seen.version;
+    const version = isOtherVersion ? { talosVersion: seen.version } : {};
+    if (hasConfig(want, seen, view)) return version;
+    const live = [seen.active, seen.saved ?? seen.active].find((text) => !isSameConfig(text, want.config));
+    // Text that cannot be read cannot stand for the input. The verdict still asks for the repair.
+    const isReadable = live !== undefined && factsOf({ ...seen, active: live }, want).authority;
+    return isReadable ? { ...version, config: live } : version;
 }
 
 function judge(want: Want, seen: Reading | undefined, view: MachineView): Verdict<MachineShape> {

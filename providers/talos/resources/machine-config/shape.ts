@@ -1,6 +1,6 @@
 /** The inputs of a `MachineConfig`, and what is read of its node. */
 import type { Attempt, Shape, View } from "../../../core/attempt";
-import { field, type Comparison } from "../../../core/fields";
+import { adopt, field, type Comparison } from "../../../core/fields";
 import { parsedWith } from "../../../util/schema";
 import { parseDuration } from "../../../util/time";
 import * as z from "../../../util/zod";
@@ -31,6 +31,7 @@ export const machineConfigInputs = z.strictObject({
     allowDowngrade: z.boolean().default(false),
     force: z.boolean().default(false),
     onDelete: z.enum(["leave", "reset"]).default("leave"),
+    adopt,
 });
 
 export type Want = z.output<typeof machineConfigInputs>;

@@ -8,12 +8,16 @@ import { Status } from "../../client/status";
 import { requireSpareForReboot } from "../../cluster/etcd";
 import { minorOf } from "../../config/versions";
 import type { TalosClient } from "../../system";
-import { controlPlaneLock, digestOf, factsOf, goalOf, imageGap } from "./goal";
+import { controlPlaneLock, digestOf, factsOf, goalOf, mayBeTooNew } from "./goal";
 import type { MachineAttempt, MachineShape, MachineView, Reading, Want } from "./shape";
 
 const ADDRESSES = ["node", "maintenanceAddress"];
 
 export const FIRST_APPLY = "give it its first config";
+
+export const INSTALLING = discards("install Talos over what its disk holds", {
+    askedBy: ["config", "secrets", ...ADDRESSES],
+});
 
 /** From this minor on, Talos never reboots for a config. */
 const NO_REBOOT_MODE = 14;
@@ -27,7 +31,7 @@ export function firstApply(want: Want): Act<MachineShape> {
             warn(await api.apply(want.config, "auto"), attempt);
         });
     return act(FIRST_APPLY, run, {
-        harm: discards("install Talos over what its disk holds", { askedBy: ["config", "secrets", ...ADDRESSES] }),
+        harm: INSTALLING,
         slow: true,
         repeatAfter: 30 * SECOND,
         maxRuns: 2,
@@ -44,16 +48,18 @@ export function applyConfig(want: Want, seen: Reading): Act<MachineShape> {
         client
             .visit(want, (api) => apply(api, want, seen, attempt))
             .catch((error: unknown) => {
-                const mayBeTooNew = minorOf(goalOf(want).version ?? seen.version) > minorOf(seen.version);
-                if (codeOf(error) !== Status.INVALID_ARGUMENT || !mayBeTooNew || !imageGap(want, seen, attempt))
-                    throw error;
+                if (codeOf(error) !== Status.INVALID_ARGUMENT || !mayBeTooNew(want, seen)) throw error;
                 attempt.notes.refusedByOldVersion = true;
             });
-    const mayReboot = want.applyMode === "auto" || want.applyMode === "reboot";
-    const harm = mayReboot
-        ? interrupts("apply a config that may reboot it", { askedBy: ["config", "applyMode", ...ADDRESSES] })
-        : undefined;
-    return act(`apply the config to Talos ${seen.version}`, run, { harm, lock: lockFor(want, seen) });
+    return act(`apply the config to Talos ${seen.version}`, run, {
+        harm: harmOfApplying(want),
+        lock: lockFor(want, seen),
+    });
+}
+
+export function harmOfApplying({ applyMode }: Want): Harm | undefined {
+    if (applyMode !== "auto" && applyMode !== "reboot") return undefined;
+    return interrupts("apply a config that may reboot it", { askedBy: ["config", "applyMode", ...ADDRESSES] });
 }
 
 async function apply(api: NodeApi, want: Want, seen: Reading, attempt: MachineAttempt): Promise<void> {
@@ -77,7 +83,7 @@ async function apply(api: NodeApi, want: Want, seen: Reading, attempt: MachineAt
 }
 
 async function wouldReboot(api: NodeApi, { config, applyMode }: Want): Promise<boolean> {
-    return applyMode === "auto" ? (await api.apply(config, "auto", { dryRun: true })).reboots : applyMode === "reboot";
+    return applyMode === "auto" ? api.needsReboot(config) : applyMode === "reboot";
 }
 
 export function harmOfUpgrading(want: Want, seen: Reading, { before }: MachineView): Harm {
@@ -86,7 +92,8 @@ export function harmOfUpgrading(want: Want, seen: Reading, { before }: MachineVi
     const wasThere =
         before?.outputs.version === version &&
         (schematic ? before.outputs.schematic === schematic : goalOf(before.inputs).installer === installer);
-    return interrupts(`upgrade it from ${seen.version} to ${version}, with a reboot`, {
+    const how = version === seen.version ? `to another image of ${version}` : `from ${seen.version} to ${version}`;
+    return interrupts(`upgrade it ${how}, with a reboot`, {
         askedBy: ["talosVersion", "upgrade", "allowDowngrade", ...ADDRESSES, ...(wasThere ? [] : ["config"])],
     });
 }

@@ -24,6 +24,8 @@ function validate(node: SimulatedNode, data: Buffer): Config {
 }
 
 export function applyConfiguration(node: SimulatedNode, { data, mode, dryRun, tryModeTimeout }) {
+    // Even a dry run, and even of a config that is then refused.
+    if (mode !== "TRY") node.tried = undefined;
     const config = validate(node, data);
     const reply = (chosen: string) => [{ messages: [{ mode: chosen, modeDetails: `Applied in mode ${chosen}` }] }];
     if (node.stage === "maintenance") {
@@ -45,9 +47,14 @@ export function applyConfiguration(node: SimulatedNode, { data, mode, dryRun, tr
     if (dryRun) return reply(chosen);
 
     node.writes.push(`config ${chosen}`);
+    const previous = node.active;
     if (chosen !== "TRY") node.saved = config;
     if (chosen === "TRY" || chosen === "NO_REBOOT") node.setActive(config);
-    if (chosen === "TRY") node.later(() => node.setActive(node.saved), (tryModeTimeout?.seconds ?? 60) * 1000);
+    if (chosen === "TRY") {
+        const before = (node.tried = { rollsBackTo: node.tried?.rollsBackTo ?? previous });
+        const rollBack = () => node.tried === before && node.setActive(before.rollsBackTo);
+        node.later(rollBack, (tryModeTimeout?.seconds ?? 60) * 1000);
+    }
     if (chosen === "REBOOT") node.reboot();
     return reply(chosen);
 }

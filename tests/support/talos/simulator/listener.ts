@@ -51,9 +51,10 @@ export class Listener {
     constructor(wire: Wire, host: () => string, answer: Answer) {
         const handle = (name: string) => async (call, callback) => {
             const forwardTo = call.metadata.get("node")[0] ?? call.metadata.get("nodes")[0];
+            const isWrite = SERVICE[name].writes && !call.request.dryRun;
             const reply = await wire.carry<object[] | Refusal>({
                 name: `${name} ${call.request.type ?? ""}`.trim(),
-                readKey: SERVICE[name].writes ? undefined : JSON.stringify([host(), forwardTo, name, call.request]),
+                readKey: isWrite ? undefined : JSON.stringify([host(), forwardTo, name, call.request]),
                 send: async () => {
                     try {
                         return answer(name, call.request, forwardTo);

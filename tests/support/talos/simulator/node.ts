@@ -33,6 +33,8 @@ export class SimulatedNode {
     identity: string | undefined;
     saved: Config | undefined;
     active: Config | undefined;
+    /** While a config is being tried. */
+    tried: { rollsBackTo: Config } | undefined;
     /** On the EPHEMERAL partition, with `etcd`. */
     data: string | undefined;
     etcd: Etcd | undefined;
@@ -189,7 +191,7 @@ export class SimulatedNode {
     private goDown(): void {
         this.stage = "off";
         this.awaitsCertificate = false;
-        this.active = this.started = this.etcdService = this.pulled = undefined;
+        this.active = this.tried = this.started = this.etcdService = this.pulled = undefined;
         this.listener.silence();
         this.site.reconcile();
     }
