@@ -10,6 +10,16 @@ export interface ClusterNodeArgs
         MaintenanceArgs,
         NodePolicy,
         Pick<GenerateConfigOutputArgs, "hostname" | "installDisk"> {
+    /** For a canary. The node must be able to read the cluster's contract. Default: the cluster's. */
+    talosVersion?: Input<string>;
+    /** In place of the cluster's `schematic` or `installerImage`, and registered like it. Default: the cluster's. */
+    schematic?: GenerateConfigOutputArgs["schematic"];
+    /** A custom build, in place of the cluster's `schematic` or `installerImage`. Default: the cluster's. */
+    installerImage?: GenerateConfigOutputArgs["installerImage"];
+    /** Like "metal" or "nocloud". Default: the cluster's. */
+    platform?: GenerateConfigOutputArgs["platform"];
+    /** Whether the node boots with Secure Boot. Default: the cluster's. */
+    secureBoot?: GenerateConfigOutputArgs["secureBoot"];
     /** Applied after those of the cluster and the role. Default: none. */
     patches?: GenerateConfigOutputArgs["patches"];
     /** Resources, such as the node's guest, whose replacement makes a blank node to be configured again. Default: none. */

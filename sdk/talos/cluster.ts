@@ -15,19 +15,19 @@ const TYPE = "talos:index:Cluster";
 const KUBERNETES_PORT = 6443;
 
 const POLICY = ["applyMode", "upgrade", "allowDowngrade", "force", "onDelete", "adopt"] as const;
-const IMAGE = ["talosVersion", "factoryUrl", "platform", "secureBoot", "installerImage"] as const;
-const CONFIG = [...IMAGE, "contract", "kubernetesVersion", "installDisk"] as const;
+const CONFIG = ["factoryUrl", "platform", "secureBoot", "contract", "kubernetesVersion", "installDisk"] as const;
 const REACH = ["node", "endpoint", "maintenanceAddress", "certFingerprint"] as const;
-const NODE_CONFIG = ["hostname", "installDisk"] as const;
+const NODE_CONFIG = ["hostname", "installDisk", "platform", "secureBoot"] as const;
+const BUILD = ["talosVersion", "schematic", "installerImage"] as const;
 
 const CLUSTER_KEYS = [
-    ...[...POLICY, ...CONFIG, "clusterName", "clusterEndpoint", "secrets", "schematic", "controlPlanes", "workers"],
+    ...[...POLICY, ...CONFIG, ...BUILD, "clusterName", "clusterEndpoint", "secrets", "controlPlanes", "workers"],
     ...["patches", "controlPlanePatches", "workerPatches", "workersAtOnce"],
 ];
-const NODE_KEYS = [...POLICY, ...REACH, ...NODE_CONFIG, "patches", "replaceWith"];
+const NODE_KEYS = [...POLICY, ...REACH, ...NODE_CONFIG, ...BUILD, "patches", "replaceWith"];
 
 type Entry = [key: string, node: ClusterNodeArgs];
-type Shared = Omit<GenerateConfigOutputArgs, "machineType">;
+type Patches = GenerateConfigOutputArgs["patches"];
 
 /**
  * From the addresses of nodes to a kubeconfig. Each node depends on the one before it, control planes first, so a change
@@ -65,14 +65,13 @@ export class Cluster extends pulumi.ComponentResource {
 
         const secrets = (this.secrets = secretsOf(name, args, child));
         const { clusterName = name, clusterEndpoint = apiServerOn(first.node) } = args;
-        const schematic = isBag(args.schematic)
-            ? new Schematic(
-                  name,
-                  { ...(args.schematic as SchematicArgs), factoryUrl: args.factoryUrl },
-                  { ...child, dependsOn: outside },
-              )
-            : args.schematic;
-        const shared: Shared = { ...pick(args, CONFIG), clusterName, clusterEndpoint, secrets, schematic };
+        const shared = { ...pick(args, CONFIG), clusterName, clusterEndpoint, secrets };
+        const installerOf = (owner: string, { schematic, installerImage }: ClusterArgs | ClusterNodeArgs) => {
+            if (!isBag(schematic)) return { schematic, installerImage };
+            const spec = { ...(schematic as SchematicArgs), factoryUrl: args.factoryUrl };
+            return { schematic: new Schematic(owner, spec, { ...child, dependsOn: outside }), installerImage };
+        };
+        const usualInstaller = installerOf(name, args);
 
         const chain = (
             entries: Entry[],
@@ -84,9 +83,13 @@ export class Cluster extends pulumi.ComponentResource {
             for (const [key, node] of entries) {
                 const rolePatches = machineType === "worker" ? args.workerPatches : args.controlPlanePatches;
                 const patches = joined([args.patches, rolePatches, node.patches]);
-                const config = generateConfigOutput({ ...shared, ...pick(node, NODE_CONFIG), machineType, patches });
+                const { talosVersion = args.talosVersion } = node;
+                const hasOwnInstaller = node.schematic !== undefined || node.installerImage !== undefined;
+                const installer = hasOwnInstaller ? installerOf(`${name}-${key}`, node) : usualInstaller;
+                const own = { ...pick(node, NODE_CONFIG), ...installer, talosVersion, machineType, patches };
+                const config = generateConfigOutput({ ...shared, ...own });
                 const policy = { ...pick(args, POLICY), ...pick(node, POLICY) };
-                const inputs = { ...pick(node, REACH), ...policy, talosVersion: args.talosVersion, secrets, config };
+                const inputs = { ...pick(node, REACH), ...policy, talosVersion, secrets, config };
                 const options = { ...child, dependsOn: made.at(-width) ?? start, replaceWith: node.replaceWith };
                 made.push((this.nodes[key] = new MachineConfig(`${name}-${key}`, inputs, options)));
             }
@@ -123,7 +126,7 @@ function pick<T extends object, Key extends keyof T>(from: T, keys: readonly Key
 }
 
 /** Plain lists stay one, so that the known patches are checked in a preview even when others are not known. */
-function joined(lists: Shared["patches"][]): Shared["patches"] {
+function joined(lists: Patches[]): Patches {
     const given = lists.filter((list) => list !== undefined);
     if (given.every((list) => Array.isArray(list))) return given.flat();
     const all = pulumi.all(given).apply((resolved) => resolved.flatMap((list) => list ?? []));

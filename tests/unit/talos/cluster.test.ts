@@ -69,8 +69,37 @@ describe("talos.Cluster under mocks", () => {
         assert.match(inputs.config as string, new RegExp(`image: f.test/metal-installer/${id}:v1.12.6`));
     });
 
+    it("gives a node its own version, schematic, platform and Secure Boot", async () => {
+        const mocks = await setMocks();
+        const [usual, gpu] = ["zfs", "nvidia"].map((name) => ({
+            customization: { systemExtensions: { officialExtensions: [`siderolabs/${name}`] } },
+        }));
+        new talos.Cluster("home", {
+            ...ONE_NODE,
+            schematic: usual,
+            workers: {
+                canary: { node: "192.0.2.2", talosVersion: "v1.13.9" },
+                gpu: { node: "192.0.2.3", schematic: gpu, platform: "nocloud", secureBoot: true },
+                custom: { node: "192.0.2.4", installerImage: "registry.test/mine:v1.12.6" },
+            },
+        });
+        const installer = async (key: string) =>
+            documentsOf((await mocks.resource(`home-${key}`)).inputs.config as string)[0].machine.install.image;
+        const factory = "factory.talos.dev";
+        assert.deepEqual(await Promise.all(["cp1", "canary", "custom"].map(installer)), [
+            `${factory}/metal-installer/${talos.schematicId(usual)}:v1.12.6`,
+            `${factory}/metal-installer/${talos.schematicId(usual)}:v1.13.9`,
+            "registry.test/mine:v1.12.6",
+        ]);
+        const { id } = await mocks.resource("talos:Schematic::home-gpu");
+        const { inputs } = await mocks.resource("talos:MachineConfig::home-gpu");
+        assert.equal(id, talos.schematicId(gpu));
+        assert.ok(String(inputs.config).includes(`${factory}/nocloud-installer-secureboot/${id}:v1.12.6`));
+    });
+
     const mistakes: [object, RegExp][] = [
         [{ controlPlanes: {} }, /at least one/],
+        [{ adopt: "exact" }, /secrets: is required to adopt/],
         [{ controlPlanes: [{ node: "a" }] }, /must be a plain object/],
         [{ controlPlanes: { a: { node: "a" }, b: { node: "b" } } }, /clusterEndpoint: is required/],
         [{ workers: { cp1: { node: "b" } } }, /cp1 is both/],
