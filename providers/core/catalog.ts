@@ -12,6 +12,8 @@ export interface Query<Args = unknown, Result extends object = object, Client = 
     references?: Record<string, Reference>;
     /** Passing errors are retried. */
     read(client: Client, args: Args): Promise<Result>;
+    /** Milliseconds for which one `read` may itself wait, on top of the usual limits. */
+    waitsFor?(args: Args): number;
     /** A believable result for mocks, the same each time. */
     sample(args: Args): Result;
 }

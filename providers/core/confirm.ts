@@ -25,6 +25,8 @@ export interface Wait {
     timeout: number;
     /** Where the timeout is set, for the message. */
     timeoutOption?: string;
+    /** Milliseconds that one reading may take. Default: a minute. */
+    longestRead?: number;
     clock: Clock;
     steps: StepLog;
     /** Aborted when time runs out in a write. Aborting it from outside ends the wait. */
@@ -98,7 +100,7 @@ class Confirmation {
 
     private async read(): Promise<Verdict<Shape>> {
         const askedAt = this.now;
-        const limit = Math.max(LAST_CHANCE, Math.min(LONGEST_READ, this.deadline - askedAt));
+        const limit = Math.max(LAST_CHANCE, Math.min(this.wait.longestRead ?? LONGEST_READ, this.deadline - askedAt));
         try {
             const silence = () => new PassingError(`the server gave no answer in ${formatDuration(limit)}`);
             const verdict = await within(limit, this.wait.read(), silence);

@@ -17,11 +17,13 @@ export async function runQuery<Args, Result extends object, Client>(
 ): Promise<Result> {
     const parsed = parseArguments(query.token, query.inputs, args);
     const link = deployment.link(query.system, parsed as object, config);
+    const waitsFor = query.waitsFor?.(parsed) ?? 0;
     let result: Result | undefined;
     try {
         await confirm({
             goal: "answer",
-            timeout: 2 * MINUTE,
+            timeout: 2 * MINUTE + waitsFor,
+            longestRead: MINUTE + waitsFor,
             clock: deployment.clock,
             steps: new StepLog(deployment.clock),
             abort: new AbortController(),
