@@ -15,7 +15,7 @@ function forbidden([top, folder, part], [toTop, toFolder, toPart]) {
     if (top === "providers" && toTop !== "providers") return "Providers do not import the SDK.";
     if (folder === "util" && toFolder !== "util") return "Plumbing imports only plumbing.";
     if (toFolder === folder) {
-        const mayUseResources = top === "sdk" || ["resources", "functions", "catalog.ts"].includes(part);
+        const mayUseResources = top === "sdk" || ["resources", "functions", "inventory", "catalog.ts"].includes(part);
         return toPart === "resources" && !mayUseResources ? "What resources share imports none of them." : undefined;
     }
     const isBound = top === "providers" || SYSTEMS.includes(folder);

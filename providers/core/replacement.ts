@@ -8,7 +8,7 @@ import { glimpse } from "./glimpse";
 import { observe, seesSuccessor } from "./identity";
 import type { Job } from "./job";
 import { isExclusive, wantOf } from "./naming";
-import type { Placement, Surroundings } from "./placement";
+import type { Dependant, Placement, Surroundings } from "./placement";
 import { harmsOf } from "./verdict";
 import { look } from "./waits";
 
@@ -24,10 +24,14 @@ function unwilling(
     const keepsName = () =>
         isExclusive(definition, declared) &&
         identity.key(want) === identity.key(guarded(wantOf(definition, declared, state?.outputs.name)));
-    // One that is new in this run holds nothing yet.
     const former = deployment.roster.formerDependants.get(address) ?? dependants;
+    const isAmong = (list: Dependant[], { logicalName }: Dependant) =>
+        list.some((one) => one.logicalName === logicalName);
+    // One that is new in this run holds nothing yet, unless it is one that has left, under another name.
+    const holdsData = (one: Dependant) =>
+        isAmong(former, one) || former.some((other) => other.token === one.token && !isAmong(dependants, other));
     return dependants
-        .filter((one) => !one.allowsDataLoss && former.some((other) => other.logicalName === one.logicalName))
+        .filter((one) => !one.allowsDataLoss && holdsData(one))
         .filter(({ standsOn }) => standsOn === "object" || !keepsName())
         .map(({ logicalName }) => logicalName);
 }

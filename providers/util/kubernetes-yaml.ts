@@ -2,7 +2,7 @@
 import type { ScalarTag } from "yaml";
 import { ConfirmedError } from "./errors";
 import { isBag, type Bag } from "./values";
-import { readYaml } from "./yaml";
+import { readYaml, type YamlOptions } from "./yaml";
 
 function scalar(type: string, test: RegExp, resolve: (text: string) => unknown): ScalarTag {
     return { tag: `tag:yaml.org,2002:${type}`, default: true, test, resolve };
@@ -16,8 +16,11 @@ const OLDER_SCALARS = [
     scalar("int", /^[-+]?[1-9]\d*(?:_\d+)+$/, (text) => Number(text.replaceAll("_", ""))),
 ];
 
+/** How Go's older YAML library reads, in Juju too. */
+export const GO_YAML: YamlOptions = { schema: "core", customTags: (tags) => [...OLDER_SCALARS, ...tags] };
+
 export function readDocuments(text: string, what: string): Bag[] {
-    const documents = readYaml(text, what, { schema: "core", customTags: (tags) => [...OLDER_SCALARS, ...tags] });
+    const documents = readYaml(text, what, GO_YAML);
     return documents.map((document, index) => {
         if (isBag(document)) return document;
         throw new ConfirmedError(`${what}: document ${index + 1} is not a mapping of keys to values`);

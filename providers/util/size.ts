@@ -35,6 +35,12 @@ export function formatSize(bytes: number): string {
     return `${Number((bytes / 1024 ** power).toFixed(2))} ${unit}`;
 }
 
+/** For a program: "20GiB", in the largest unit that loses nothing. */
+export function exactSize(bytes: number): string | number {
+    const power = [...PREFIXES].findLastIndex((_, at) => bytes % 1024 ** (at + 1) === 0) + 1;
+    return power && bytes ? `${bytes / 1024 ** power}${PREFIXES.charAt(power - 1).toUpperCase()}iB` : bytes;
+}
+
 /** The schema of a size; it parses to bytes. */
 export const size = parsedWith(
     z.union([z.number(), z.string()], { error: "must be bytes, or text with a unit" }),

@@ -22,6 +22,7 @@ export async function terraformProject(mirror: string, configuration: string) {
             seconds(() => run(program, args, { cwd: folder, env }));
     await timed("init")();
     return {
+        stateFile: path.join(folder, "terraform.tfstate"),
         apply: timed("apply", "-auto-approve"),
         plan: timed("plan", "-detailed-exitcode"),
         destroy: timed("destroy", "-auto-approve"),

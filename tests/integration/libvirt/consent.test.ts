@@ -304,6 +304,14 @@ describe("libvirt: what goes along", () => {
         assert.deepEqual([(await stack.up(program(a))).steps, files()], [[], before]);
     });
 
+    it("does not take an overlay that is renamed in the same edit for a new one", async () => {
+        const { stack, declare, a, b } = await setStage();
+        const base = (source: string) => declare("base", `source: "${source}", allowDataLoss: true`);
+        await stack.up(base(a) + declare("top", "backingVolume: base"));
+        const renamed = declare("upper", "backingVolume: base", `aliases: [{ name: "top" }]`);
+        await stack.refuses(/would discard the data of "upper"/, base(b) + renamed);
+    });
+
     it("replaces a base beside an overlay that is new in the same edit", async () => {
         const { stack, declare, a, b } = await setStage();
         const base = (source: string) => declare("base", `source: "${source}", allowDataLoss: true`);

@@ -230,16 +230,17 @@ class History {
         const tried = new Set<unknown>();
         const once = (key: unknown) => !tried.has(key) && tried.add(key);
         for (let tries = 0; !result.ok; tries++) {
-            const { output } = result;
+            const output = [...new Set(result.output.match(/error: .*/g))].sort().join("\n");
+            const asksForRefresh = /--refresh|pulumi refresh/.test(output);
             if (tries > MOST_REMEDIES) throw new Violation("dead end", output.trim());
             const act = this.remedies.find((one) => one.remedy[0].test(output) && once(one));
             if (act) {
                 await act.remedy[1]();
                 this.story.push(`by hand, as the error says: undo "${act.story}"`);
-            } else if (!/refresh/.test(output) || !once(output.replace(/[\d.]+/g, ""))) {
+            } else if (!asksForRefresh || !once(output.replace(/[\d.]+/g, ""))) {
                 if (!this.followMessage(output)) throw new Violation("dead end", output.trim());
             }
-            result = await this.run({ command: "up", refresh: /refresh/.test(output) });
+            result = await this.run({ command: "up", refresh: asksForRefresh });
         }
     }
 

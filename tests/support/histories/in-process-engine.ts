@@ -11,7 +11,7 @@ import { asJson, isBag, mapValues, valuesAt, withValue, type Bag } from "../../.
 import { definitionOf } from "../../../sdk/core/catalogs";
 import { skippingClock } from "../clocks";
 import { uniqueName } from "../driver";
-import { runProgram, type Goal } from "./registrations";
+import { runProgram, uniqueNames, type Goal } from "./registrations";
 import type { Run, Runner, RunResult } from "./runner";
 
 interface Entry extends Goal {
@@ -45,7 +45,7 @@ function secretAs(inputs, outputs) {
 
 export class InProcessEngine implements Runner {
     private entries: Entry[] = [];
-    private readonly organization = uniqueName("organization");
+    private readonly setting = { organization: uniqueName("organization"), nameOf: uniqueNames() };
     private deployment: Deployment;
     private killed: boolean;
     private result: RunResult;
@@ -79,7 +79,9 @@ export class InProcessEngine implements Runner {
         try {
             if (options.refresh || options.command === "refresh") await this.refresh();
             if (options.command === "up" || this.isPreview)
-                await runProgram(source, this.organization, (goal) => this.registerOrSkip(goal), this.isPreview);
+                await runProgram(source, { ...this.setting, isPreview: this.isPreview }, (goal) =>
+                    this.registerOrSkip(goal),
+                );
             if (options.command !== "refresh") await this.deleteRest();
         } catch (error) {
             this.report(error);

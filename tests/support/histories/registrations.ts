@@ -22,14 +22,29 @@ export interface Goal {
 /** Nothing for a resource that failed or was skipped. */
 type Answer = { id: string; outputs: Bag } | undefined;
 
-const nameIn = (urn: string) => urn.split("::").at(-1);
+/** Gives each resource one name across runs: its logical name, with its class if another kind has that too. */
+export function uniqueNames() {
+    const firstTypes = new Map<string, string>();
+    return (type: string, name: string) => {
+        if (!firstTypes.has(name)) firstTypes.set(name, type);
+        return firstTypes.get(name) === type ? name : `${name} (${type.split(":").at(-1)})`;
+    };
+}
+
+export interface Setting {
+    organization: string;
+    nameOf: ReturnType<typeof uniqueNames>;
+    isPreview: boolean;
+}
+
 /** The SDK waits for nothing but promises, and for a few turns of the event loop. */
 const QUIET_TURNS = 6;
 
-function goalOf(request): Goal {
+function goalOf(request, { nameOf }: Setting): Goal {
+    const nameIn = (urn: string) => nameOf(urn.split("::")[2].split("$").at(-1), urn.split("::").at(-1));
     const dependencies = request.getPropertydependenciesMap();
     return {
-        name: request.getName(),
+        name: nameOf(request.getType(), request.getName()),
         type: request.getType(),
         inputs: request.getObject().toJavaScript(),
         aliases: request.getAliasesList().map((alias) => alias.getSpec()?.getName() || nameIn(alias.getUrn())),
@@ -50,10 +65,10 @@ process.prependListener("exit", pulumi.runtime.terminateRpcs);
 /** It ends early if `register` throws. */
 export async function runProgram(
     source: string,
-    organization: string,
+    setting: Setting,
     register: (goal: Goal) => Promise<Answer>,
-    isPreview = false,
 ): Promise<void> {
+    const { organization, isPreview } = setting;
     await pulumi.runtime.setMocks(
         { newResource: () => ({ id: "", state: {} }), call: () => ({}) },
         "test",
@@ -79,7 +94,7 @@ export async function runProgram(
         await setImmediate();
         while (queue.length > 0) {
             const [request, respond] = queue.shift();
-            const answer = await register(goalOf(request));
+            const answer = await register(goalOf(request, setting));
             await mocked(request, (_, response) => {
                 response.setId(answer?.id ?? "");
                 response.setObject(Struct.fromJavaScript(answer?.outputs ?? {}));

@@ -10,6 +10,9 @@ import type { World } from "./world";
 const SCALE = Number(process.env.HISTORIES ?? 0);
 const QUICK = 6;
 
+/** Each world has a random name. */
+const withoutIds = (line: string) => line.replace(/\bh-x?[\da-f]{6}/g, "h");
+
 const told = ({ story, violation }: Lived) =>
     `${story.map((line, at) => `${at + 1}. ${line}`).join("\n")}\n=> ${violation?.rule}: ${violation?.message}`;
 
@@ -47,7 +50,7 @@ export function historySuite(
                 if (!isCompared) return;
                 const real = await underEngine(steps);
                 assert.ok(!real.violation, `under the real engine:\n${told(real)}`);
-                assert.deepEqual(lived.trace, real.trace);
+                assert.deepEqual(lived.trace.map(withoutIds), real.trace.map(withoutIds));
             });
         }
     });

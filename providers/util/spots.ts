@@ -1,0 +1,93 @@
+/** Another tool's YAML, read so that every key can be named with its line. */
+import type * as YAML from "yaml";
+import { ConfirmedError } from "./errors";
+import { isBag } from "./values";
+import { parseYaml, yamlLibrary, type YamlOptions } from "./yaml";
+
+interface Origin {
+    what: string;
+    document: YAML.Document.Parsed;
+    position(offset: number): string;
+    notes: string[];
+}
+
+/** One place in a document. It may hold nothing. */
+export class Spot {
+    constructor(
+        private readonly origin: Origin,
+        readonly path: (string | number)[],
+        readonly value: unknown,
+    ) {}
+
+    get isGiven(): boolean {
+        return this.value != null;
+    }
+
+    get(key: string): Spot {
+        const map = this.map();
+        return new Spot(this.origin, [...this.path, key], Object.hasOwn(map, key) ? map[key] : undefined);
+    }
+
+    entries(): [string, Spot][] {
+        return Object.keys(this.map()).map((key) => [key, this.get(key)]);
+    }
+
+    items(): Spot[] {
+        if (this.isGiven && !Array.isArray(this.value)) throw this.refusal("must be a list");
+        return ((this.value ?? []) as unknown[]).map((item, at) => new Spot(this.origin, [...this.path, at], item));
+    }
+
+    /** As it was written, so that `8.0` stays that. */
+    text(): string | undefined {
+        const { value } = this;
+        if (value == null || typeof value === "string") return value ?? undefined;
+        if (typeof value !== "number" && typeof value !== "boolean") throw this.refusal("must be a single value");
+        return (this.origin.document.getIn(this.path, true) as YAML.Scalar | undefined)?.source ?? String(value);
+    }
+
+    /** Notes that it is not carried over. */
+    skip(reason: string): undefined {
+        this.origin.notes.push(`${this.where()} is left out: ${reason}`);
+        return undefined;
+    }
+
+    /** Skips each key but these. */
+    skipAllBut(...known: string[]): void {
+        for (const [key, spot] of this.entries()) if (!known.includes(key)) spot.skip("nothing here stands for it");
+    }
+
+    refusal(reason: string): ConfirmedError {
+        return new ConfirmedError(`${this.where()} ${reason}`);
+    }
+
+    where(): string {
+        const { what, position } = this.origin;
+        return `${what}, ${position(this.offsetOf(this.path)).split(",")[0]}: ${this.path.join(".") || "the document"}`;
+    }
+
+    private map(): Record<string, unknown> {
+        if (this.isGiven && !isBag(this.value)) throw this.refusal("must be a mapping of keys to values");
+        return (this.value ?? {}) as Record<string, unknown>;
+    }
+
+    /** What came by an alias has the line of the nearest key above it. */
+    private offsetOf(path: Spot["path"]): number {
+        const { isMap, isSeq, isScalar } = yamlLibrary();
+        const { document } = this.origin;
+        if (path.length === 0) return document.contents?.range[0] ?? 0;
+        const [parent, last] = [document.getIn(path.slice(0, -1), true), path.at(-1)];
+        const node = isMap(parent)
+            ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === last)?.key
+            : isSeq(parent) && parent.items[Number(last)];
+        return (node as YAML.Node | undefined)?.range?.[0] ?? this.offsetOf(path.slice(0, -1));
+    }
+}
+
+/** The top of each document. What is skipped goes into `notes`. */
+export function readSpots(text: string, what: string, notes: string[], options?: YamlOptions): Spot[] {
+    const file = parseYaml(text, what, options);
+    const position = (offset: number) => file.position(offset);
+    return file.documents.map(
+        (document) => new Spot({ what, document, position, notes }, [], document.toJS({ maxAliasCount: -1 })),
+    );
+}
