@@ -20,7 +20,7 @@ export async function sampleOf(
     definition: Definition,
     inputs: Bag,
     knownId?: string,
-    earlier: Earlier = () => undefined,
+    earlier?: Earlier,
 ): Promise<{ id: string; outputs: Bag } | undefined> {
     const { declared, placement } = decodeInputs(inputs);
     const problems = knownId ? [] : await problemsOf(definition, declared);
@@ -28,8 +28,16 @@ export async function sampleOf(
         const message = listProblems(`${definition.token} "${placement.logicalName}"`, problems);
         throw new ConfirmedError(redact(message, secretsIn(definition.inputs, declared)));
     }
-    if (containsUnknown(declared)) return undefined;
+    return containsUnknown(declared) ? undefined : uncheckedSampleOf(definition, inputs, knownId, earlier);
+}
 
+export async function uncheckedSampleOf(
+    definition: Definition,
+    inputs: Bag,
+    knownId?: string,
+    earlier: Earlier = () => undefined,
+): Promise<{ id: string; outputs: Bag }> {
+    const { declared, placement } = decodeInputs(inputs);
     const { naming } = definition.identity;
     const name = naming && drawName(naming, placement.logicalName, stableHex(placement.address));
     const want = knownId ? wantAt(definition, declared, knownId) : wantOf(definition, declared, name);

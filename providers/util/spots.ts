@@ -8,7 +8,28 @@ interface Origin {
     what: string;
     document: YAML.Document.Parsed;
     position(offset: number): string;
-    notes: string[];
+    skipped: Skipped;
+}
+
+/** What was not carried over. */
+export class Skipped {
+    private readonly groups = new Map<string, { spots: Spot[]; reason: string }>();
+
+    add(spot: Spot, reason: string): void {
+        const key = JSON.stringify([spot.file, spot.path.at(-1), reason]);
+        this.groups.set(key, { spots: [...(this.groups.get(key)?.spots ?? []), spot], reason });
+    }
+
+    /** One for each key, with all its lines. */
+    get notes(): string[] {
+        return [...this.groups.values()].flatMap(({ spots: [first, ...more], reason }) => {
+            if (!first) return [];
+            const lines = [...new Set([first, ...more].map(({ line }) => line))];
+            const where =
+                lines.length > 1 ? `${first.file}, lines ${lines.join(", ")}: ${first.path.at(-1)}` : first.where();
+            return [`${where} is left out: ${reason}`];
+        });
+    }
 }
 
 /** One place in a document. It may hold nothing. */
@@ -47,7 +68,7 @@ export class Spot {
 
     /** Notes that it is not carried over. */
     skip(reason: string): undefined {
-        this.origin.notes.push(`${this.where()} is left out: ${reason}`);
+        this.origin.skipped.add(this, reason);
         return undefined;
     }
 
@@ -60,9 +81,16 @@ export class Spot {
         return new ConfirmedError(`${this.where()} ${reason}`);
     }
 
+    get file(): string {
+        return this.origin.what;
+    }
+
+    get line(): number {
+        return Number(/\d+/.exec(this.origin.position(this.offsetOf(this.path)))?.[0]);
+    }
+
     where(): string {
-        const { what, position } = this.origin;
-        return `${what}, ${position(this.offsetOf(this.path)).split(",")[0]}: ${this.path.join(".") || "the document"}`;
+        return `${this.file}, line ${this.line}: ${this.path.join(".") || "the document"}`;
     }
 
     private map(): Record<string, unknown> {
@@ -83,11 +111,11 @@ export class Spot {
     }
 }
 
-/** The top of each document. What is skipped goes into `notes`. */
-export function readSpots(text: string, what: string, notes: string[], options?: YamlOptions): Spot[] {
+/** The top of each document. */
+export function readSpots(text: string, what: string, skipped: Skipped, options?: YamlOptions): Spot[] {
     const file = parseYaml(text, what, options);
     const position = (offset: number) => file.position(offset);
     return file.documents.map(
-        (document) => new Spot({ what, document, position, notes }, [], document.toJS({ maxAliasCount: -1 })),
+        (document) => new Spot({ what, document, position, skipped }, [], document.toJS({ maxAliasCount: -1 })),
     );
 }

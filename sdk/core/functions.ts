@@ -5,6 +5,7 @@ import { Deployment } from "../../providers/core/deployment";
 import { runQuery } from "../../providers/core/query";
 import { ConfirmedError } from "../../providers/util/errors";
 import { lazy, type Bag } from "../../providers/util/values";
+import { mocksInUse } from "./mocked";
 import { connectionOf, withReferences } from "./references";
 
 const clients = lazy(() => new Deployment());
@@ -51,7 +52,7 @@ export function ask<Args, Result extends object, Client>(
     query: Query<Args, Result, Client>,
     args: object,
 ): Promise<Result> {
-    if ("mocks" in (pulumi.runtime.getMonitor() ?? {})) {
+    if (mocksInUse()) {
         return pulumi.runtime.invoke(query.token.replace(":", ":index:"), args) as Promise<Result>;
     }
     const config = pulumi.runtime.allConfig();

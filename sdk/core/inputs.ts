@@ -37,3 +37,15 @@ export function whenAt(root: unknown, [key, ...rest]: string[], map: (value: unk
         key === undefined ? map(value) : whenAt(isBag(value) ? value[key] : undefined, rest, map),
     );
 }
+
+export const NOT_KNOWN = Symbol("not known");
+
+/** The value itself, with no dependency or secrecy. It does not wait for one that a preview will never know. */
+export async function peek(input: unknown): Promise<unknown> {
+    let seen: unknown = NOT_KNOWN;
+    // Whether a result is secret is settled only once the callback has run, or has been passed over.
+    await pulumi.isSecret(
+        (pulumi.output(input as object) as pulumi.OutputInstance<unknown>).apply((value) => void (seen = value)),
+    );
+    return seen;
+}

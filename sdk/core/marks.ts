@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Marked } from "../../providers/core/placement";
 import type { Path } from "../../providers/util/differences";
 import { isBag, leavesIn } from "../../providers/util/values";
-import { isPending } from "./inputs";
+import { isPending, NOT_KNOWN, peek } from "./inputs";
 
 const sourcesOf = new WeakMap<object, unknown>();
 
@@ -24,11 +24,9 @@ function pendingIn(value: unknown, path: Path): { value: unknown; path: Path }[]
     return Object.entries(value).flatMap(([key, part]) => pendingIn(part, [...path, key]));
 }
 
-/** It carries no dependency, and does not wait for a value that a preview will never know. */
 async function textsOf(secret: pulumi.Output<unknown>): Promise<string[]> {
-    let texts: string[] = [];
-    await pulumi.isSecret(secret.apply((value) => void (texts = leavesIn(value).map(String))));
-    return texts;
+    const value = await peek(secret);
+    return value === NOT_KNOWN ? [] : leavesIn(value).map(String);
 }
 
 async function collect(root: unknown, base: Path, into: Marked, asTexts: boolean): Promise<void> {

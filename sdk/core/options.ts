@@ -7,6 +7,7 @@ import { messageOf } from "../../providers/util/errors";
 import { shapeOf } from "../../providers/util/schema";
 import { stableHex } from "../../providers/util/stable";
 import { parseDuration } from "../../providers/util/time";
+import { organization } from "./mocked";
 
 type Options = pulumi.CustomResourceOptions & Pick<pulumi.ComponentResourceOptions, "providers">;
 
@@ -45,8 +46,8 @@ export function timeoutsOf(
 
 /** A hash of the organization and the URN. Not an output, which would depend on the parent. */
 export function addressOf({ token }: Definition, name: string, { parent }: Options): string | Promise<string> {
-    const organization = pulumi.runtime.getOrganization();
-    const hash = (urn: string) => stableHex(`${organization}\n${urn}`);
+    const owner = organization();
+    const hash = (urn: string) => stableHex(`${owner}\n${urn}`);
     const type = pulumiType(token);
     // `createUrn` takes as long as all the rest of a constructor.
     if (!parent) return hash(`urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::${type}::${name}`);

@@ -10,6 +10,7 @@ import { censusWith, declare, type Declared } from "./declared";
 import { dependantsOf, needsOf } from "./graph";
 import { mapAt, whenAt, whenResolved } from "./inputs";
 import { markedIn } from "./marks";
+import { fillOutputs, isUnderOthersMocks } from "./mocked";
 import { addressOf, looksAhead, refuseUnworkable, timeoutsOf } from "./options";
 import { connectionOf, withNameDependencies, withReferences } from "./references";
 
@@ -97,9 +98,13 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
             deleteBeforeReplace: opts.deleteBeforeReplace ?? (isExclusive(definition, given) || undefined),
         });
 
-        keepKnownInPreview(this, definition, opts.id === undefined ? given : {});
+        const mockedId = isUnderOthersMocks() ? fillOutputs(this, definition, properties, opts.id) : undefined;
+        if (!mockedId) keepKnownInPreview(this, definition, opts.id === undefined ? given : {});
+        // A class that reads its reference out of the id cannot do so with whatever id the mocks gave.
+        const readsId = mockedId && this.reference !== ConfirmedResource.prototype.reference;
+        const source = readsId ? (Object.create(this, { id: { value: mockedId } }) as this) : this;
         const physicalName = knownAs ? knownAs(given) : plainName(definition, name, given);
-        const reference = () => this.reference();
+        const reference = () => source.reference();
         const declared: Declared = {
             resource: this,
             definition,

@@ -5,7 +5,7 @@ import { convertBundle } from "../../providers/juju/inventory/bundle";
 import { convertTalconfig } from "../../providers/talos/inventory/talconfig";
 import { ConfirmedError } from "../../providers/util/errors";
 import { GO_YAML } from "../../providers/util/kubernetes-yaml";
-import { readSpots } from "../../providers/util/spots";
+import { readSpots, Skipped } from "../../providers/util/spots";
 import { readTextFile } from "../../providers/util/text";
 import type { Listing } from "./listing";
 import { polish } from "./polish";
@@ -31,16 +31,16 @@ export async function importTerraform(file: string, config: StackConfig): Promis
 
 export async function convertFiles([file, ...overlays]: string[]): Promise<Listing> {
     if (file === undefined) throw new ConfirmedError("name the file to convert");
-    const notes: string[] = [];
+    const skipped = new Skipped();
     const read = (one: string, isJuju: boolean) =>
-        readSpots(readTextFile(one, "the file"), one, notes, isJuju ? GO_YAML : undefined);
+        readSpots(readTextFile(one, "the file"), one, skipped, isJuju ? GO_YAML : undefined);
     const inFolder = (name: string) =>
         path.isAbsolute(name) ? name : `./${path.join(path.dirname(path.relative(".", file)), name)}`;
     const [top, ...more] = read(file, false);
     if (top?.get("nodes").isGiven) {
         if (more.length + overlays.length > 0)
             throw new ConfirmedError("a talconfig.yaml is one document, and takes no overlay");
-        return listingOf(await polish({ resources: convertTalconfig(top, inFolder), notes }, false));
+        return listingOf(await polish({ resources: convertTalconfig(top, inFolder), notes: skipped.notes }, false));
     }
     if (!top?.get("applications").isGiven && !top?.get("services").isGiven)
         throw new ConfirmedError(
@@ -50,5 +50,5 @@ export async function convertFiles([file, ...overlays]: string[]): Promise<Listi
         [file, ...overlays].flatMap((one) => read(one, true)),
         inFolder,
     );
-    return listingOf(await polish({ resources, notes }, false));
+    return listingOf(await polish({ resources, notes: skipped.notes }, false));
 }

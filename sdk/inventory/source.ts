@@ -1,5 +1,5 @@
 /** Values as TypeScript. Users' text is quoted here and nowhere else. */
-import { Call } from "../../providers/core/inventory";
+import { Call, Listed } from "../../providers/core/inventory";
 import { isBag } from "../../providers/util/values";
 
 const WIDTH = 120;
@@ -49,7 +49,7 @@ export function sourceOf(
         if (items.length === 0) return open.trim() + close.trim();
         const parts = items.map(([lead, item]) => {
             const text = sourceOf(item, special, inner, inner.length + lead.length);
-            return lead === `${text}: ` ? text : lead + text;
+            return item instanceof Listed && lead === `${text}: ` ? text : lead + text;
         });
         const line = open + parts.join(", ") + close;
         if (used + line.length < WIDTH && !line.includes("\n")) return line;

@@ -6,6 +6,7 @@ import { parseArguments } from "../../providers/util/parse";
 import { UNKNOWN } from "../../providers/util/unknown";
 import { asJson, isBag, mapValues, type Bag } from "../../providers/util/values";
 import { catalogOf, definitionOf } from "../core/catalogs";
+import { GIVES_OUTPUTS } from "../core/mocked";
 import { rejectionsDuring, untilQuiet, type Activity } from "./settling";
 
 /** A resource that the program under test has declared. */
@@ -71,6 +72,7 @@ export async function setMocks(options: MockOptions = {}): Promise<Mocked> {
 }
 
 class Mocks implements pulumi.runtime.Mocks, Mocked {
+    readonly [GIVES_OUTPUTS] = true;
     private readonly declared: DeclaredResource[] = [];
     private readonly failures: Error[] = [];
     private readonly activity: Activity = { begun: 0, ended: 0, failed: false };

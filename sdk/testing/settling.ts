@@ -1,6 +1,7 @@
 /** Knowing when a mocked program is done. Pulumi has no public way, so this file alone reaches into its runtime. */
 import * as pulumi from "@pulumi/pulumi";
 import { setImmediate, setTimeout } from "node:timers/promises";
+import { runInThisContext } from "node:vm";
 
 export interface Activity {
     /** The calls that the mocks have begun, and have ended. */
@@ -35,14 +36,16 @@ export async function rejectionsDuring(work: () => unknown, activity: Activity):
         activity.failed = true;
         errors.push(error as Error);
     };
-    const listeners = process.listeners("unhandledRejection");
-    process.removeAllListeners("unhandledRejection").on("unhandledRejection", collect);
+    // Jest gives tests a copy of `process`, which hears of no rejection.
+    const real = runInThisContext("process") as NodeJS.Process;
+    const listeners = real.listeners("unhandledRejection");
+    real.removeAllListeners("unhandledRejection").on("unhandledRejection", collect);
     try {
         await Promise.resolve().then(work).catch(collect);
         await untilQuiet(activity);
     } finally {
-        process.off("unhandledRejection", collect);
-        listeners.forEach((listener) => process.on("unhandledRejection", listener));
+        real.off("unhandledRejection", collect);
+        listeners.forEach((listener) => real.on("unhandledRejection", listener));
         // Others it leaves pending, and would fail the process for them at its exit.
         if (!process.listeners("exit").includes(pulumi.runtime.terminateRpcs))
             process.prependListener("exit", pulumi.runtime.terminateRpcs);

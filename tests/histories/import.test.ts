@@ -12,7 +12,7 @@ import { jujuWorld } from "../support/histories/worlds/juju";
 import { kubevirtWorld } from "../support/histories/worlds/kubevirt";
 import { libvirtWorld } from "../support/histories/worlds/libvirt";
 import { adoptAll } from "../support/imported";
-import { seed, SEED } from "../support/seed";
+import { SEED } from "../support/seed";
 import { bundle } from "../support/talos/fixtures";
 
 const COUNT = Number(process.env.IMPORTS ?? 2);
@@ -81,6 +81,6 @@ describe("import of generated programs", function () {
             });
             assert.deepEqual(listCluster(found).notes, []);
         });
-        fc.assert(property, { seed, numRuns: 5 * COUNT });
+        fc.assert(property, { numRuns: 5 * COUNT });
     });
 });

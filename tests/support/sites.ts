@@ -47,7 +47,7 @@ export async function libvirtSite() {
     await guest(
         "web",
         `<disk type="file"><driver type="qcow2"/><source file="${directory}/web.qcow2"/><target dev="vda" bus="virtio"/></disk>
-        <disk type="volume"><source pool="images" volume="data"/><target dev="sda" bus="sata"/></disk>
+        <disk type="volume"><driver type="raw"/><source pool="images" volume="data"/><target dev="sda" bus="sata"/></disk>
         <disk type="file" device="cdrom"><target dev="hdc" bus="ide"/></disk>
         <interface type="${isRoot ? "network" : "user"}"><source network="lab"/><mac address="52:54:00:00:00:07"/></interface>
         <graphics type="vnc" passwd="${CANARY.slice(0, 8)}"><listen type="none"/></graphics>`,

@@ -92,7 +92,7 @@ function applicationArgs(
 function charmIn(spot: Spot | undefined): string | undefined {
     const text = spot?.text();
     const [, name] = /^cs:(?:.*\/)?(.+?)(?:-\d+)?$/.exec(text ?? "") ?? [];
-    if (name) spot?.skip(`the charm store is closed, so Charmhub's "${name}" stands in its place`);
+    if (name) spot?.skip("the charm store is closed, so Charmhub's charm of that name stands in its place");
     return name ?? text?.replace(/^ch:/, "");
 }
 

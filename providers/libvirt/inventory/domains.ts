@@ -45,7 +45,8 @@ function diskInput(disk: Xml, { volumes }: Storage): Bag | undefined {
     const [source, type, device] = [sourceOf(disk), disk.text("@type"), disk.text("@device")];
     const volume = volumes.get(source);
     const place = volume ? { volume } : type === "file" || type === "block" ? { [type]: source } : undefined;
-    if (!place || (device !== "disk" && device !== "cdrom")) return undefined;
+    // Declaring a disk also fixes its format, which is a change where none is stated.
+    if (!place || !disk.text("driver/@type") || (device !== "disk" && device !== "cdrom")) return undefined;
     const bus = disk.text("target/@bus");
     return { ...place, device: isCdrom(disk) ? "cdrom" : undefined, bus: bus === "virtio" ? undefined : bus };
 }

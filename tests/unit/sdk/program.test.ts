@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { Listed, Withheld } from "../../../providers/core/inventory";
 import { listingOf } from "../../../sdk/inventory/program";
 import { asScript } from "../../support/imported";
-import { seed } from "../../support/seed";
 
 const text = fc.oneof(
     fc.string({ unit: "binary", maxLength: 8 }),
@@ -40,6 +39,6 @@ describe("a printed program", () => {
                 assert.deepEqual([made[at].args.secret, made[at].args.earlier === made[at - 1]], [note, true]);
             });
         });
-        fc.assert(property, { seed });
+        fc.assert(property);
     });
 });
