@@ -34,7 +34,8 @@ export function previewCreate(job: Job): Promise<void> {
     job.want = guarded(job.want);
     return preview(job, async () => {
         const lookFor = async () => {
-            if (isNewName || (isReplacement && job.key === (replaced.get(address) ?? job.key))) return undefined;
+            const { key } = job;
+            if (isNewName || (isReplacement && key === (replaced.get(address) ?? key))) return undefined;
             await observe(job);
             if (job.seen === undefined && job.want.adopt === true) job.announcer.say("there is nothing to adopt");
             return assess(job);

@@ -41,6 +41,26 @@ describe("the Automation API", function () {
         assert.equal(code, 0, output);
     }
 
+    it("gets a preview's lines as events, without a marked secret, unless they are turned off", async () => {
+        const host = await daemon();
+        await host.addPool("taken");
+        const { code, stdout, output } = await tool(
+            `const { secret } = require("@pulumi/pulumi");
+            const adopting = async () => void new libvirt.Pool("lab", { name: "taken", path: secret("/hush/hush"), adopt: true });
+            const stack = await LocalWorkspace.createStack({ projectName: "tool", stackName: "s", program: adopting });
+            await stack.setConfig("libvirt:uri", { value: "${host.uri}" });
+            const onEvent = ({ diagnosticEvent: said }) => said && said.severity !== "debug" && console.log(said.message);
+            await stack.preview({ onEvent, diff: true, onOutput: (text) => /hush/.test(text) && console.log(text) });
+            console.log("off");
+            await stack.setConfig("pulumi-confirmed:preview", { value: "false" });
+            await stack.preview({ onEvent });`,
+        );
+        const [on, off] = stdout.split(/^off$/m);
+        assert.equal(code, 0, output);
+        assert.match(on, /pool "lab": will adopt "taken", and change it[^]*pool "lab": path: changed/);
+        assert.doesNotMatch(`${off} ${stdout.match(/hush/)}`, /adopt|hush/);
+    });
+
     it("runs two inline stacks at once on two hosts, and destroys them from a process without the program", async () => {
         const hosts = [await daemon(), await otherDaemon()];
         const sites = hosts.map((host, at) => ({

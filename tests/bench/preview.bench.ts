@@ -1,0 +1,60 @@
+/** A preview of 100 resources that reads the server for each, beside one that does not. */
+import { cleanUp } from "../support/cleanup";
+import { Stack, type StackOptions } from "../support/engine";
+import { scaleProgram as jujuScale } from "../support/juju/scale";
+import { scaleProgram as kubevirtScale } from "../support/kubevirt/scale";
+import { scaleProgram as libvirtScale } from "../support/libvirt/scale";
+import { bundle, configFor, configureByHand, label, startSite } from "../support/talos/fixtures";
+import { median, reportRatio, seconds } from "./measure";
+
+const COUNT = 100;
+const ROUNDS = 3;
+
+async function talosNodes(): Promise<StackOptions> {
+    const site = await startSite(COUNT, { delay: 0, bootsFrom: "disk" });
+    await Promise.all(site.nodes.map((node) => configureByHand(node)));
+    const program = `const secrets = ${JSON.stringify(bundle)}, config = ${JSON.stringify(configFor(site, label("first")))};
+        ${JSON.stringify(site.nodes.map(({ address }) => address))}.forEach((node, at) => new talos.MachineConfig("n" + at, { node, secrets, config }));`;
+    return { program };
+}
+
+/** Each has fixed names, since a random one is not looked for. Then the edit that changes every resource. */
+const CASES: Record<string, [() => Promise<StackOptions>, string, string]> = {
+    "libvirt volumes": [
+        () =>
+            libvirtScale(COUNT).then((one) => ({
+                ...one,
+                program: one.program.replace("size:", 'name: "v" + at, size:'),
+            })),
+        "1GiB",
+        "2GiB",
+    ],
+    "Talos nodes": [talosNodes, "changed: first", "changed: second"],
+    "Juju secrets": [() => jujuScale(COUNT), '"value"', '"other"'],
+    ConfigMaps: [() => kubevirtScale(COUNT), "String(at)", "String(-at - 1)"],
+};
+
+async function compare(what: string, stack: Stack): Promise<void> {
+    const times = { true: [], false: [] };
+    for (let round = 0; round < ROUNDS; round++) {
+        for (const setting of ["true", "false"]) {
+            stack.config["pulumi-confirmed:preview"] = setting;
+            times[setting].push(await seconds(() => stack.preview()));
+        }
+    }
+    reportRatio(`preview of ${COUNT} ${what}, to one that does not look`, median(times.true), median(times.false), {
+        atMost: 1.25,
+    });
+}
+
+export async function bench(): Promise<void> {
+    for (const [what, [optionsOf, from, to]] of Object.entries(CASES)) {
+        const options = await optionsOf();
+        const stack = await Stack.create({ config: {}, ...options });
+        await compare(`new ${what}`, stack);
+        await stack.up();
+        stack.setProgram(options.program.replace(from, to));
+        await compare(`changed ${what}`, stack);
+        await cleanUp();
+    }
+}
