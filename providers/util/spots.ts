@@ -66,6 +66,17 @@ export class Spot {
         return (this.origin.document.getIn(this.path, true) as YAML.Scalar | undefined)?.source ?? String(value);
     }
 
+    flag(): boolean | undefined {
+        if (this.isGiven && typeof this.value !== "boolean") throw this.refusal("must be true or false");
+        return (this.value ?? undefined) as boolean | undefined;
+    }
+
+    count(): number | undefined {
+        const text = this.text();
+        if (text !== undefined && !/^\d{1,5}$/.test(text)) throw this.refusal("must be a whole number under 100,000");
+        return text === undefined ? undefined : Number(text);
+    }
+
     /** Notes that it is not carried over. */
     skip(reason: string): undefined {
         this.origin.skipped.add(this, reason);

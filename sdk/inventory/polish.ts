@@ -5,6 +5,7 @@ import { secretFields } from "../../providers/core/fields";
 import { problemsOf } from "../../providers/core/inputs";
 import { Call, Listed, mapParts, OutputOf, Withheld, type Inventory } from "../../providers/core/inventory";
 import { pathsOverlap } from "../../providers/util/differences";
+import { ConfirmedError } from "../../providers/util/errors";
 import { inWords } from "../../providers/util/parse";
 import { shapeOf } from "../../providers/util/schema";
 import { UNKNOWN } from "../../providers/util/unknown";
@@ -12,7 +13,7 @@ import { asJson, isBag, mapValues, valuesAt, type Bag } from "../../providers/ut
 import * as z from "../../providers/util/zod";
 import { definitionOf } from "../core/catalogs";
 
-/** Changes the resources. One that no inputs can describe is left out, and others then name it in plain text. */
+/** Changes the resources. An object that no inputs can describe is left out, and others name it in plain text. */
 export async function polish({ resources, notes }: Inventory, isAdoption: boolean): Promise<Inventory> {
     const kept = new Set<Listed>();
     const leftOut: string[] = [];
@@ -20,6 +21,7 @@ export async function polish({ resources, notes }: Inventory, isAdoption: boolea
         const definition = definitionOf(resource.token);
         if (definition && isAdoption) adoptExactly(resource, definition);
         const problem = definition && (await firstProblem(resource, definition));
+        if (problem && !isAdoption) throw new ConfirmedError(`${definition.noun} "${resource.label}": ${problem}`);
         if (problem) leftOut.push(`The ${definition.noun} "${resource.label}" is left out: ${problem}`);
         else kept.add(resource);
         if (definition && !problem) resource.args = withSecrets(resource, definition);

@@ -66,7 +66,7 @@ function applicationArgs(
                 spot.isGiven ? map(spot, inner) : undefined,
             ]),
         );
-    const units = (fields.get("num_units") ?? fields.get("scale"))?.value as number | undefined;
+    const units = (fields.get("num_units") ?? fields.get("scale"))?.count();
     const rules = each("exposed-endpoints", (rule) => {
         rule.skipAllBut("expose-to-cidrs", "expose-to-spaces");
         return { cidrs: rule.get("expose-to-cidrs").value, spaces: rule.get("expose-to-spaces").value };
@@ -75,14 +75,14 @@ function applicationArgs(
     return {
         charm: file(charmIn(fields.get("charm"))) ?? name,
         channel: fields.get("channel")?.text() ?? (fields.has("revision") ? "stable" : undefined),
-        revision: fields.get("revision")?.value,
+        revision: fields.get("revision")?.count(),
         // As in Juju, no count means no units.
         units: units ?? 0,
         placement: placementOf(fields.get("to"), units ?? 0, machines),
         config: each("options", (spot, key) => optionOf(spot, name, key, inFolder)),
         constraints: fields.get("constraints")?.text(),
-        trust: fields.get("trust")?.value,
-        expose: Object.keys(rules).length > 0 ? rules : fields.get("expose")?.value,
+        trust: fields.get("trust")?.flag(),
+        expose: Object.keys(rules).length > 0 ? rules : fields.get("expose")?.flag(),
         storage: each("storage", (spot) => spot.text()),
         bindings: each("bindings", (spot) => spot.text()),
         resources: each("resources", (spot) => (typeof spot.value === "number" ? spot.value : file(spot.text()))),

@@ -78,7 +78,7 @@ export function convertTalconfig(top: Spot, inFolder: InFolder): Listed[] {
     for (const role of Object.values(roles)) role.skipAllBut(...ROLE_KEYS);
     const nodes = top.get("nodes").items();
     const inRole = (isControlPlane: boolean, role: Spot) => {
-        const members = nodes.filter((node) => (node.get("controlPlane").value === true) === isControlPlane);
+        const members = nodes.filter((node) => !!node.get("controlPlane").flag() === isControlPlane);
         const entries = members.flatMap((node) => entriesOf(node, role, talosVersion, inFolder));
         return entries.length > 0 ? Object.fromEntries(entries) : undefined;
     };
@@ -171,7 +171,7 @@ function entriesOf(node: Spot, role: Spot, talosVersion: string, inFolder: InFol
     node.skipAllBut(...ROLE_KEYS, ...NODE_KEYS);
     const at = (key: string) => (node.get(key).isGiven ? node.get(key) : role.get(key));
     const lists = (key: string, override: string) =>
-        (node.get(override).value === true ? [node] : [role, node]).map((one) => one.get(key));
+        (node.get(override).flag() ? [node] : [role, node]).map((one) => one.get(key));
     const spec = at("machineSpec");
     spec.skipAllBut("mode", "secureboot");
     const installer = at("talosImageURL").text();
@@ -180,7 +180,7 @@ function entriesOf(node: Spot, role: Spot, talosVersion: string, inFolder: InFol
         installDisk: node.get("installDiskSelector").value ?? node.get("installDisk").text(),
         schematic: installer ? undefined : asJson(at("schematic").value),
         platform: spec.get("mode").text(),
-        secureBoot: spec.get("secureboot").value,
+        secureBoot: spec.get("secureboot").flag(),
         patches: some([
             ...(installer ? [{ machine: { install: { image: `${installer}:${talosVersion}` } } }] : []),
             ...(roleNames?.isGiven ? [{ machine: { certSANs: roleNames.value } }] : []),
@@ -196,7 +196,7 @@ function entriesOf(node: Spot, role: Spot, talosVersion: string, inFolder: InFol
             .get("ipAddress")
             .text()
             ?.split(/\s*,\s*/) ?? raise(node.get("ipAddress").refusal("is required"));
-    const isNamed = addresses.length === 1 && node.get("ignoreHostname").value !== true;
+    const isNamed = addresses.length === 1 && !node.get("ignoreHostname").flag();
     return addresses.map((address, index) => [
         addresses.length > 1 ? `${hostname}-${index + 1}` : hostname,
         { node: address, hostname: isNamed ? hostname : undefined, ...args },

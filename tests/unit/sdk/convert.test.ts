@@ -77,6 +77,8 @@ describe("convert", () => {
             "": /is neither a Juju bundle/,
             "applications: [a]": /line 1: applications must be a mapping/,
             "applications: { a: {} }\nrelations:\n  - [a]": /line 3: relations.0 must have two endpoints/,
+            "applications: { a: { expose: Yes. } }": /line 1: applications.a.expose must be true or false/,
+            "applications: { a: { constraints: mem=lots } }": /application "a": constraints/,
             "applications: {\n": /line 2/,
             "nodes: []\nclusterName: a": /talosVersion is required/,
         };
