@@ -38,14 +38,27 @@ export function fillOutputs(
     const sampled = pulumi
         .all([pulumi.output(inputs), id])
         .apply(([known, knownId]) => uncheckedSampleOf(definition, known, knownId).catch(() => undefined));
+    const found = pulumi.all([pulumi.unsecret(sampled), resource.id]).apply(([made, given]) => {
+        const located = partsOf(definition, given);
+        return { id: located ? given : (made?.id ?? given), outputs: { ...made?.outputs, ...located } };
+    });
     const outputs = resource as unknown as Record<string, pulumi.Output<unknown>>;
     for (const [key, kind] of Object.entries(definition.sdk.outputs)) {
-        const sample = pulumi.unsecret(sampled).apply((made) => made?.outputs[key]);
+        const sample = found.apply((one) => one.outputs[key]);
         const isUnknown = kind === "in id" && pulumi.runtime.isDryRun();
         const filled = isUnknown
             ? sample
             : pulumi.all([outputs[key], sample]).apply(([given, other]) => given ?? other);
         outputs[key] = kind === "secret" ? pulumi.secret(filled) : filled;
     }
-    return pulumi.all([pulumi.unsecret(sampled), resource.id]).apply(([made, given]) => made?.id ?? given);
+    return found.id;
+}
+
+/** What an id holds, if the mocks gave one of the real form, such as `pool/name`. */
+function partsOf({ identity }: Definition, id: string): Bag | undefined {
+    try {
+        return /[:/]/.test(id) ? identity.locate(id) : undefined;
+    } catch {
+        return undefined;
+    }
 }

@@ -4,6 +4,7 @@ import { Struct } from "google-protobuf/google/protobuf/struct_pb";
 import { setImmediate } from "node:timers/promises";
 import type { Bag } from "../../../providers/util/values";
 import * as systems from "../../../sdk";
+import { GIVES_OUTPUTS } from "../../../sdk/core/mocked";
 
 export interface Goal {
     name: string;
@@ -69,13 +70,8 @@ export async function runProgram(
     register: (goal: Goal) => Promise<Answer>,
 ): Promise<void> {
     const { organization, isPreview } = setting;
-    await pulumi.runtime.setMocks(
-        { newResource: () => ({ id: "", state: {} }), call: () => ({}) },
-        "test",
-        "test",
-        isPreview,
-        organization,
-    );
+    const mocks = { newResource: () => ({ id: "", state: {} }), call: () => ({}), [GIVES_OUTPUTS]: true };
+    await pulumi.runtime.setMocks(mocks, "test", "test", isPreview, organization);
     const monitor = pulumi.runtime.getMonitor();
     const mocked = monitor.registerResource.bind(monitor);
     const queue = [];
