@@ -57,7 +57,7 @@ export function fillOutputs(
 /** What an id holds, if the mocks gave one of the real form, such as `pool/name`. */
 function partsOf({ identity }: Definition, id: string): Bag | undefined {
     try {
-        return /[:/]/.test(id) ? identity.locate(id) : undefined;
+        return /[:/]/.test(id) ? (identity.locate(id) as Bag) : undefined;
     } catch {
         return undefined;
     }
