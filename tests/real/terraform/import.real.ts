@@ -112,7 +112,8 @@ describe("import terraform", function () {
                 data = { password = "hunter22" }
             }`,
         );
-        await terraform.apply();
+        // It makes the VM, and then fails over what the webhook filled in.
+        await assert.rejects(terraform.apply(), /inconsistent result/);
         await until("the guest to run", async () => (await cluster.get("vm", "web")).status?.ready);
         async function dump() {
             const objects = await Promise.all((["dv", "vm", "vmi"] as const).map((kind) => cluster.list(kind)));
