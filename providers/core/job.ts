@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { ConfirmedError, messageOf } from "../util/errors";
 import { SECOND } from "../util/time";
+import { containsUnknown } from "../util/unknown";
 import { lazy, type Bag } from "../util/values";
 import { Announcer } from "./announcer";
 import type { Attempt, Operation, Shape, View } from "./attempt";
@@ -83,7 +84,9 @@ export class Job implements Attempt<Shape> {
             : [ALL_INPUTS];
         this.startedAt = deployment.clock.now();
         this.locks = new HeldLocks(deployment.locks);
-        this.reporter = new Reporter(deployment, () => `${definition.noun} "${this.key}"`);
+        // In the preview of a create, the key may rest on a value that is not known yet.
+        const subject = () => `${definition.noun} "${containsUnknown(this.declared) ? this.logicalName : this.key}"`;
+        this.reporter = new Reporter(deployment, subject);
         [want, state?.declared].flatMap((inputs) => secretsIn(definition.inputs, inputs)).forEach(this.conceal);
         this.announcer = new Announcer(deployment, definition.noun, this.logicalName, () => this.reporter.secrets);
         const { marked = NOTHING_MARKED, imports } = deployment.roster.occasions.get(this.address) ?? {};

@@ -1,14 +1,16 @@
 /** Installs the package as a user would, which takes the npm registry, and runs the README's program on it. */
 import assert from "node:assert/strict";
-import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "../cleanup";
 import { Stack } from "../engine";
 import { Daemon } from "../libvirt/daemon";
+import { equippedGuest } from "../libvirt/equipped-guest";
 import { installDaemon } from "../libvirt/lab";
 import { devTool, manifest, pack, snippetsOf } from "../package";
 import { ROOT } from "../paths";
 import { run } from "../processes";
+import { isRoot } from "../tools/packages";
 
 export async function main(): Promise<number> {
     await installDaemon();
@@ -33,9 +35,15 @@ export async function main(): Promise<number> {
             const readme = snippetsOf("README.md", "ts")[0];
             writeFileSync(
                 path.join(folder, "index.ts"),
-                readme.replace(/path: ".*?"/, `path: "${directory}"`).replace(/"https:.*?"/, '"disk.xz"'),
+                // The tiny guest stands in for Debian. It runs a script, and has no cloud-init.
+                readme
+                    .replace(/path: ".*?"/, `path: "${directory}"`)
+                    .replace(/"https:.*?"/, JSON.stringify(await equippedGuest()))
+                    .replace(/userData = .*/, 'userData = "#!/bin/sh\\nrun-agent";')
+                    .replace(/memory: ".*?"/, 'memory: "256MiB", type: "qemu", guestAgent: true')
+                    .replace(/network: new .*\)/, (network) => (isRoot ? network : "user: true"))
+                    .replace("cloudInit: true", 'command: "true"'),
             );
-            copyFileSync(path.join(ROOT, "examples/quick-start/disk.qcow2.xz"), path.join(folder, "disk.xz"));
             const env = { PULUMI_NODEJS_TRANSPILE_ONLY: "false" };
             const stack = await Stack.create({ folder, config: { "libvirt:uri": host.uri }, env });
             await run("npx", ["--no", "pulumi-confirmed", "doctor", "libvirt", "-c", `libvirt:uri=${host.uri}`], {
@@ -43,7 +51,7 @@ export async function main(): Promise<number> {
                 env: stack.env,
             });
             await stack.up();
-            assert.equal(readdirSync(directory).length, 2);
+            assert.equal(readdirSync(directory).length, 3);
             await stack.destroy();
             assert.deepEqual(await host.list("pool-list", "--all"), []);
             console.log(`${installer}, from the ${kind}: doctor, up and destroy work`);
