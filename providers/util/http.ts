@@ -2,6 +2,7 @@
 import http from "node:http";
 import type * as HttpProxy from "http-proxy-agent";
 import https from "node:https";
+import { BlockList, isIP, isIPv6 } from "node:net";
 import type * as HttpsProxy from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
 import type * as SocksProxy from "socks-proxy-agent";
@@ -31,11 +32,26 @@ const MISCONFIGURED = /^(ERR_SSL|ERR_OSSL|ERR_INVALID|EPROTO$)/;
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
+/** Whether the host is an address within a range that `NO_PROXY` lists. As in Go's tools, no name is resolved. */
+function isInExemptRange(host: string): boolean {
+    const familyOf = (address: string) => (isIPv6(address) ? "ipv6" : "ipv4");
+    const ranges = new BlockList();
+    for (const entry of (process.env.no_proxy || process.env.NO_PROXY || "").split(/[,\s]+/)) {
+        const [, network = "", bits] = /^(.+)\/(\d+)$/.exec(entry) ?? [];
+        if (isIP(network) && Number(bits) <= (isIPv6(network) ? 128 : 32))
+            ranges.addSubnet(network, Number(bits), familyOf(network));
+    }
+    const address = host.replace(/^\[|\]$/g, "");
+    return isIP(address) !== 0 && ranges.check(address, familyOf(address));
+}
+
 /** Idle connections are kept, and do not keep Node alive. As in Go's tools, `HTTPS_PROXY` is not for loopback. */
 export function agentFor(server: URL, proxyUrl?: string): http.Agent {
     const options = { keepAlive: true };
     const secure = server.protocol === "https:";
-    const proxy = proxyUrl || (LOOPBACK.test(server.hostname) ? "" : getProxyForUrl(server.href));
+    const proxy =
+        proxyUrl ||
+        (LOOPBACK.test(server.hostname) || isInExemptRange(server.hostname) ? "" : getProxyForUrl(server.href));
     if (!proxy) return secure ? new https.Agent(options) : new http.Agent(options);
     if (!URL.canParse(proxy))
         throw new ConfirmedError("the proxy (HTTPS_PROXY, HTTP_PROXY or a kubeconfig's proxy-url) is not a URL");
