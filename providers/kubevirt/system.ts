@@ -3,7 +3,7 @@ import type { System } from "../core/system";
 import { ConfirmedError } from "../util/errors";
 import { expandHome } from "../util/text";
 import type * as ClientModule from "./client/client";
-import type { Client } from "./client/client";
+import type { Acquaintance, Client } from "./client/client";
 import { settings, type Settings } from "./connection";
 import { DATA_VOLUME, VIRTUAL_MACHINE } from "./objects/object";
 
@@ -17,6 +17,8 @@ export const system: System<Client, Settings> = {
     connect: (settings) => new (require("./client/client") as typeof ClientModule).Client(settings),
     close: (client) => client.session.close(),
     identify: (client) => client.identify(),
+    recognises: async (client, _want, memo: { cluster?: Acquaintance }) =>
+        (await client.isKnownAs(memo.cluster)) || undefined,
     secrets: ({ text = "" }) => [text, ...[...text.matchAll(CREDENTIAL)].map(([, value]) => value)],
     checkup: {
         isConfigured(config) {

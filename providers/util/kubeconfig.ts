@@ -37,7 +37,9 @@ const user = z.object({
     username: text,
     password: text,
     as: text,
+    "as-uid": text,
     "as-groups": z.array(z.string()).optional(),
+    "as-user-extra": z.record(z.string(), z.array(z.string())).optional(),
     "auth-provider": z.object({ name: text, config: z.object({ "id-token": text }).optional() }).optional(),
     exec: exec.optional(),
 });

@@ -30,6 +30,8 @@ export interface ObjectMeta {
     finalizers?: Input<Input<string>[] | undefined>;
     /** Objects with which this one is deleted. Changed in place. */
     ownerReferences?: Input<Input<OwnerReference>[] | undefined>;
+    /** Ignored. YAML that was exported from a cluster has it. */
+    creationTimestamp?: Input<string | null | undefined>;
 }
 
 /** An object that owns another. */

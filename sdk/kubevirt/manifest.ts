@@ -38,8 +38,11 @@ export interface Expectations {
 export interface ManifestArgs extends ObjectArgs {
     /** One object, or its YAML. A Secret's `data` and `stringData` are kept secret. */
     manifest: Input<KubernetesObject | string>;
-    /** Wait until all of these are true. Default: until the object is stored, or a CRD is established. */
-    waitFor?: Input<Expectations>;
+    /**
+     * Wait until all of these are true, or with `"ready"` until a workload, Job, DataSource, snapshot, restore or clone
+     * is ready or has failed. Default: until the object is stored, or a CRD is established.
+     */
+    waitFor?: Input<Expectations | "ready">;
     /** Fail as soon as any of these is true. The object stays in state. Default: none. */
     failOn?: Input<Expectations>;
 }

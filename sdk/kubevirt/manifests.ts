@@ -1,22 +1,30 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Input, Output } from "@pulumi/pulumi";
 import { readObjects } from "../../providers/kubevirt/objects/documents";
+import { knowsReadinessOf } from "../../providers/kubevirt/resources/manifest/readiness";
 import { ConfirmedError } from "../../providers/util/errors";
 import { readTextFile } from "../../providers/util/text";
 import { valuesAt, type Bag } from "../../providers/util/values";
 import { call } from "../core/functions";
 import { isPending } from "../core/inputs";
 import type { ObjectArgs } from "./common";
+import { filesAt } from "./files";
 import { Manifest, type Expectations, type KubernetesObject } from "./manifest";
 
 /** The arguments of {@link Manifests}. Those that {@link Manifest} also takes go to every object. */
 export interface ManifestsArgs extends ObjectArgs {
     /** YAML with any number of documents. While it is unknown, a preview cannot show the objects. */
     yaml?: Input<string>;
-    /** Paths of YAML or JSON files to read as well. */
+    /**
+     * YAML or JSON files to read as well: paths, globs such as `app/*.yaml`, or folders. A folder gives its `.yaml`,
+     * `.yml` and `.json` files, but not its subfolders.
+     */
     files?: Input<Input<string>[]>;
-    /** What to wait for, by `Kind` or by `Kind/name`, which wins. Default: as in {@link Manifest}. */
-    waitFor?: Record<string, Input<Expectations>>;
+    /**
+     * What to wait for, by `Kind` or by `Kind/name`, which wins. `"ready"` alone is for all objects whose kind
+     * {@link Manifest} knows the readiness of. Default: as in {@link Manifest}.
+     */
+    waitFor?: Record<string, Input<Expectations | "ready">> | "ready";
     /** What to fail on, keyed as `waitFor` is. Default: nothing. */
     failOn?: Record<string, Input<Expectations>>;
 }
@@ -45,7 +53,10 @@ export class Manifests extends pulumi.ComponentResource {
         const declareAll = (text: string | undefined, paths: string[], isSecret: boolean) => {
             const entries = call(() => {
                 const found = collect(`kubevirt:Manifests "${name}"`, text, paths);
-                refuseUnmatched(`kubevirt:Manifests "${name}"`, found, { ...waitFor, ...failOn });
+                refuseUnmatched(`kubevirt:Manifests "${name}"`, found, {
+                    ...(waitFor !== "ready" && waitFor),
+                    ...failOn,
+                });
                 return found;
             });
             const declared = entries.map((entry) => {
@@ -53,10 +64,14 @@ export class Manifests extends pulumi.ComponentResource {
                 const aliases = otherKeysOf(entry, entries, usualNamespace(args)).map((other) => ({
                     name: `${name}/${other}`,
                 }));
-                const pick = (all: Record<string, Input<Expectations>>) =>
-                    selectors.map((one) => all[one]).find(Boolean);
+                const pick = <Value>(all: Record<string, Value>) => selectors.map((one) => all[one]).find(Boolean);
                 const manifest = (isSecret ? pulumi.secret(object) : object) as KubernetesObject;
-                const childArgs = { ...shared, manifest, waitFor: pick(waitFor), failOn: pick(failOn) };
+                const childArgs = {
+                    ...shared,
+                    manifest,
+                    waitFor: waitFor === "ready" ? readyIfKnown(object) : pick(waitFor),
+                    failOn: pick(failOn),
+                };
                 return [
                     key,
                     new Manifest(`${name}/${key}`, childArgs, {
@@ -87,28 +102,39 @@ interface Entry {
     object: Bag;
 }
 
-function collect(subject: string, text: string | undefined, paths: string[]): Entry[] {
-    if (text === undefined && paths.length === 0) throw new ConfirmedError(`${subject}: give yaml or files`);
-    const readFile = (path: string) => {
-        const found = readObjects(readTextFile(path, "the manifest file"), `${subject}: ${path}`);
-        // Taken at its word, a file that a failed export has emptied would delete all that it held.
-        if (found.length === 0) throw new ConfirmedError(`${subject}: ${path} holds no object. Take it out of files`);
-        return found;
-    };
-    const objects = [...readObjects(text ?? "", `${subject}: yaml`), ...paths.flatMap(readFile)];
-    const keys = new Set<string>();
-    return objects.map((object, index) => {
-        const [kind, name] = ["kind", "metadata.name"].map((path) => {
-            const [value] = valuesAt(object, path);
-            if (typeof value === "string" && value) return value;
-            throw new ConfirmedError(`${subject}: object ${index + 1} needs ${path}, as text`);
-        }) as [string, string];
-        const place = [...valuesAt(object, "metadata.namespace"), name].filter(Boolean).join("/");
-        const key = `${kind}/${place}`;
-        if (keys.has(key)) throw new ConfirmedError(`${subject}: ${key} comes twice`);
-        keys.add(key);
-        return { key, selectors: [`${kind}/${name}`, kind], object };
+function collect(subject: string, text: string | undefined, patterns: string[]): Entry[] {
+    if (text === undefined && patterns.length === 0) throw new ConfirmedError(`${subject}: give yaml or files`);
+    const paths = filesAt(patterns, subject);
+    const sources = [["yaml", text ?? ""], ...paths.map((path) => [path, readTextFile(path, "the manifest file")])];
+    const origins = new Map<string, string>();
+    return (sources as [string, string][]).flatMap(([origin, source], at) => {
+        const objects = readObjects(source, `${subject}: ${origin}`);
+        // A file that a failed command has emptied would delete all that it held.
+        if (at > 0 && objects.length === 0)
+            throw new ConfirmedError(`${subject}: ${origin} holds no object. Take it out of files`);
+        return objects.map((object, index) => {
+            const entry = entryOf(object, `${subject}: ${origin}: object ${index + 1}`);
+            const first = origins.get(entry.key);
+            const where = first === origin ? origin : `${first} and in ${origin}`;
+            if (first !== undefined) throw new ConfirmedError(`${subject}: ${entry.key} comes twice, in ${where}`);
+            origins.set(entry.key, origin);
+            return entry;
+        });
     });
+}
+
+function entryOf(object: Bag, subject: string): Entry {
+    const [kind, name] = ["kind", "metadata.name"].map((path) => {
+        const [value] = valuesAt(object, path);
+        if (typeof value === "string" && value) return value;
+        throw new ConfirmedError(`${subject} needs ${path}, as text`);
+    }) as [string, string];
+    const place = [...valuesAt(object, "metadata.namespace"), name].filter(Boolean).join("/");
+    return { key: `${kind}/${place}`, selectors: [`${kind}/${name}`, kind], object };
+}
+
+function readyIfKnown({ apiVersion, kind }: Bag): "ready" | undefined {
+    return knowsReadinessOf({ apiVersion: String(apiVersion), kind: String(kind) }) ? "ready" : undefined;
 }
 
 function usualNamespace({ connection }: ManifestsArgs): string {

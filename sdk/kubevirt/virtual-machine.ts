@@ -8,19 +8,29 @@ import type { VirtualMachineSpec } from "./spec/virtual-machine";
 export interface VirtualMachineArgs extends ObjectArgs {
     /** Its name, namespace, labels and annotations. Recreating a VM that has its own volumes needs `allowDataLoss`. */
     metadata?: Input<ObjectMeta>;
-    /** The machine. It is changed in place, except for edits to an entry of `dataVolumeTemplates`. */
+    /** The machine. It is changed in place, except for edits other than growth to an entry of `dataVolumeTemplates`. */
     spec: Input<VirtualMachineSpec>;
     /**
      * While the guest runs, wait for a usable address on its first interface, or on the one named. Default false.
      * Changing it writes nothing.
      */
     waitForAddress?: Input<boolean | string>;
+    /** While the guest runs, wait until its guest agent has connected. Default false. Changing it writes nothing. */
+    waitForAgent?: Input<boolean>;
     /**
      * What an update does when the guest must be restarted to take it up. `"never"`, the default, warns and sets
      * `restartRequired`; `"auto"` restarts it and waits for the new instance.
      */
     restart?: Input<"never" | "auto">;
-    /** How long it may be unschedulable, or keep failing to start, before the wait ends. Default `"30s"`. */
+    /**
+     * Any value, such as the data of a Secret that the guest reads at boot. Setting or changing it restarts a running
+     * guest, whatever `restart` says. It is kept secret, and the VM holds a hash of it. Default: none.
+     */
+    restartOn?: Input<unknown>;
+    /**
+     * How long it may be unschedulable or keep failing to start, and how long KubeVirt has to begin a hot-plug, before
+     * the wait ends. Default `"30s"`.
+     */
     failAfter?: Input<string>;
 }
 

@@ -1,16 +1,48 @@
 /** The Kubernetes API, for objects of any kind. */
+import type { Attempt, Shape } from "../../core/attempt";
 import { ConfirmedError, PassingError } from "../../util/errors";
-import { Keyed, remembered, sharedRead } from "../../util/shared-read";
+import { Keyed, recentRead, remembered, sharedRead } from "../../util/shared-read";
 import { stableHex } from "../../util/stable";
+import { SECOND } from "../../util/time";
 import type { Settings } from "../connection";
 import { FIELD_MANAGER, groupOf, refTo, type Declared, type Kind, type Live, type Ref } from "../objects/object";
 import { ignoring, isRefusal } from "./refusal";
 import { Session } from "./session";
 import { resolveTarget } from "./target";
+import { metadataOnly, Watch } from "./watch";
 
-const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+/** How an identity begins that does not rest on `kube-system`. */
+const BY_AUTHORITY = "ca-";
+
 const STRICTLY = { fieldManager: FIELD_MANAGER, fieldValidation: "Strict" };
 const DRY_RUN = { dryRun: "All" };
+
+/** A briefer wait is over before a watch would pay. */
+const WATCH_AFTER = SECOND;
+const WARNINGS_KEEP = 2 * SECOND;
+
+/** The operation that a reading is for. */
+export type Waiter = Pick<Attempt<Shape>, "isWaiting" | "elapsed" | "wake">;
+
+export const isLasting = (waiter: Waiter | undefined): waiter is Waiter =>
+    !!waiter?.isWaiting && waiter.elapsed >= WATCH_AFTER;
+
+/** How a user knows the cluster. */
+export interface Acquaintance {
+    /** What every user can tell of it. */
+    authority: string;
+    /** This user can tell no more. */
+    isByAuthority: boolean;
+}
+
+/** An event of that type. */
+export interface Warning {
+    involvedObject: { kind?: string; name?: string; uid?: string };
+    reason?: string;
+    message?: string;
+    lastTimestamp?: string | null;
+    eventTime?: string | null;
+}
 
 interface ApiResource {
     name: string;
@@ -26,6 +58,10 @@ export class Client {
     private readonly listings = new Keyed((key) =>
         sharedRead(() => this.list(...(JSON.parse(key) as [string, string]))),
     );
+    private readonly watches = new Keyed((collection) => new Watch(this.session, collection));
+    /** By path, what each operation has last read. */
+    private readonly lastRead = new WeakMap<Waiter, Map<string, Live | undefined>>();
+    private readonly warnings = new Keyed((namespace) => recentRead(() => this.listWarnings(namespace)));
 
     constructor(settings: Settings) {
         this.session = new Session(resolveTarget(settings));
@@ -37,9 +73,23 @@ export class Client {
         const found = await session
             .call<Partial<Live>>("GET", "/api/v1/namespaces/kube-system")
             .catch(ignoring(403, 404));
-        if (!found) return `ca-${stableHex(session.authority ?? session.origin, 16)}`;
+        if (!found) return `${BY_AUTHORITY}${stableHex(session.authority ?? session.origin, 16)}`;
         return found.metadata?.uid ?? session.origin;
     });
+
+    async acquaintance(): Promise<Acquaintance> {
+        const { authority, origin, target } = this.session;
+        // Some proxies serve many clusters under one CA, each at a path.
+        const path = new URL(target.cluster.server).pathname.replace(/\/+$/, "");
+        const isByAuthority = (await this.identify()).startsWith(BY_AUTHORITY);
+        return { authority: stableHex(`${authority ?? origin} ${path}`, 16), isByAuthority };
+    }
+
+    /** Whether it is the cluster that a user with other rights knew by another identity. */
+    async isKnownAs(known: Acquaintance | undefined): Promise<boolean> {
+        const { authority, isByAuthority } = await this.acquaintance();
+        return known?.authority === authority && known.isByAuthority !== isByAuthority;
+    }
 
     async serves(kind: Kind): Promise<boolean> {
         return (await this.resourceOf(kind)) !== undefined;
@@ -58,18 +108,32 @@ export class Client {
         return undefined;
     }
 
-    /** Nothing if there is no such object, or its kind is not served. */
-    async get<Status = Record<string, unknown>>(ref: Ref): Promise<Live<Status> | undefined> {
+    /**
+     * Nothing if there is no such object, or its kind is not served. While `waiter` only waits, its last answer serves
+     * again for as long as a watch sees no change. So what follows a write, or confirms a result, is always read anew.
+     */
+    async get<Status = Record<string, unknown>>(ref: Ref, waiter?: Waiter): Promise<Live<Status> | undefined> {
         if (!(await this.serves(ref))) return undefined;
-        try {
-            return await this.session.call<Live<Status>>("GET", await this.pathOf(ref));
-        } catch (error) {
-            if (!isRefusal(error, 404)) throw error;
-            if (error.details.name) return undefined;
-            // This is about the path, and says nothing of the object.
-            this.discovered.delete(ref.apiVersion);
-            throw new PassingError(`${ref.kind} is not being served: ${error.message}`);
-        }
+        const [collection, path] = [await this.collectionOf(ref), await this.pathOf(ref)];
+        const known = (waiter && this.lastRead.get(waiter)) ?? new Map<string, Live | undefined>();
+        const version = known.get(path)?.metadata.resourceVersion;
+        const isCurrent =
+            isLasting(waiter) && known.has(path) && this.watches.for(collection).vouchesFor(ref.name, version, waiter);
+        if (!isCurrent) known.set(path, await this.read(ref, path));
+        if (waiter) this.lastRead.set(waiter, known);
+        return known.get(path) as Live<Status> | undefined;
+    }
+
+    /** All waits in a namespace share one request every few seconds. None for a user who may not list events. */
+    warningsIn(namespace: string): Promise<Warning[]> {
+        return this.warnings.for(namespace)(performance.now() - WARNINGS_KEEP);
+    }
+
+    /** All objects of a kind that has few, in full. */
+    async everywhere(kind: Kind): Promise<Live[]> {
+        const resource = await this.resourceOf(kind);
+        const path = resource && `${rootOf(kind.apiVersion)}/${resource.name}`;
+        return path ? (await this.session.call<{ items: Live[] }>("GET", path)).items : [];
     }
 
     /** The metadata of the objects beside `ref` that carry a label. Callers at one moment share a request. */
@@ -100,10 +164,18 @@ export class Client {
     }
 
     /** A JSON patch. */
-    async patch(ref: Ref, operations: object[]): Promise<void> {
+    async patch(ref: Ref, operations: object[], { dryRun = false } = {}): Promise<void> {
         await this.session.call("PATCH", await this.pathOf(ref), {
             body: operations,
             contentType: "application/json-patch+json",
+            query: { fieldManager: FIELD_MANAGER, ...(dryRun && DRY_RUN) },
+        });
+    }
+
+    async annotate(ref: Ref, annotations: Record<string, string>): Promise<void> {
+        await this.session.call("PATCH", await this.pathOf(ref), {
+            body: { metadata: { annotations } },
+            contentType: "application/merge-patch+json",
             query: { fieldManager: FIELD_MANAGER },
         });
     }
@@ -112,6 +184,24 @@ export class Client {
     async delete(object: Live<unknown>): Promise<void> {
         const body = { propagationPolicy: "Background", preconditions: { uid: object.metadata.uid } };
         await this.session.call("DELETE", await this.pathOf(refTo(object)), { body }).catch(ignoring(404, 409));
+    }
+
+    private async read(ref: Ref, path: string): Promise<Live | undefined> {
+        try {
+            return await this.session.call<Live>("GET", path);
+        } catch (error) {
+            if (!isRefusal(error, 404)) throw error;
+            if (error.details.name) return undefined;
+            // This is about the path, and says nothing of the object.
+            this.discovered.delete(ref.apiVersion);
+            throw new PassingError(`${ref.kind} is not being served: ${error.message}`);
+        }
+    }
+
+    private async listWarnings(namespace: string): Promise<Warning[]> {
+        const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/events`;
+        const request = { query: { fieldSelector: "type=Warning" } };
+        return (await this.session.call<{ items: Warning[] }>("GET", path, request).catch(ignoring(403)))?.items ?? [];
     }
 
     private async pathOf(ref: Ref): Promise<string> {
@@ -142,7 +232,7 @@ export class Client {
     }
 
     private async list(path: string, labelSelector: string): Promise<Live[]> {
-        const request = { query: { labelSelector }, accept: METADATA_ONLY };
+        const request = { query: { labelSelector }, accept: metadataOnly("PartialObjectMetadataList") };
         return (
             (await this.session.call<{ items: Live[] | null }>("GET", path, request).catch(ignoring(404)))?.items ?? []
         );

@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { codeOf, ConfirmedError, messageOf } from "../../util/errors";
-import { authorityOf, clientCertificateOf, type Cluster, type ExecPlugin } from "../../util/kubeconfig";
+import { authorityOf, clientCertificateOf, type Cluster, type ExecPlugin, type User } from "../../util/kubeconfig";
 import { readTextFile } from "../../util/text";
 import { MINUTE, SECOND } from "../../util/time";
 import * as z from "../../util/zod";
@@ -52,13 +52,30 @@ export async function fetchCredentials({ cluster, user }: Target): Promise<Crede
         headers: {
             ...(login && { authorization: `Basic ${login}` }),
             ...(token && { authorization: `Bearer ${token}` }),
-            ...(user.as && { "impersonate-user": user.as, "impersonate-group": user["as-groups"] ?? [] }),
+            ...impersonation(user),
         },
         cert: issued.clientCertificateData ?? pem(cert, "client-certificate"),
         key: issued.clientKeyData ?? pem(key, "client-key"),
         expiresAt: Date.parse(issued.expirationTimestamp ?? "") - RENEW_EARLY || Date.now() + lifetime,
     };
 }
+
+function impersonation(user: User): Credentials["headers"] {
+    const extras = Object.entries(user["as-user-extra"] ?? {}).map(
+        ([key, values]) => [`impersonate-extra-${escapeKey(key)}`, values] as const,
+    );
+    const headers = {
+        ...(user["as-uid"] && { "impersonate-uid": user["as-uid"] }),
+        ...(user["as-groups"]?.length && { "impersonate-group": user["as-groups"] }),
+        ...Object.fromEntries(extras),
+    };
+    if (user.as) return { "impersonate-user": user.as, ...headers };
+    if (Object.keys(headers).length === 0) return {};
+    throw new ConfirmedError("the kubeconfig's as-uid, as-groups and as-user-extra need a user to act as. Set as too");
+}
+
+/** What may not stand in a header's name goes as in a URL. */
+const escapeKey = (key: string) => encodeURIComponent(key).replaceAll("(", "%28").replaceAll(")", "%29");
 
 async function runPlugin(plugin: ExecPlugin, cluster: Cluster): Promise<z.output<typeof execCredential>["status"]> {
     const { command, args = [], env = [], apiVersion, installHint = "Install it, or add it to PATH" } = plugin;

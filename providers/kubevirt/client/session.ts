@@ -1,12 +1,13 @@
 /** Authenticated JSON requests to one API server. */
-import type { Agent } from "node:http";
+import type { Agent, IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BusyError, ConfirmedError, PassingError } from "../../util/errors";
-import { agentFor, exchange, type Reply } from "../../util/http";
+import { agentFor, exchange, send, type Exchange, type Reply } from "../../util/http";
 import { authorityOf } from "../../util/kubeconfig";
 import { remembered } from "../../util/shared-read";
 import { SECOND } from "../../util/time";
-import { fetchCredentials, pem } from "./credentials";
+import { fetchCredentials, pem, type Credentials } from "./credentials";
 import { parseJson, Refusal } from "./refusal";
 import type { Target } from "./target";
 
@@ -25,8 +26,14 @@ const LONGEST_HOLD = 5 * SECOND;
 const TRIES_WHEN_THROTTLED = 3;
 /** A server that has just started refuses everyone until it has loaded its roles and tokens. */
 const WARM_UP = 10 * SECOND;
-/** Server-side apply reports a manifest that does not fit the schema as an internal error. */
-const MISFIT = /^failed to create typed patch object \(.*?\): (?:errors:\s*)?/;
+/**
+ * Server-side apply reports a manifest that it cannot decode as a 500 with no reason. So does the API server what goes
+ * wrong between it and etcd.
+ */
+const UNDECODABLE = /^(failed to (create|convert|prune|remove|merge)|unable to (convert|decode)|error decoding)\b/;
+const PREAMBLE = /^failed to .*? object \(.*?\)(?: to proper version)?: (?:errors:\s*)?/;
+/** A conversion webhook that is away fails in the same words. */
+const MAY_PASS = /conversion webhook/;
 
 export class Session {
     readonly authority: string | undefined;
@@ -62,15 +69,25 @@ export class Session {
         this.agent.destroy();
     }
 
-    private async send(method: string, path: string, request: Request, mayRenew = true): Promise<Reply> {
-        if (this.holdUntil > performance.now()) await sleep(this.holdUntil - performance.now());
-        const { cluster, user } = this.target;
-        const url = new URL(cluster.server.replace(/\/+$/, "") + path);
-        url.search = new URLSearchParams(request.query).toString();
-        const credentials = await this.credentials();
-        const { headers, cert, key } = credentials;
+    /** The JSON lines of a reply that goes on. It does not keep Node alive. */
+    async stream<Line>(path: string, longestSilence: number, request: Request): Promise<AsyncIterable<Line>> {
+        const options = { ...this.optionsFor("GET", request, await this.credentials()), timeout: longestSilence };
+        const response = await send(this.urlOf(path, request), options, (opened) => Promise.resolve(opened));
+        if (response.statusCode !== 200)
+            throw this.failure({ status: response.statusCode ?? 0, text: await text(response) });
+        response.socket.unref();
+        return jsonLines(response);
+    }
 
-        const reply = await exchange(url, {
+    private urlOf(path: string, { query }: Request): URL {
+        const url = new URL(this.target.cluster.server.replace(/\/+$/, "") + path);
+        url.search = new URLSearchParams(query).toString();
+        return url;
+    }
+
+    private optionsFor(method: string, request: Request, { headers, cert, key }: Credentials): Exchange {
+        const { cluster } = this.target;
+        return {
             method,
             headers: {
                 ...headers,
@@ -89,7 +106,15 @@ export class Session {
             rejectUnauthorized: !cluster["insecure-skip-tls-verify"],
             timeout: method === "GET" ? LONGEST_READ : LONGEST_WRITE,
             trustHint: "Check the kubeconfig's server and certificate-authority",
-        }).catch((error: unknown) => {
+        };
+    }
+
+    private async send(method: string, path: string, request: Request, mayRenew = true): Promise<Reply> {
+        if (this.holdUntil > performance.now()) await sleep(this.holdUntil - performance.now());
+        const { user } = this.target;
+        const credentials = await this.credentials();
+        const options = this.optionsFor(method, request, credentials);
+        const reply = await exchange(this.urlOf(path, request), options).catch((error: unknown) => {
             this.downAt = performance.now();
             throw error;
         });
@@ -102,9 +127,10 @@ export class Session {
         return this.send(method, path, request, false);
     }
 
-    private failure({ status, text }: Reply): Error {
+    private failure({ status, text }: Pick<Reply, "status" | "text">): Error {
         const refusal = new Refusal(status, text);
-        if (MISFIT.test(refusal.message)) return new ConfirmedError(refusal.message.replace(MISFIT, ""));
+        if (status === 500 && UNDECODABLE.test(refusal.message) && !MAY_PASS.test(refusal.message))
+            return new ConfirmedError(refusal.message.replace(PREAMBLE, ""));
         if (status === 429) return new BusyError(refusal.message);
         const warmingUp = (status === 401 || status === 403) && performance.now() - this.downAt < WARM_UP;
         if (status >= 500 || status === 408 || warmingUp) return new PassingError(refusal.message);
@@ -112,5 +138,14 @@ export class Session {
         return new ConfirmedError(
             `${this.origin} refused the credentials. Renew the kubeconfig's token or certificate`,
         );
+    }
+}
+
+async function* jsonLines<Line>(response: IncomingMessage): AsyncGenerator<Line> {
+    let rest = "";
+    for await (const chunk of response.setEncoding("utf8") as AsyncIterable<string>) {
+        const lines = (rest + chunk).split("\n");
+        rest = lines.pop() ?? "";
+        yield* lines.filter(Boolean).map((line) => JSON.parse(line) as Line);
     }
 }

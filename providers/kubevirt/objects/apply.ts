@@ -4,15 +4,16 @@ import type { Harm } from "../../core/harm";
 import { act, failed, pending, type Verdict } from "../../core/verdict";
 import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
 import { formatDuration, SECOND } from "../../util/time";
-import { isBag } from "../../util/values";
+import { asJson } from "../../util/values";
 import type { Client } from "../client/client";
 import { isRefusal, type Refusal } from "../client/refusal";
 import { dialectOf } from "./dialects";
-import { asItIs, below, outline, rewrites } from "./drift";
+import { asItIs, outline, rewrites } from "./drift";
+import { takeDropped } from "./dropped";
 import type { ObjectAttempt, ObjectShape, ObjectView } from "./managed";
 import { markOn, UNFINISHED } from "./marks";
 import { withPlainQuantities } from "./meaning";
-import { FIELD_MANAGER, member, type Declared, type Live } from "./object";
+import { refTo, type Declared, type Live, type ManagedFields } from "./object";
 
 /** How long a kind or a namespace may take to appear, when something else in the same `up` makes it. */
 const PREREQUISITE_GRACE = 20 * SECOND;
@@ -37,7 +38,7 @@ export interface Application {
 }
 
 /** The declaration, with the live value for each field that no longer holds. */
-export function liveForm(declared: Declared, live: Live, { memo }: ObjectView): Declared {
+export function liveForm(declared: Declared, live: Live, { memo }: Pick<ObjectView, "memo">): Declared {
     const now = asItIs(declared, dialectOf(declared).toCompare(declared, live), memo.rewrites);
     // No apply has shown yet how the cluster spells a quantity.
     const isRespelt =
@@ -75,9 +76,13 @@ export function judgeApplied(
 export function requestFor(
     { declared, carried, annotations }: Application,
     live: Live | undefined,
-    { address }: Pick<ObjectView, "address">,
+    view: Pick<ObjectView, "address" | "memo">,
 ): Declared {
-    const object = { ...dialectOf(declared).toSend(declared, live), ...carried };
+    const { address } = view;
+    const object = {
+        ...dialectOf(declared).toSend(declared, live, live && liveForm(declared, live, view)),
+        ...carried,
+    };
     const keepsMark = !live || markOn(live) === address;
     const metadata = {
         ...object.metadata,
@@ -88,13 +93,32 @@ export function requestFor(
     return { ...object, metadata };
 }
 
+/** The record of managers that must be written first, so that the apply removes all that is no longer declared. */
+export function handoverFor({ previous, onConflict }: Application, live: Live, sent: Declared) {
+    const overrides = previous && onConflict === "take";
+    return takeDropped(live, asJson(sent), overrides ? dialectOf(previous).toSend(previous) : undefined);
+}
+
+async function handOver(client: Client, live: Live, managedFields: ManagedFields[]): Promise<void> {
+    await client
+        .patch(refTo(live), [
+            { op: "replace", path: "/metadata/resourceVersion", value: live.metadata.resourceVersion },
+            { op: "replace", path: "/metadata/managedFields", value: managedFields },
+        ])
+        .catch((error: unknown) => {
+            throw isRefusal(error, 404, 409) ? new PassingError(error.message) : error;
+        });
+}
+
 async function apply(client: Client, application: Application, live: Live | undefined, attempt: ObjectAttempt) {
-    const { declared, previous, onConflict } = application;
+    const { declared, onConflict } = application;
     if (!live) application.beforeCreate?.();
     const dialect = dialectOf(declared);
     const object = requestFor(application, live, attempt);
     // No object has version 1, so this apply can only create. Unlike a POST, it makes us the fields' applier.
     if (!live) Object.assign(object.metadata, { resourceVersion: "1" });
+    const handover = live && handoverFor(application, live, object);
+    if (live && handover) await handOver(client, live, handover);
     const stored = await client
         .apply(object)
         .catch((error: unknown) => {
@@ -114,7 +138,6 @@ async function apply(client: Client, application: Application, live: Live | unde
     Object.assign(attempt.memo, { outline: outline(declared), rewrites: found.length > 0 ? found : undefined });
     attempt.notes.written = { uid: stored.metadata.uid, generation: stored.metadata.generation ?? 0 };
     application.onApplied?.(attempt);
-    if (previous) warnOfSurvivors(dialect.toSend(previous, undefined), object, stored, attempt);
 }
 
 export function conflictsIn({ details: { causes = [] } }: Refusal): string {
@@ -140,21 +163,4 @@ function explained(error: unknown, live: Live | undefined, { elapsed }: ObjectAt
 export function withRemedy(error: ConfirmedError): ConfirmedError {
     if (!isRefusal(error, 422) || !/immutable|may not change/.test(error.message)) return error;
     return new ConfirmedError(`${error.message}. To replace the object instead, use the replaceOnChanges option`);
-}
-
-/** A field that is no longer declared stays if another manager has set it too, as after an adoption. */
-function warnOfSurvivors(previous: Declared, sent: Declared, stored: Live, attempt: ObjectAttempt): void {
-    function walk(before: unknown, now: unknown, records: unknown[], path: string, manager?: string): void {
-        if (records.length === 0) return;
-        const fields = isBag(before) ? Object.entries(before) : [];
-        for (const [key, value] of fields) {
-            walk(value, member(now, key), below(records, `f:${key}`), `${path}.${key}`, manager);
-        }
-        if (fields.length === 0 && now === undefined) {
-            attempt.warn(`${path} is no longer declared, but stays: the field manager "${manager}" has set it too`);
-        }
-    }
-    for (const { manager, fieldsV1 } of stored.metadata.managedFields ?? []) {
-        if (manager !== FIELD_MANAGER) walk(previous, sent, [fieldsV1], "", manager);
-    }
 }

@@ -58,7 +58,7 @@ function compare(declared: Declared, live: Live, resolve: Resolve): Declared {
     return walk(declared, live, records, []) as Declared;
 }
 
-export function below(records: unknown[], key: string): unknown[] {
+function below(records: unknown[], key: string): unknown[] {
     return records.map((record) => member(record, key)).filter((record) => record !== undefined);
 }
 
@@ -82,7 +82,7 @@ function pairItems(ours: unknown[], theirs: unknown[], owned: unknown[]) {
 }
 
 /** A part of an item's key may be left to its default, as a port's protocol is. */
-function isIdentifiedBy(item: unknown, identity: unknown): boolean {
+export function isIdentifiedBy(item: unknown, identity: unknown): boolean {
     if (!isBag(identity)) return isDeepStrictEqual(item, identity);
     return Object.entries(identity).every(([key, value]) => (member(item, key) ?? value) === value);
 }

@@ -6,7 +6,7 @@ import { act, pending, type Act, type Pending } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
 import { asJson, isBag, mapValues, type Bag } from "../../util/values";
-import type { Client } from "../client/client";
+import type { Acquaintance, Client } from "../client/client";
 import { markOn } from "./marks";
 import { omit, parseQualifiedName, qualifiedName, refTo, type Declared, type Live, type Ref } from "./object";
 
@@ -22,6 +22,7 @@ export interface ObjectShape extends Shape {
         /** Of the last apply: see `drift.ts`. */
         outline: string;
         rewrites: string[];
+        cluster: Acquaintance;
     };
     notes: {
         /** The last reading found no such kind. */
@@ -75,8 +76,9 @@ export async function readObject<Status = Bag>(
     attempt: ObjectAttempt,
     { inAnyVersion = false } = {},
 ): Promise<Live<Status> | undefined> {
+    attempt.memo.cluster = await client.acquaintance();
     attempt.notes.unserved = !(await client.serves(ref));
-    if (!attempt.notes.unserved) return client.get(ref);
+    if (!attempt.notes.unserved) return client.get(ref, attempt);
     // Objects go with their CRD, but outlive a version of it.
     const apiVersion = attempt.before && (await client.servedVersion(ref));
     if (apiVersion === undefined) return undefined;

@@ -1,5 +1,5 @@
 /** Kubernetes objects as they travel: plain JSON, never a model that could drop a field. */
-import { isBag, type Bag } from "../../util/values";
+import { isBag, valuesAt, type Bag } from "../../util/values";
 
 export interface Kind {
     apiVersion: string;
@@ -27,6 +27,14 @@ export interface Metadata {
     annotations?: Record<string, string>;
 }
 
+/** Which fields one manager has set. */
+export interface ManagedFields {
+    manager?: string;
+    operation?: string;
+    subresource?: string;
+    fieldsV1?: Bag;
+}
+
 /** What is sent. */
 export type Declared = Kind & Bag & { metadata: Metadata };
 
@@ -34,14 +42,23 @@ export type Declared = Kind & Bag & { metadata: Metadata };
 export type Live<Status = Bag> = Declared & {
     metadata: {
         uid: string;
+        resourceVersion?: string;
         generation?: number;
         deletionTimestamp?: string;
         finalizers?: string[];
         ownerReferences?: { kind: string; uid: string }[];
-        managedFields?: { manager?: string; subresource?: string; fieldsV1?: Bag }[];
+        managedFields?: ManagedFields[];
     };
     status?: Status & { conditions?: Condition[] };
 };
+
+/** For a kind of which what is sent, or what is compared, is not simply what was declared. */
+export interface Dialect {
+    /** @param held The declaration, with the live value for each field that does not hold. */
+    toSend(declared: Declared, live?: Live, held?: Declared): Declared;
+    /** The live object in the terms of the declaration. */
+    toCompare(declared: Declared, live: Live): Live;
+}
 
 /** Who owns the fields that we apply. Permanent. */
 export const FIELD_MANAGER = "pulumi-confirmed";
@@ -95,6 +112,8 @@ export function isOwnedBy(object: Live<unknown> | undefined, uid: string | undef
 export function member(value: unknown, key: string): unknown {
     return isBag(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
+
+export const bagAt = (object: unknown, path: string): Bag => valuesAt(object, path).find(isBag) ?? {};
 
 export function omit<Value extends object>(bag: Value, ...keys: string[]): Value {
     return Object.fromEntries(Object.entries(bag).filter(([key]) => !keys.includes(key))) as Value;

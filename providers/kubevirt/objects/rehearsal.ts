@@ -3,7 +3,7 @@ import type { Outlook } from "../../core/forecast";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import type { Client } from "../client/client";
 import { isRefusal } from "../client/refusal";
-import { APPLY, conflictsIn, CREATE, requestFor, withRemedy, type Application } from "./apply";
+import { APPLY, conflictsIn, CREATE, handoverFor, requestFor, withRemedy, type Application } from "./apply";
 import type { ObjectShape } from "./managed";
 import type { Live } from "./object";
 
@@ -31,15 +31,22 @@ export async function rehearse(
     try {
         if (!live) application.beforeCreate?.();
         const object = requestFor(application, live, outlook);
+        // Until the fields that go are ours alone, a dry run keeps them, and might be refused for that.
+        if (live && handoverFor(application, live, object)) return { warnings: [] };
         const stored = live
             ? await client.apply(object, { force: application.onConflict === "take", dryRun: true })
             : await client.rehearseCreate(object);
         return { stored, warnings: [] };
     } catch (error) {
-        if (!(error instanceof ConfirmedError) || error instanceof PassingError) throw error;
-        const reason = reasonOf(error);
-        return { warnings: reason ? [`it would be refused: ${reason}`] : [] };
+        return { warnings: refusalIn(error) };
     }
+}
+
+/** For `catch`: the warning for a dry run that failed. */
+export function refusalIn(error: unknown): string[] {
+    if (!(error instanceof ConfirmedError) || error instanceof PassingError) throw error;
+    const reason = reasonOf(error);
+    return reason ? [`it would be refused: ${reason}`] : [];
 }
 
 /** Nothing for a namespace that is still to be made, or a name that the object being replaced still has. */

@@ -1,30 +1,16 @@
 /** What KubeVirt's status says of a VM and its running instance. */
 import { isIPv4, isIPv6 } from "node:net";
+import type { Shape, View } from "../../core/attempt";
 import { interrupts, type Harm } from "../../core/harm";
+import { UNKNOWN } from "../../util/unknown";
 import { valuesAt } from "../../util/values";
 import { conditionOf, holds, quote, type Live } from "../objects/object";
-import { volumeFault, volumeProgress, type Volume } from "./volume-status";
+import { fillingProgress } from "./filling";
+import { lacksOf } from "./hot-plug";
+import type { Guest } from "./shapes";
+import { AWAITING_CONSUMER, volumeFault } from "./volume-status";
 
-export type Machine = Live<{
-    ready?: boolean;
-    observedGeneration?: number;
-    printableStatus?: string;
-    startFailure?: { consecutiveFailCount?: number };
-    stateChangeRequests?: unknown[];
-}>;
-
-export type Instance = Live<{
-    phase?: string;
-    nodeName?: string;
-    interfaces?: { name?: string; mac?: string; ipAddress?: string; ipAddresses?: string[] }[];
-}>;
-
-export interface Guest {
-    object: Machine;
-    instance?: Instance;
-    /** The DataVolumes that it is waiting for. */
-    volumes?: Volume[];
-}
+export type { Guest, Instance, Machine } from "./shapes";
 
 const FAULTS = [
     "ErrorPvcNotFound",
@@ -59,21 +45,28 @@ function explanation({ object, instance }: Guest): string {
 export function guestProgress(guest: Guest): string {
     const status = guest.object.status;
     if (!status?.conditions) return "KubeVirt has not taken it up yet";
-    const filling = guest.volumes?.filter((volume) => volume.status?.phase !== "Succeeded") ?? [];
-    const volumes = filling.map((volume) => `DataVolume ${volume.metadata.name}: ${volumeProgress(volume)}`);
+    const volumes =
+        guest.volumes?.map((one) => `DataVolume ${one.volume.metadata.name}: ${fillingProgress(one)}`) ?? [];
     const failures = status.startFailure?.consecutiveFailCount;
-    const details = [failures && `${failures} failed starts`, ...volumes, explanation(guest)].filter(Boolean);
+    const details = [failures && `${failures} failed starts`, ...volumes, explanation(guest), guest.warning].filter(
+        Boolean,
+    );
     return `${status.printableStatus}${details.length > 0 ? ` (${details.join("; ")})` : ""}`;
 }
 
+export function unfillable({ volumes = [] }: Guest): string | undefined {
+    const faulty = volumes.find(({ volume }) => volumeFault(volume))?.volume;
+    return faulty && `its DataVolume ${faulty.metadata.name} cannot be filled: ${volumeFault(faulty)}`;
+}
+
+/** One that waits for a consumer gets it with the next start, or by being plugged in. */
+export const isFillingAny = ({ volumes = [] }: Guest): boolean =>
+    volumes.some(({ volume }) => !AWAITING_CONSUMER.includes(volume.status?.phase ?? ""));
+
 /** What keeps it from starting. KubeVirt retries all of these for ever. */
 export function guestFault(guest: Guest): string | undefined {
-    for (const volume of guest.volumes ?? []) {
-        const fault = volumeFault(volume);
-        if (fault) return `its DataVolume ${volume.metadata.name} cannot be filled: ${fault}`;
-    }
     const isFaulty = FAULTS.includes(guest.object.status?.printableStatus ?? "") || holds(guest.object, "Failure");
-    return isFaulty ? guestProgress(guest) : undefined;
+    return unfillable(guest) ?? (isFaulty ? guestProgress(guest) : undefined);
 }
 
 /** Whether there is an instance that has never started, and cannot. */
@@ -103,14 +96,14 @@ export const interfaceNames = (spec: unknown) =>
     valuesAt(spec, "template.spec.domain.devices.interfaces.*.name") as string[];
 
 /** What users are told of a VM. The address is that of the named interface, else of the first. */
-export function describeGuest(guest: Guest, name = interfaceNames(guest.object.spec)[0]) {
+export function describeGuest(guest: Guest, name = interfaceNames(guest.object.spec)[0], previous?: unknown) {
     return {
         ready: isReady(guest),
         printableStatus: guest.object.status?.printableStatus ?? "Stopped",
         address: addressesOf(guest, name)[0],
         addresses: addressesOf(guest),
         node: guest.instance?.status?.nodeName,
-        restartRequired: needsRestart(guest),
+        restartRequired: needsRestart(guest) || lacksOf(guest, previous).length > 0,
     };
 }
 
@@ -118,4 +111,18 @@ export function describeGuest(guest: Guest, name = interfaceNames(guest.object.s
 export function halting(spec: unknown, live: Live<unknown> | undefined, askedBy: string[]): Harm | undefined {
     const halts = live && runStrategyOf(spec) === "Halted" && runStrategyOf(live.spec) !== "Halted";
     return halts ? interrupts("stop the guest", { askedBy }) : undefined;
+}
+
+/** The same, where the program does not know the run strategy yet. `path` leads to the spec among the inputs. */
+export function possibleHalting(
+    view: View<Shape>,
+    token: string,
+    path: string,
+    live: Live<unknown> | undefined,
+): Harm[] {
+    const own = view.stack().find((member) => member.token === token && member.logicalName === view.logicalName);
+    const deciding = [path.split(".")[0] ?? "", path, `${path}.runStrategy`, `${path}.running`];
+    const isUnknown = deciding.some((one) => valuesAt(own?.declared, one)[0] === UNKNOWN);
+    const harm = isUnknown && halting({ runStrategy: "Halted" }, live, []);
+    return harm ? [harm] : [];
 }

@@ -1,4 +1,5 @@
 import { secret } from "../../core/fields";
+import { asJson, valuesAt, withValue, type Bag } from "../../util/values";
 import * as z from "../../util/zod";
 import { bytesOf } from "../objects/quantity";
 
@@ -16,3 +17,18 @@ export const volumeSpec = z.looseObject({
     storage: claim.optional(),
     pvc: claim.optional(),
 });
+
+const SIZE_PATHS = ["storage.resources.requests.storage", "pvc.resources.requests.storage"];
+
+/** As it is written; nothing if the spec leaves that to its source. */
+export const quantityIn = (spec: unknown) =>
+    SIZE_PATHS.flatMap((path) => valuesAt(spec, path))[0] as string | number | undefined;
+
+/** In bytes; 0 if the spec leaves that to its source. */
+export const sizeIn = (spec: unknown): number => bytesOf(quantityIn(spec));
+
+/** The spec with another size in place of its own, or with none. */
+export function withSize(spec: Bag, size: number | undefined): Bag {
+    const paths = SIZE_PATHS.filter((path) => valuesAt(spec, path).length > 0);
+    return asJson(paths.reduce((rest, path) => withValue(rest, path, size), spec));
+}

@@ -7,7 +7,7 @@ export type Claim = Live<{ phase?: string; capacity?: { storage?: string } }>;
 /** These last until a pod uses the volume, so waiting them out would deadlock with its VM. */
 export const AWAITING_CONSUMER = ["WaitForFirstConsumer", "PendingPopulation"];
 
-const BAD_REASON = /Err|Fail|BackOff|Invalid|NotValid|WithoutSource/;
+const BAD_REASON = /Err|Fail|BackOff|Invalid|NotValid|WithoutSource|Unschedulable|OOMKilled/;
 
 /** What keeps going wrong. CDI retries most faults for ever, in a phase that says "in progress". */
 export function volumeFault(volume: Volume): string | undefined {

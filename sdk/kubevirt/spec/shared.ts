@@ -33,6 +33,8 @@ export interface TemplateMeta {
     labels?: Dictionary<string>;
     /** Its annotations. */
     annotations?: Dictionary<string>;
+    /** Ignored. YAML that was exported from a cluster has it. */
+    creationTimestamp?: null;
 }
 
 /** Picks objects by their labels. All parts must match. */

@@ -5,7 +5,7 @@ import { field, type Comparison, type Stored } from "../../../core/fields";
 import { discards } from "../../../core/harm";
 import { act, failed, pending, settled, type Verdict } from "../../../core/verdict";
 import { HOUR, MINUTE, parseDuration } from "../../../util/time";
-import { asJson, valuesAt, withValue, type Bag } from "../../../util/values";
+import { valuesAt, type Bag } from "../../../util/values";
 import * as z from "../../../util/zod";
 import { judgeApplied, liveForm, type Application } from "../../objects/apply";
 import { asItIs } from "../../objects/drift";
@@ -28,9 +28,10 @@ import { firstMismatch, withPlainQuantities } from "../../objects/meaning";
 import { CLAIM, DATA_VOLUME, isOwnedBy, member, qualifiedName, refTo, type Declared } from "../../objects/object";
 import { rehearse } from "../../objects/rehearsal";
 import { system } from "../../system";
-import { volumeSpec } from "../../workloads/volume-spec";
-import { AWAITING_CONSUMER, volumeFault, volumeProgress, type Claim, type Volume } from "../../workloads/volume-status";
-import { claimSizeFor, judgeExpansion, requestOf, SIZE_PATHS, sizeIn } from "./expansion";
+import { foreseeGrowths, growthTo, isRequested, judgeExpansion, type Growth } from "../../workloads/expansion";
+import { BIND_NOW, fillingProgress, judgeSource, readFilling, type Filling } from "../../workloads/filling";
+import { quantityIn, sizeIn, volumeSpec, withSize } from "../../workloads/volume-spec";
+import { AWAITING_CONSUMER, volumeFault, type Claim, type Volume } from "../../workloads/volume-status";
 import { hasChanged, statImage, type ImageRecord } from "./image";
 import type * as UploadModule from "./upload";
 
@@ -72,8 +73,7 @@ export const inputs = z.strictObject({
 
 interface DataVolume extends ObjectShape {
     want: Named<typeof inputs>;
-    /** `growTo`: what the claim must ask for, when the declared size is past the one that it was made with. */
-    seen: ObjectShape["seen"] & { object: Volume; claim?: Claim; growTo?: number };
+    seen: ObjectShape["seen"] & { object: Volume; claim?: Claim; growth?: Growth; filling?: Filling };
     outputs: { name: string; namespace: string; uid: string; phase: string; capacity?: string };
     /** `size`: the one that the claim was last seen to ask for, which a failed expansion does not move. */
     memo: ObjectShape["memo"] & { size: number; image: ImageRecord };
@@ -84,21 +84,12 @@ type Want = DataVolume["want"];
 const UPLOAD = "upload the image";
 /** Some versions of CDI delete a DataVolume once it is filled. */
 const KEEP_WHEN_DONE = { "cdi.kubevirt.io/storage.deleteAfterCompletion": "false" };
-/** An upload has to be its own first consumer. */
-const BIND_NOW = { "cdi.kubevirt.io/storage.bind.immediate.requested": "true" };
 
 function specOf({ spec, upload }: Filled): Bag {
     return upload ? { ...spec, source: { upload: {} } } : spec;
 }
 
-function withoutSize(spec: Bag): Bag {
-    return asJson(
-        SIZE_PATHS.reduce(
-            (rest, path) => (valuesAt(rest, path).length ? withValue(rest, path, undefined) : rest),
-            spec,
-        ),
-    );
-}
+const withoutSize = (spec: Bag) => withSize(spec, undefined);
 
 /** The part that can change. */
 const declaredOf = (want: Want, view?: Pick<ObjectView, "before">): Declared =>
@@ -108,10 +99,11 @@ const refOf = (want: Want) => refTo(declaredOf(want));
 
 const mismatchOf = (want: Want, live: Volume) => firstMismatch(withoutSize(specOf(want)), live.spec, "spec");
 
-const mustGrow = ({ claim, growTo = 0 }: DataVolume["seen"]) => !!claim && requestOf(claim) < growTo;
+const mustGrow = ({ growth }: DataVolume["seen"]) => !!growth && !isRequested(growth);
 
 function applicationOf(want: Want, live: Volume | undefined, view: View<DataVolume>): Application {
-    const annotations = { ...KEEP_WHEN_DONE, ...(want.upload && BIND_NOW) };
+    // An upload has to be its own first consumer.
+    const annotations = { ...KEEP_WHEN_DONE, ...(want.upload && { [BIND_NOW]: "true" }) };
     // They make no difference to a volume that was filled without them.
     const isNeeded = (key: string) => live?.status?.phase !== "Succeeded" || member(live.metadata.annotations, key);
     return {
@@ -156,12 +148,11 @@ export const dataVolume: Definition<DataVolume> = {
         const object: Volume | undefined = await readObject(client, ref, attempt);
 
         if (!object) return undefined;
-        const claim: Claim | undefined = await client.get({ ...ref, ...CLAIM });
+        const claim: Claim | undefined = await client.get({ ...ref, ...CLAIM }, attempt);
         const size = sizeIn(want.spec);
-        const growTo =
-            claim && size > sizeIn(object.spec) ? await claimSizeFor(client, size, object, claim) : undefined;
-        if (size <= sizeIn(object.spec) || (claim && growTo && requestOf(claim) >= growTo)) attempt.memo.size = size;
-        return { object, claim, growTo };
+        const growth = await growthTo(client, size, object, claim);
+        if (size <= sizeIn(object.spec) || (growth && isRequested(growth))) attempt.memo.size = size;
+        return { object, claim, growth, filling: await readFilling(client, object, attempt) };
     },
     judge(want, seen, view) {
         const live = seen?.object;
@@ -185,7 +176,8 @@ export const dataVolume: Definition<DataVolume> = {
     async foresee(client, want, seen, outlook) {
         const live = seen?.object;
         const { warnings } = await rehearse(client, applicationOf(want, live, outlook), live, outlook);
-        return { warnings, effects: seen && mustGrow(seen) ? ["expand its claim in place"] : [] };
+        const growth = await foreseeGrowths(client, seen?.growth && [seen.growth]);
+        return { effects: growth.effects, warnings: [...warnings, ...growth.warnings] };
     },
     drift(want, seen, view) {
         const { object } = seen;
@@ -209,7 +201,7 @@ export const dataVolume: Definition<DataVolume> = {
             const ref = refTo(declaredOf(want, attempt));
             const object = await readObject(client, ref, attempt, { inAnyVersion: true });
             if (object) return { object };
-            const claim = await client.get({ ...ref, ...CLAIM });
+            const claim = await client.get({ ...ref, ...CLAIM }, attempt);
             return claim && isOwnedBy(claim, attempt.before?.outputs.uid)
                 ? { object: claim, leftover: true }
                 : undefined;
@@ -227,7 +219,7 @@ export const dataVolume: Definition<DataVolume> = {
             "spec.source.*.certConfigMap": toKind("ConfigMap"),
         },
         sample(want) {
-            const [storage = "10Gi"] = SIZE_PATHS.flatMap((path) => valuesAt(want.spec, path)) as (string | number)[];
+            const storage = quantityIn(want.spec) ?? "10Gi";
             const phase = valuesAt(want, "spec.source.upload").length > 0 && !want.upload ? "UploadReady" : "Succeeded";
             const declared = declaredOf(want);
             return {
@@ -240,7 +232,7 @@ export const dataVolume: Definition<DataVolume> = {
 
 function judgeContent(
     want: Want,
-    { object, claim, growTo }: DataVolume["seen"],
+    { object, claim, growth, filling = { volume: object } }: DataVolume["seen"],
     view: View<DataVolume>,
 ): Verdict<DataVolume> {
     const { upload } = want;
@@ -248,6 +240,9 @@ function judgeContent(
     const grace = parseDuration(want.failAfter);
     const fault = volumeFault(object);
     if (phase === "Failed") return failed(`CDI has given up: ${fault}. Fix the source, or correct the spec`);
+    const forSource = judgeSource(filling, grace);
+    // A clone that waits for its own consumer holds nothing up.
+    if (forSource && (forSource.kind === "act" || !AWAITING_CONSUMER.includes(phase))) return forSource;
     if (fault) return failed(`it cannot be filled: ${fault}`, { grace });
     if (phase === "UploadReady" && upload && !view.done.has(UPLOAD)) {
         const { uploadImage } = require("./upload") as typeof UploadModule;
@@ -257,7 +252,7 @@ function judgeContent(
     }
     const isAtRest =
         phase === "Succeeded" || (!upload && [...AWAITING_CONSUMER, "UploadReady", "Paused"].includes(phase));
-    if (!isAtRest) return pending(volumeProgress(object));
+    if (!isAtRest) return pending(fillingProgress(filling));
     if (!claim) return pending("its claim is missing");
-    return growTo ? judgeExpansion(claim, growTo, grace) : settled();
+    return growth ? judgeExpansion(growth, grace) : settled();
 }

@@ -7,7 +7,7 @@ import { formatSize } from "../../../util/size";
 import { MINUTE } from "../../../util/time";
 import type { Client } from "../../client/client";
 import type { Volume } from "../../workloads/volume-status";
-import { cdiSettings } from "./cdi-config";
+import { cdiSettings } from "../../workloads/cdi-config";
 import { readImage, statImage, type ImageRecord } from "./image";
 
 export interface Upload {

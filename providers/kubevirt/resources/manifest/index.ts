@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Attempt, View } from "../../../core/attempt";
 import type { Definition } from "../../../core/definition";
+import type { Verdict } from "../../../core/verdict";
 import { ConfirmedError, redact } from "../../../util/errors";
 import { MINUTE } from "../../../util/time";
 import { isBag, stringsIn, valuesAt, type Bag } from "../../../util/values";
@@ -37,10 +38,11 @@ import {
 } from "../../objects/object";
 import { rehearse } from "../../objects/rehearsal";
 import { system } from "../../system";
-import { halting } from "../../workloads/guest";
+import { halting, possibleHalting } from "../../workloads/guest";
 import { recordOrigins } from "../../workloads/own-volumes";
 import { claimsWithin, harmOfRenaming, harmToClaims, holdsOthers } from "./along";
 import { holdsData, inputs, type Manifest } from "./inputs";
+import { judgeReadiness, knowsReadinessOf } from "./readiness";
 
 type Want = Manifest["want"];
 
@@ -88,12 +90,26 @@ function applicationOf({ manifest, onConflict }: Want, live: Live | undefined, v
     };
 }
 
+function judgeStatus({ manifest, waitFor, failOn }: Want, live: Live): Verdict<Manifest> {
+    if (waitFor !== "ready")
+        return judgeExpectations(live, waitFor ?? (isKind(manifest, CRD) ? ESTABLISHED : undefined), failOn);
+    const verdict = judgeExpectations(live, undefined, failOn);
+    return verdict.kind === "settled" ? judgeReadiness(live) : verdict;
+}
+
 export const manifest: Definition<Manifest> = {
     token: "kubevirt:Manifest",
     noun: "object",
     system,
     inputs,
     rules: [
+        ({ manifest, waitFor }) =>
+            waitFor === "ready" && !knowsReadinessOf(manifest)
+                ? {
+                      property: "waitFor",
+                      reason: `"ready" is not known for ${manifest.kind}. Give its conditions or fields`,
+                  }
+                : undefined,
         ({ manifest }) => {
             if (!isKind(manifest, SECRET) || !isBag(manifest.stringData)) return undefined;
             const [key] =
@@ -122,15 +138,8 @@ export const manifest: Definition<Manifest> = {
 
     observe,
     judge(want, seen, view) {
-        const { manifest, waitFor, failOn } = want;
-        return (
-            judgeApplied(applicationOf(want, seen?.object, view), seen?.object, view) ??
-            judgeExpectations(
-                seen?.object as Live,
-                waitFor ?? (isKind(manifest, CRD) ? ESTABLISHED : undefined),
-                failOn,
-            )
-        );
+        const live = seen?.object;
+        return judgeApplied(applicationOf(want, live, view), live, view) ?? judgeStatus(want, live as Live);
     },
     async foresee(client, want, seen, outlook) {
         const live = seen?.object;
@@ -138,7 +147,11 @@ export const manifest: Definition<Manifest> = {
         const { warnings } = await rehearse(client, application, live, outlook);
         return {
             warnings: warnings.map((warning) => redact(warning, secretData(application.declared, live))),
-            changes: hiddenChanges(inputs, outlook.before?.inputs, want),
+            possible:
+                live && isKind(live, VIRTUAL_MACHINE)
+                    ? possibleHalting(outlook, manifest.token, "manifest.spec", live)
+                    : [],
+            changes: hiddenChanges(inputs, want, outlook),
         };
     },
     drift({ manifest }, { object }, view) {
@@ -173,7 +186,11 @@ export const manifest: Definition<Manifest> = {
             },
         },
         sample: ({ manifest, waitFor }) => ({
-            object: sampleOf(toApply(manifest), sampleStatus(waitFor), !COMMON_CLUSTER_KINDS.test(manifest.kind)),
+            object: sampleOf(
+                toApply(manifest),
+                sampleStatus(waitFor === "ready" ? {} : waitFor),
+                !COMMON_CLUSTER_KINDS.test(manifest.kind),
+            ),
         }),
     },
 };

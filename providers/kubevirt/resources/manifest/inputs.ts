@@ -39,7 +39,7 @@ const compare = {
             ? "none"
             : moveEffect(outputs.namespace, after.manifest.metadata?.namespace, holdsData(manifest)),
     templates: (_before, after, { memo }) =>
-        memo.volumes && editsTemplate(memo.volumes, after.manifest.spec) ? "discard" : "none",
+        editsTemplate({ volumes: memo.volumes }, after.manifest.spec) ? "discard" : "none",
 } satisfies Record<string, Compare>;
 
 const inSecret = (...path: string[]): SecretPart => ({ path, where: ["kind", SECRET.kind] });
@@ -68,7 +68,7 @@ export const inputs = z.strictObject({
         }),
         { secretParts },
     ),
-    waitFor: expectations.optional(),
+    waitFor: z.union([z.literal("ready"), expectations]).optional(),
     failOn: expectations.optional(),
     ...common,
 });

@@ -4,9 +4,9 @@ import { differences, pathInWords } from "../../../util/differences";
 import { isBag, valuesAt, type Bag } from "../../../util/values";
 import { withPlainQuantities } from "../../objects/meaning";
 import { member, type Live } from "../../objects/object";
-import { isStuck, needsRestart, runStrategyOf, type Guest } from "../../workloads/guest";
+import { describeGuest, isStuck, needsRestart, runStrategyOf, type Guest } from "../../workloads/guest";
 import type { VirtualMachine } from "./inputs";
-import { RESTARTING } from "./run-strategy";
+import { canRestart, isToldToRestart, RESTARTING, restartsForEdits } from "./restart";
 
 /** How a change reaches a running guest. `live` takes a cluster and a guest that are set up for it. */
 type Reach = "not needed" | "live" | "restart" | "unknown";
@@ -23,28 +23,26 @@ export function foreseeGuest(
 ): Forecast {
     const { object, instance } = guest;
     const strategy = runStrategyOf(want.spec);
-    const isUnknown = outlook.unknown.includes("spec");
+    const { unknown } = outlook;
     if (!instance || strategy === "Halted") {
         const starts =
             runStrategyOf(object.spec) === "Halted" && ["Always", "RerunOnFailure", "Once"].includes(strategy);
         return { effects: starts ? ["start the guest"] : [] };
     }
     const reach = stored ? reachOf(object.spec, stored.spec) : "unknown";
-    const canRestart = strategy !== "Once" && !!outlook.before;
-    if (canRestart && isStuck(guest))
+    if (canRestart(want, outlook) && isStuck(guest))
         return { effects: reach === "not needed" ? [] : ["replace the instance, which never started"] };
+    if (isToldToRestart(want, guest, outlook)) return { effects: [RESTARTING.what], coversHarm: true };
 
-    const isAuto = want.restart === "auto" || outlook.unknown.includes("restart");
-    if (!canRestart || !isAuto || !(isUnknown || outlook.allows(RESTARTING))) {
-        if (reach === "restart") return { effects: ["not restart the guest: the change waits for its next start"] };
-        return { effects: reach === "live" ? ["change the guest live if KubeVirt can, else at its next start"] : [] };
-    }
-    if (want.restart === "auto" && (reach === "restart" || (reach === "not needed" && needsRestart(guest))))
-        return { effects: [RESTARTING.what], coversHarm: true };
-    return {
-        effects: reach === "live" ? ["change the guest live if KubeVirt can"] : [],
-        possible: reach !== "not needed" || isUnknown || needsRestart(guest) ? [RESTARTING] : [],
-    };
+    const isDue = reach === "restart" || (reach === "not needed" && needsRestart(guest));
+    if (isDue && restartsForEdits(want, outlook)) return { effects: [RESTARTING.what], coversHarm: true };
+    const isAuto = want.restart === "auto" || unknown.includes("restart");
+    const mayBeAsked = outlook.allows(RESTARTING) || unknown.includes("spec") || unknown.includes("restart");
+    const mayBeDue = reach !== "not needed" || unknown.includes("spec") || describeGuest(guest).restartRequired;
+    if (canRestart(want, outlook) && ((isAuto && mayBeAsked && mayBeDue) || unknown.includes("restartOn")))
+        return { effects: reach === "live" ? ["change the guest live if KubeVirt can"] : [], possible: [RESTARTING] };
+    if (reach === "restart") return { effects: ["not restart the guest: the change waits for its next start"] };
+    return { effects: reach === "live" ? ["change the guest live if KubeVirt can, else at its next start"] : [] };
 }
 
 function reachOf(before: unknown, after: unknown): Reach {

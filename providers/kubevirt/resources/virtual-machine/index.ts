@@ -1,12 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Attempt, View } from "../../../core/attempt";
 import type { Definition } from "../../../core/definition";
-import { failed } from "../../../core/verdict";
+import { failed, warning } from "../../../core/verdict";
 import { stableAddress } from "../../../util/stable";
-import { MINUTE } from "../../../util/time";
+import { MINUTE, parseDuration } from "../../../util/time";
 import { valuesAt } from "../../../util/values";
-import type { Client } from "../../client/client";
-import { ignoring } from "../../client/refusal";
 import { judgeApplied, liveForm, type Application } from "../../objects/apply";
 import { hiddenChanges } from "../../objects/hidden-changes";
 import { toKind } from "../../objects/inputs";
@@ -19,55 +17,53 @@ import {
     namingAt,
     readObject,
     sampleOf,
-    toApply,
-    type ObjectView,
 } from "../../objects/managed";
 import { labelIntents, markOn } from "../../objects/marks";
-import {
-    DATA_VOLUME,
-    INSTANCE,
-    qualifiedName,
-    refTo,
-    VIRTUAL_MACHINE,
-    type Declared,
-    type Live,
-} from "../../objects/object";
+import { DATA_VOLUME, INSTANCE, qualifiedName, refTo, type Declared, type Live } from "../../objects/object";
 import { rehearse, willApply } from "../../objects/rehearsal";
 import { system } from "../../system";
-import { describeGuest, halting, interfaceNames, runStrategyOf, type Guest, type Machine } from "../../workloads/guest";
+import { foreseeGrowths, judgeExpansion, type Growth } from "../../workloads/expansion";
+import {
+    describeGuest,
+    halting,
+    interfaceNames,
+    possibleHalting,
+    runStrategyOf,
+    type Guest,
+} from "../../workloads/guest";
 import { findLeftover, recordOrigins, templateMismatch } from "../../workloads/own-volumes";
 import { foreseeGuest } from "./forecast";
-import { inputs, ownVolumes, type VirtualMachine } from "./inputs";
+import { declaredOf, inputs, ownVolumes, stamped, type VirtualMachine } from "./inputs";
+import { observe, observeToChange } from "./observe";
 import { awaitedInterface, judgeGuest } from "./run-strategy";
+
+export { readGuest } from "./observe";
 
 type Want = VirtualMachine["want"];
 
-const AWAITING_VOLUMES = ["Provisioning", "WaitingForVolumeBinding", "DataVolumeError"];
 const VOLUME = "spec.template.spec.volumes.*";
 
-const declaredOf = ({ metadata, spec }: Want, view?: Pick<ObjectView, "before">): Declared =>
-    toApply({ ...VIRTUAL_MACHINE, metadata, spec }, view);
 const refOf = (want: Want) => refTo(declaredOf(want));
 
 function applicationOf(want: Want, live: Live | undefined, view: View<VirtualMachine>): Application {
     return {
-        declared: declaredOf(want, view),
-        previous: view.before && declaredOf(view.before.inputs),
+        declared: stamped(declaredOf(want, view), want),
+        previous: view.before && stamped(declaredOf(view.before.inputs), view.before.inputs),
         onConflict: want.onConflict,
         harm: halting(want.spec, live, ["spec.runStrategy", "spec.running"]),
-        onApplied: (attempt: Attempt<VirtualMachine>) => recordOrigins(attempt.memo, want.spec, live !== undefined),
+        onApplied: (attempt: Attempt<VirtualMachine>) =>
+            recordOrigins(attempt.memo, want.spec, !!live, view.before?.inputs.spec),
     };
 }
 
-export async function readGuest(client: Client, object: Machine): Promise<Guest> {
-    const ref = refTo(object);
-    const isWaiting = AWAITING_VOLUMES.includes(object.status?.printableStatus ?? "");
-    const names = isWaiting ? (valuesAt(object, `${VOLUME}.dataVolume.name`) as string[]) : [];
-    const [instance, ...volumes] = await Promise.all([
-        client.get({ ...ref, ...INSTANCE }),
-        ...names.map((name) => client.get({ ...ref, ...DATA_VOLUME, name }).catch(ignoring(403))),
-    ]);
-    return { object, instance, volumes: volumes.filter((volume) => volume !== undefined) };
+function judgeGrowths({ failAfter }: Want, growths: Growth[] = []) {
+    const verdicts = growths.map((growth) =>
+        judgeExpansion(growth, parseDuration(failAfter), `the claim "${growth.claim.metadata.name}"`),
+    );
+    return {
+        open: verdicts.find(({ kind }) => kind !== "settled"),
+        warning: verdicts.flatMap(({ warnings = [] }) => warnings)[0],
+    };
 }
 
 /** For mocks. */
@@ -115,10 +111,8 @@ export const virtualMachine: Definition<VirtualMachine> = {
     },
     recovery: { intents: labelIntents(refOf, (want, name) => qualifiedName({ ...refOf(want), name })) },
 
-    async observe(client, want, attempt) {
-        const object = await readObject(client, refTo(declaredOf(want, attempt)), attempt);
-        return object && readGuest(client, object);
-    },
+    observe: observeToChange,
+    observeFor: { get: observe, refresh: observe },
     judge(want, seen, view) {
         const { memo } = view;
         const live = seen?.object;
@@ -126,15 +120,24 @@ export const virtualMachine: Definition<VirtualMachine> = {
         const mismatch = isNewToUs && templateMismatch(want.spec, live);
         if (mismatch)
             return failed(`it exists with another ${mismatch}, and KubeVirt ignores edits there. Declare it as it is`);
-        return judgeApplied(applicationOf(want, live, view), live, view) ?? judgeGuest(want, seen as Guest, view);
+        const growing = judgeGrowths(want, seen?.growths);
+        return (
+            judgeApplied(applicationOf(want, live, view), live, view) ??
+            growing.open ??
+            warning(growing.warning, judgeGuest(want, seen as Guest, view))
+        );
     },
     async foresee(client, want, seen, outlook) {
         const live = seen?.object;
         const { stored, warnings } = await rehearse(client, applicationOf(want, live, outlook), live, outlook);
+        const growth = await foreseeGrowths(client, seen?.growths);
+        const guest = seen && foreseeGuest(want, seen, willApply(live, outlook) ? stored : live, outlook);
         return {
-            ...(seen && foreseeGuest(want, seen, willApply(live, outlook) ? stored : live, outlook)),
-            warnings,
-            changes: hiddenChanges(inputs, outlook.before?.inputs, want),
+            ...guest,
+            effects: [...growth.effects, ...(guest?.effects ?? [])],
+            possible: [...(guest?.possible ?? []), ...possibleHalting(outlook, virtualMachine.token, "spec", live)],
+            warnings: [...warnings, ...growth.warnings],
+            changes: hiddenChanges(inputs, want, outlook),
         };
     },
     drift(want, { object }, view) {
@@ -147,9 +150,9 @@ export const virtualMachine: Definition<VirtualMachine> = {
             ...(!isDeepStrictEqual(now.spec, declared.spec) && { spec: now.spec }),
         };
     },
-    describe: (want, seen) => ({
+    describe: (want, seen, { before }) => ({
         ...namespacedIdentityOf(seen.object),
-        ...describeGuest(seen, awaitedInterface(want)),
+        ...describeGuest(seen, awaitedInterface(want), before?.inputs.spec),
     }),
 
     removal: {
@@ -157,7 +160,13 @@ export const virtualMachine: Definition<VirtualMachine> = {
             const ref = refTo(declaredOf(want, attempt));
             const object = await readObject(client, ref, attempt, { inAnyVersion: true });
             if (object) return { object };
-            const leftover = await findLeftover(client, ref, attempt.before?.outputs.uid, ownVolumes(want, attempt));
+            const leftover = await findLeftover(
+                client,
+                ref,
+                attempt.before?.outputs.uid,
+                ownVolumes(want, attempt),
+                attempt,
+            );
             return leftover && { object: leftover, leftover: true };
         },
         judge: judgeDeletion,

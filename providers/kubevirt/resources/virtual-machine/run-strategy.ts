@@ -1,31 +1,31 @@
-/** What a VM whose spec is in place is still waited for, and when it is restarted. */
-import type { Attempt, View } from "../../../core/attempt";
-import { interrupts } from "../../../core/harm";
-import { act, failed, pending, settled, warning, type Verdict } from "../../../core/verdict";
-import { PassingError } from "../../../util/errors";
+/** What a VM whose spec is in place is still waited for. */
+import type { View } from "../../../core/attempt";
+import { failed, pending, settled, warning, type Verdict } from "../../../core/verdict";
 import { parseDuration, SECOND } from "../../../util/time";
 import { valuesAt } from "../../../util/values";
-import type { Client } from "../../client/client";
-import { isRefusal } from "../../client/refusal";
 import { isStatusCurrent, NOT_SEEN_YET } from "../../objects/expectations";
-import { conditionOf, quote } from "../../objects/object";
+import { conditionOf, holds, quote } from "../../objects/object";
+import { judgeSource } from "../../workloads/filling";
 import {
     describeGuest,
     guestFault,
     guestProgress,
+    isFillingAny,
     isReady,
-    isStuckOnOldSpec,
     needsRestart,
     runStrategyOf,
-    type Guest,
+    unfillable,
 } from "../../workloads/guest";
+import { lacksOf } from "../../workloads/hot-plug";
+import type { Guest } from "../../workloads/shapes";
 import type { VirtualMachine } from "./inputs";
+import { judgeRestart, restartsForEdits } from "./restart";
 
 type Want = VirtualMachine["want"];
+type Next = Verdict<VirtualMachine> | undefined;
 
-const RESTART = "restart it";
-
-export const RESTARTING = interrupts("restart the guest", { askedBy: ["spec", "restart"] });
+/** A restart cures it, and so does going back to what the guest has. */
+const HOT_PLUG_FAILURE = /^HotPlug(CPU|Memory)Error$/;
 
 export const awaitedInterface = ({ waitForAddress }: Want) =>
     typeof waitForAddress === "string" ? waitForAddress : undefined;
@@ -44,67 +44,93 @@ export function judgeGuest(want: Want, guest: Guest, view: View<VirtualMachine>)
     if (strategy === "Once" && phase === "Failed") return failed(`its one run failed: ${guestProgress(guest)}`);
     if (strategy !== "Always" && !restarting && (phase === "Succeeded" || phase === "WaitingForSync")) return settled();
 
-    const why = quote(conditionOf(object, "RestartRequired"));
-    const outdated =
+    const grace = parseDuration(want.failAfter);
+    const lacks = lacksOf(guest, view.before?.inputs.spec).map(({ what }) => what);
+    const hasGivenUp = view.elapsed - (view.notes.stalledSince ?? Infinity) >= grace;
+    const isOutdated = needsRestart(guest) || hasGivenUp;
+    const why = needsRestart(guest)
+        ? quote(conditionOf(object, "RestartRequired"))
+        : `it did not get ${lacks.join(", ")}`;
+    const advice =
         view.notes.written &&
-        needsRestart(guest) &&
+        (isOutdated || lacks.length > 0) &&
         `the guest runs with its old settings until it is restarted${why && `: ${why}`}`;
-    return judgeRestart(want, guest, view) ?? warning(outdated, judgeReadiness(want, guest));
+    return (
+        guest.volumes?.map((volume) => judgeSource(volume, grace)).find(Boolean) ??
+        judgeNewVolumes(guest, grace) ??
+        judgeRestart(want, guest, isOutdated, view) ??
+        judgeFailure(want, guest, lacks, view) ??
+        (isOutdated ? undefined : judgeHotPlug(want, guest, lacks, view)) ??
+        warning(advice, judgeReadiness(want, guest, view))
+    );
 }
 
-function judgeReadiness(want: Want, guest: Guest): Verdict<VirtualMachine> {
-    const { object } = guest;
-    const fault = isReady(guest) ? undefined : guestFault(guest);
-    if (fault) return failed(`it does not start: ${fault}`, { grace: parseDuration(want.failAfter) });
-    const startsPaused = valuesAt(object, "spec.template.spec.startStrategy")[0] === "Paused";
-    if (startsPaused && object.status?.printableStatus === "Paused") return settled();
+/** KubeVirt attends to nothing else while a VM's own volume is being filled, so the guest is not restarted before. */
+function judgeNewVolumes(guest: Guest, grace: number): Next {
+    if (guest.instance?.status?.phase !== "Running") return undefined;
+    const fault = unfillable(guest);
+    if (fault) return failed(fault, { grace });
+    return isFillingAny(guest) ? pending(guestProgress(guest)) : undefined;
+}
+
+/** A running guest stays ready when KubeVirt fails to change it. */
+function judgeFailure(want: Want, guest: Guest, lacks: string[], view: View<VirtualMachine>): Next {
+    const failure = conditionOf(guest.object, "Failure");
+    if (failure?.status !== "True" || guest.instance?.status?.phase !== "Running") return undefined;
+    const isCurable = HOT_PLUG_FAILURE.test(failure.reason ?? "");
+    if (isCurable && (lacks.length === 0 || restartsForEdits(want, view))) return undefined;
+    return failed(`KubeVirt cannot change the guest: ${quote(failure)}`, { grace: parseDuration(want.failAfter) });
+}
+
+/** A hot-plug that an earlier run gave up on is not waited for again, unless a restart may follow. */
+function judgeHotPlug(want: Want, guest: Guest, lacks: string[], view: View<VirtualMachine>): Next {
+    const isAwaited = view.notes.written ? view.before || view.resumed : view.notes.stalledSince === undefined;
+    if (lacks.length === 0 || !(isAwaited || restartsForEdits(want, view))) return undefined;
+    return pending(`the guest has yet to get ${lacks.join(", ")}${guest.warning ? ` (${guest.warning})` : ""}`);
+}
+
+function judgeReadiness(want: Want, guest: Guest, view: View<VirtualMachine>): Verdict<VirtualMachine> {
+    const { object, instance } = guest;
+    const grace = parseDuration(want.failAfter);
+    const fault = isReady(guest) || isEarlierBackOff(guest, view) ? undefined : guestFault(guest);
+    if (fault) return failed(`it does not start: ${fault}`, { grace });
+    if (object.status?.printableStatus === "Paused") return judgePaused(guest, grace);
     if (!isReady(guest)) return pending(guestProgress(guest));
+    if (want.waitForAgent && !holds(instance, "AgentConnected"))
+        return pending("it is ready, but its guest agent has not connected. Is qemu-guest-agent installed?");
     if (want.waitForAddress && !describeGuest(guest, awaitedInterface(want)).address) {
         return pending("it is ready, but has no usable address. On a secondary network that takes the guest agent");
     }
-    return settled();
+    // KubeVirt stores a new preference in one round, and decides on a restart in the next. Nothing marks the second.
+    return settled({ holdFor: view.before && view.notes.written && hasNewMatcher(view) ? 2 * SECOND : 0 });
+}
+
+const hasNewMatcher = (view: View<VirtualMachine>) => view.asks("spec.instancetype") || view.asks("spec.preference");
+
+/** Only a person ends a pause that a person asked for. */
+function judgePaused({ object, instance }: Guest, grace: number): Verdict<VirtualMachine> {
+    const pause = conditionOf(instance, "Paused");
+    if (pause?.reason === "PausedIOError") return failed(`it is paused: ${quote(pause)}`, { grace });
+    const startsPaused = valuesAt(object, "spec.template.spec.startStrategy")[0] === "Paused";
+    return warning(!startsPaused && "the guest is paused, and is left so", settled());
+}
+
+/** KubeVirt counts even the stuck instance that we replace as a failed start, and holds the next one back. */
+function isEarlierBackOff({ object }: Guest, { notes }: View<VirtualMachine>): boolean {
+    const { printableStatus, startFailure } = object.status ?? {};
+    const earlier = [notes.restartedFrom, ...(notes.earlierInstances ?? [])].filter(Boolean);
+    return printableStatus === "CrashLoopBackOff" && earlier.includes(startFailure?.lastFailedVMIUID);
 }
 
 function hasShutDown({ object, instance }: Guest, { before, resumed }: View<VirtualMachine>): boolean {
-    const { printableStatus, startFailure, stateChangeRequests = [] } = object.status ?? {};
-    const hasRun = before?.outputs.uid === object.metadata.uid && !resumed;
-    const rerunsOnFailure = [before?.inputs.spec, object.spec].every(
-        (spec) => runStrategyOf(spec) === "RerunOnFailure",
-    );
+    const { printableStatus, startFailure, runStrategy, stateChangeRequests = [] } = object.status ?? {};
+    const ranUnder =
+        runStrategy ?? (before?.outputs.uid === object.metadata.uid && !resumed && runStrategyOf(before.inputs.spec));
     return (
-        hasRun &&
-        rerunsOnFailure &&
+        [ranUnder, runStrategyOf(object.spec)].every((strategy) => strategy === "RerunOnFailure") &&
         !instance &&
         printableStatus === "Stopped" &&
         !startFailure &&
         stateChangeRequests.length === 0
     );
-}
-
-function judgeRestart(want: Want, guest: Guest, view: View<VirtualMachine>): Verdict<VirtualMachine> | undefined {
-    const { object, instance } = guest;
-    const { notes, before, resumed } = view;
-    const isOld = instance?.metadata.uid === notes.restartedFrom;
-    const underWay = pending(`it is restarting: ${guestProgress(guest)}`);
-    if (!instance) return undefined;
-    if (isOld && view.done.has(RESTART)) return underWay;
-    const isOutdated = needsRestart(guest) || (!notes.restartedFrom && isStuckOnOldSpec(guest));
-    if (!isOutdated) return undefined;
-
-    // An adoption restarts nothing. Otherwise a guest that never came up has nothing to lose.
-    const isAllowed = want.restart === "auto" || isStuckOnOldSpec(guest);
-    const mayRestart = isAllowed && runStrategyOf(object.spec) !== "Once" && (before || resumed);
-    const harm = isStuckOnOldSpec(guest) ? undefined : RESTARTING;
-    if (!mayRestart || (harm && !view.allows(harm))) return undefined;
-    const isLeaving = instance.metadata.deletionTimestamp ?? object.status?.stateChangeRequests?.length;
-    if (isLeaving || (notes.restartedFrom && !isOld)) return underWay;
-    const restart = async (client: Client, attempt: Attempt<VirtualMachine>) => {
-        const { name, namespace } = object.metadata;
-        attempt.notes.restartedFrom = instance.metadata.uid;
-        const path = `/apis/subresources.kubevirt.io/v1/namespaces/${namespace}/virtualmachines/${name}/restart`;
-        await client.session.call("PUT", path, { body: {}, accept: "*/*" }).catch((error: unknown) => {
-            throw isRefusal(error, 409) ? new PassingError(error.message) : error;
-        });
-    };
-    return act(RESTART, restart, { harm, noRepair: true });
 }

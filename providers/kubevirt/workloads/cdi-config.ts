@@ -1,6 +1,6 @@
-import type { Client } from "../../client/client";
-import { ignoring } from "../../client/refusal";
-import { DATA_VOLUME } from "../../objects/object";
+import type { Client } from "../client/client";
+import { ignoring } from "../client/refusal";
+import { DATA_VOLUME } from "../objects/object";
 
 interface CdiSettings {
     uploadProxyURL?: string;

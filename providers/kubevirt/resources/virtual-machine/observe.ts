@@ -1,0 +1,78 @@
+/** Reads a VM with what it waits for. */
+import type { Attempt } from "../../../core/attempt";
+import { valuesAt } from "../../../util/values";
+import type { Client, Waiter } from "../../client/client";
+import { ignoring } from "../../client/refusal";
+import { latestWarning } from "../../objects/events";
+import { isStatusCurrent } from "../../objects/expectations";
+import { readObject } from "../../objects/managed";
+import { DATA_VOLUME, INSTANCE, refTo } from "../../objects/object";
+import { isFilled, readFilling } from "../../workloads/filling";
+import { isFillingAny, isReady } from "../../workloads/guest";
+import { lacksOf } from "../../workloads/hot-plug";
+import { readGrowths } from "../../workloads/own-volumes";
+import type { Guest, Instance, Machine } from "../../workloads/shapes";
+import { declaredOf, subresourceOf, type VirtualMachine } from "./inputs";
+
+const AWAITING_VOLUMES = ["Provisioning", "WaitingForVolumeBinding", "DataVolumeError"];
+
+function awaitedVolumes(guest: Guest): string[] {
+    const { object } = guest;
+    const namesAt = (path: string) => valuesAt(object, path) as string[];
+    if (AWAITING_VOLUMES.includes(object.status?.printableStatus ?? ""))
+        return namesAt("spec.template.spec.volumes.*.dataVolume.name");
+    // Beside a running guest, the status does not tell of a new volume.
+    return lacksOf(guest).length > 0 ? namesAt("spec.dataVolumeTemplates.*.metadata.name") : [];
+}
+
+export async function readGuest(client: Client, object: Machine, waiter?: Waiter): Promise<Guest> {
+    const ref = refTo(object);
+    const instance: Instance | undefined = await client.get({ ...ref, ...INSTANCE }, waiter);
+    const names = awaitedVolumes({ object, instance });
+    const volumes = await Promise.all(
+        names.map(async (name) => {
+            const volume = await client.get({ ...ref, ...DATA_VOLUME, name }, waiter).catch(ignoring(403));
+            return volume && !isFilled(volume) ? [await readFilling(client, volume, waiter)] : [];
+        }),
+    );
+    return { object, instance, volumes: volumes.flat() };
+}
+
+export async function observe(client: Client, want: VirtualMachine["want"], attempt: Attempt<VirtualMachine>) {
+    const object: Machine | undefined = await readObject(client, refTo(declaredOf(want, attempt)), attempt);
+    if (!object) return undefined;
+    const guest = await readGuest(client, object, attempt);
+    const { before, notes, memo } = attempt;
+    if (before && notes.written && guest.instance && isStatusCurrent(object))
+        guest.expanded = await readExpanded(client, object, attempt);
+    const lacks = lacksOf(guest, before?.inputs.spec);
+    if (!isReady(guest) || lacks.length > 0) guest.warning = await warningOf(client, guest, attempt);
+
+    const isStalled = lacks.length > 0 && !lacks.some(({ isUnderWay }) => isUnderWay) && !isFillingAny(guest);
+    notes.stalledSince = isStalled ? (notes.stalledSince ?? attempt.elapsed) : undefined;
+    return { ...guest, growths: await readGrowths(client, object, [before?.inputs.spec, want.spec], memo, attempt) };
+}
+
+/** In an update, a back-off that began earlier says nothing of the spec or the cluster as they are now. */
+export async function observeToChange(client: Client, want: VirtualMachine["want"], attempt: Attempt<VirtualMachine>) {
+    const guest = await observe(client, want, attempt);
+    const earlier = [guest?.instance?.metadata.uid, guest?.object.status?.startFailure?.lastFailedVMIUID];
+    attempt.notes.earlierInstances ??= earlier.filter((uid) => uid !== undefined);
+    return guest;
+}
+
+/** It changes only with the VM's spec. */
+async function readExpanded(client: Client, object: Machine, { notes }: Attempt<VirtualMachine>) {
+    if (valuesAt(object, "spec.instancetype").length === 0) return undefined;
+    if (notes.expanded?.metadata.generation !== object.metadata.generation) {
+        notes.expanded = await client.session
+            .call<Machine>("GET", subresourceOf(object, "expand-spec"))
+            .catch(ignoring(400, 403, 404));
+    }
+    return notes.expanded;
+}
+
+function warningOf(client: Client, { object, instance }: Guest, waiter: Waiter) {
+    const uids = [object.metadata.uid, instance?.metadata.uid, ...Object.keys(instance?.status?.activePods ?? {})];
+    return latestWarning(client, object, ({ uid }) => !!uid && uids.includes(uid), waiter);
+}
