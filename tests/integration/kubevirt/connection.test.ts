@@ -129,6 +129,42 @@ describe("a Kubernetes connection", () => {
         assert.deepEqual([...new Set(proxy.wire.requests.map(({ name }) => name.split(" ")[0]))], ["GET"]);
     });
 
+    it("is the same cluster to an administrator and to a user who may not read kube-system", async () => {
+        const cluster = await sharedCluster();
+        const { server } = cluster;
+        await server.kubectl(["create", "role", "both", "--verb=get,create,patch,delete", "--resource=configmaps"]);
+        await server.kubectl(["create", "rolebinding", "both", "--role=both", "--user=someone"]);
+        const users = [server.kubeconfig(), server.kubeconfig({ user: { token: server.tokens.admin, as: "someone" } })];
+        for (const [first, second] of [users, users.toReversed()]) {
+            const resource = await until("the role to count", () => applyWith(first));
+            await cluster.remove("cm", resource.outputs.name);
+            resource.outputs.connection.kubeconfig = second;
+            await resource.refresh();
+            assert.equal(resource.state, undefined);
+        }
+    });
+
+    it("acts as the user, uid, groups and extras that the kubeconfig names, as kubectl does", async () => {
+        const { server } = await sharedCluster();
+        const whoAmI = (user: object) => {
+            const text = server.kubeconfig({ user: { token: server.tokens.admin, ...user } });
+            const body = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" };
+            const session = new Session(resolveTarget({ text, files: [] }));
+            return session.call<{ status }>("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", { body });
+        };
+        const user = {
+            as: "ann",
+            "as-uid": "7",
+            "as-groups": ["ops"],
+            "as-user-extra": { "lab.test/a b": ["c", "d"] },
+        };
+        const file = server.file("as-ann", server.kubeconfig({ user: { token: server.tokens.admin, ...user } }));
+        const theirs = JSON.parse(await server.kubectl([`--kubeconfig=${file}`, "auth", "whoami", "-o", "json"]));
+        assert.equal(theirs.status.userInfo.uid, "7");
+        assert.deepEqual((await whoAmI(user)).status, theirs.status);
+        await assert.rejects(whoAmI({ "as-uid": "7" }), /need a user to act as/);
+    });
+
     it("says what is wrong with it", async () => {
         const { server } = await sharedCluster();
         const stranger = await newCertificates();

@@ -5,12 +5,11 @@ import { dataVolume } from "../../../providers/kubevirt/resources/data-volume";
 import { UNKNOWN } from "../../../providers/util/unknown";
 import { assertTimesOut, declare, hastyClock } from "../../support/kubevirt/declare";
 import { volumeSpec } from "../../support/kubevirt/objects";
-import { dataVolumeSubject } from "../../support/kubevirt/subjects";
-import { lifecycleSuite } from "../../support/lifecycle";
+import { digestOf, UPLOADED } from "../../support/kubevirt/script";
 import { until } from "../../support/processes";
 
-lifecycleSuite(dataVolumeSubject);
-
+const uploadedTo = async (cluster, { outputs }) =>
+    (await cluster.get("pvc", outputs.name)).metadata.annotations[UPLOADED];
 const download = (url: string) => ({ http: { url } });
 
 describe("DataVolume", () => {
@@ -130,7 +129,7 @@ describe("DataVolume", () => {
             const image = randomBytes(3_000_000);
             const upload = { path: cluster.server.file(`${name}.img`, image) };
             await resource.up({ spec, upload });
-            assert.ok(cluster.cdi.uploads.get(resource.outputs.uid).equals(image));
+            assert.equal(await uploadedTo(cluster, resource), digestOf(image));
             assert.match(resource.printed.join(), /uploaded 1 MiB of 2.86 MiB/);
 
             utimesSync(upload.path, 1, 1);
@@ -154,13 +153,13 @@ describe("DataVolume", () => {
             );
             assert.equal(resource.state, undefined);
             await assert.rejects(
-                resource.up({ spec, upload: { path, proxyUrl: cluster.standInUrl } }),
+                resource.up({ spec, upload: { path, proxyUrl: cluster.uploadProxyUrl } }),
                 /not trusted.*upload.caCert/,
             );
             await assert.rejects(resource.up({ spec, upload: { path } }), /answered 400 .*larger than/);
             cluster.server.file(`${name}.img`, "a smaller image");
             await resource.up({ spec, upload: { path } });
-            assert.equal(cluster.cdi.uploads.get(resource.outputs.uid).toString(), "a smaller image");
+            assert.equal(await uploadedTo(cluster, resource), digestOf("a smaller image"));
         });
     });
 });

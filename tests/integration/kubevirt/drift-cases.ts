@@ -35,7 +35,12 @@ export const EDITS: Record<string, DriftCase> = {
     "a change of cores": { edit: (vm) => (domainOf(vm).cpu.cores = 4) },
     "being halted": { edit: (vm) => (vm.spec.runStrategy = "Halted") },
     "a removed label": { edit: (vm) => delete vm.spec.template.metadata.labels.role },
-    "an added disk": { edit: (vm) => domainOf(vm).devices.disks.push({ name: "extra" }) },
+    "an added disk": {
+        edit(vm) {
+            domainOf(vm).devices.disks.push({ name: "extra" });
+            vm.spec.template.spec.volumes.push({ name: "extra", emptyDisk: { capacity: "1Gi" } });
+        },
+    },
     "another order of disks": { edit: (vm) => domainOf(vm).devices.disks.reverse() },
     "a field added inside a disk": { edit: (vm) => (domainOf(vm).devices.disks[0].disk.readonly = true) },
     "a false turned true": { declare: explicitFalse, edit: (vm) => (domainOf(vm).cpu.dedicatedCpuPlacement = true) },

@@ -7,11 +7,7 @@ import { base64 } from "../../support/kubevirt/api-server";
 import { customResource } from "../../support/kubevirt/crds";
 import { assertTimesOut, declare, hastyClock } from "../../support/kubevirt/declare";
 import { condition, configMap, machineSpec, route } from "../../support/kubevirt/objects";
-import { manifestSubject } from "../../support/kubevirt/subjects";
-import { lifecycleSuite } from "../../support/lifecycle";
 import { until } from "../../support/processes";
-
-lifecycleSuite(manifestSubject);
 
 function deployment(name: string, edit = (_pod) => undefined) {
     const pod = {
@@ -109,13 +105,58 @@ describe("Manifest", () => {
         assert.equal((await cluster.get("cm", name)).data.colour, "red");
     });
 
-    it("adopts what kubectl saved, and says when a dropped field stays", async () => {
+    it("removes what is dropped from an object that kubectl made, and keeps what was never declared", async () => {
         const { cluster, name, resource } = await declare(manifest);
-        await cluster.server.kubectl(["create", "configmap", name, "--from-literal=a=1", "--from-literal=b=2"]);
+        await cluster.server.kubectl([
+            "create",
+            "configmap",
+            name,
+            ...["a=1", "b=2", "c=3"].map((pair) => `--from-literal=${pair}`),
+        ]);
         const [saved] = readObjects(await cluster.server.kubectl(["get", "configmap", name, "-o", "yaml"]), "saved");
         await resource.up({ manifest: saved, adopt: true });
+        await cluster.merge("cm", name, { data: { c: "changed", theirs: "4" } });
         await resource.up({ manifest: configMap(name, { a: "1" }), adopt: true });
-        assert.match(resource.printed.join(), /\.data\.b is no longer declared, but stays.*"kubectl-create"/);
+        assert.deepEqual((await cluster.get("cm", name)).data, { a: "1", theirs: "4" });
+    });
+
+    it("removes a dropped item or probe whole, and leaves an autoscaler its replicas", async () => {
+        const { cluster, name, resource } = await declare(manifest);
+        const full = deployment(name, (pod) => {
+            pod.containers[0].readinessProbe = { tcpSocket: { port: 80 } };
+            pod.containers.push({ name: "helper", image: "helper:1" });
+        });
+        const scaled = { ...full, spec: { ...full.spec, replicas: 2 } };
+        await cluster.server.kubectl(["create", "-f", "-"], scaled);
+        await resource.up({ manifest: scaled, adopt: true });
+        await cluster.server.kubectl(["scale", `deployment/${name}`, "--replicas=5"]);
+        await resource.up({ manifest: deployment(name), adopt: true });
+        const { replicas, template } = (await cluster.get("deployment", name)).spec;
+        assert.deepEqual(
+            [replicas, template.spec.containers.map(({ name, readinessProbe }) => [name, readinessProbe])],
+            [5, [["app", undefined]]],
+        );
+    });
+
+    it("fails at once on a value that the server cannot decode", async () => {
+        const { name, resource } = await declare(manifest, { timeouts: { create: 5000 } });
+        const cases = [
+            [{ apiVersion: "v1", kind: "Secret", data: { password: "not base64!" } }, /illegal base64 data/],
+            [
+                deployment(name, (pod) => void (pod.containers[0].resources.limits.cpu = "lots")),
+                /quantities must match/,
+            ],
+            [deployment(name, (pod) => void (pod.containers[0].ports[0].hostPort = 1.5)), /hostPort|int32|float/],
+            [deployment(name, (pod) => void pod.containers.push(pod.containers[0])), /duplicate entries/],
+            [configMap(name, { a: 1 }), /expected string/],
+        ] as const;
+        for (const [object, message] of cases) {
+            await assert.rejects(resource.up({ manifest: object }), (error: Error) => {
+                assert.match(error.message, /: could not create it: /);
+                return message.test(error.message);
+            });
+            assert.equal(resource.state, undefined);
+        }
     });
 
     it("reads YAML's scalars as kubectl does", async () => {
@@ -138,7 +179,7 @@ describe("Manifest", () => {
         await resource.up(secret({ a: "hunter2", b: "swordfish" }));
         await resource.up(secret({ a: "hunter2" }));
         assert.deepEqual((await cluster.get("secret", name)).data, { a: base64("hunter2") });
-        assert.deepEqual(Object.keys(resource.outputs.__confirmed.memo), ["outline"]);
+        assert.deepEqual(Object.keys(resource.outputs.__confirmed.memo), ["cluster", "outline"]);
         await assert.rejects(
             resource.up(secret({ a: "hunter2" }, { type: "hunter2" })),
             /Invalid value: "\[secret\]": field is immutable.*replaceOnChanges/,
@@ -193,6 +234,19 @@ describe("Manifest", () => {
         });
         await finishing;
         assert.deepEqual([resource.outputs.uid, resource.outputs.status.replicas], [uid, 1]);
+    });
+
+    it("knows when a Deployment has rolled out", async () => {
+        const { cluster, name, resource } = await declare(manifest);
+        const args = { manifest: deployment(name), waitFor: "ready" };
+        const report = (kind, status) => cluster.server.call("PATCH", `${route(kind, name)}/status`, { status });
+        await assertTimesOut(resource, () => resource.up(args), /has not seen the last change/);
+        const counts = { observedGeneration: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+        await report("deployment", { ...counts, replicas: 2 });
+        await assertTimesOut(resource, () => resource.up(args), /replicas is 2, not 1/);
+        await report("deployment", { replicas: 1 });
+        await resource.up(args);
+        await assert.rejects(resource.preview({ manifest: configMap(), waitFor: "ready" }), /not known for ConfigMap/);
     });
 
     it("waits for a VM whose guest is of an older generation", async () => {

@@ -92,9 +92,12 @@ describe("a KubeVirt preview", () => {
             [withCores(UNKNOWN), "auto", "may restart the guest"],
             [withCores(2), UNKNOWN, "may restart the guest"],
             [halted, "auto", "will stop the guest"],
+            [{ ...halted, runStrategy: UNKNOWN }, "never", "may stop the guest"],
         ] as const;
         for (const [spec, restart, expected] of cases)
             assert.equal(await resource.foresee({ spec, restart }), expected);
+        assert.equal(await resource.foresee({ spec: machineSpec(), restartOn: 1 }), "will restart the guest");
+        assert.equal(await resource.foresee({ spec: machineSpec(), restartOn: UNKNOWN }), "may restart the guest");
 
         await resource.up({ spec: withCores(2) });
         assert.equal(await resource.foresee({ spec: withCores(2), restart: "auto" }), "will restart the guest");
@@ -137,12 +140,20 @@ describe("a KubeVirt preview", () => {
         assert.match(said, /refused: .*Invalid value: "\[secret\]"/);
     });
 
+    it("names the paths that changed in an object that the user marked secret, and no value", async () => {
+        const { name, resource } = await declare(manifest);
+        await resource.up({ manifest: configMap(name) });
+        const marked = { paths: [["manifest"]], texts: [] };
+        const said = await resource.foresee({ manifest: configMap(name, { colour: "blue" }) }, { marked });
+        assert.equal(said, "manifest.data.colour: changed");
+    });
+
     it("says that a claim grows, and adopts a volume exactly only at its size", async () => {
         const { cluster, name, resource } = await declare(dataVolume);
         await resource.up({ metadata: { name }, spec: volumeSpec() });
         await until("its claim", () => cluster.get("pvc", name));
         const sized = (size: string) => ({ metadata: { name }, spec: volumeSpec(size) });
-        assert.equal(await resource.foresee(sized("2Gi")), "will expand its claim in place");
+        assert.equal(await resource.foresee(sized("2Gi")), `will expand the claim "${name}" in place`);
         const heir = (await declare(dataVolume)).resource;
         await assert.rejects(heir.foresee({ ...sized("2Gi"), adopt: "exact" }), /storage is "1Gi", not "2Gi"/);
         assert.match(await heir.foresee({ ...sized("1024Mi"), adopt: "exact" }), /^will adopt .* as it is$/);

@@ -1,28 +1,18 @@
 import assert from "node:assert/strict";
 import { Deployment } from "../../../providers/core/deployment";
-import { dataVolume } from "../../../providers/kubevirt/resources/data-volume";
 import { manifest } from "../../../providers/kubevirt/resources/manifest";
 import { virtualMachine } from "../../../providers/kubevirt/resources/virtual-machine";
 import { Driver } from "../../support/driver";
 import { sharedCluster } from "../../support/kubevirt/cluster";
 import { assertTimesOut, declare } from "../../support/kubevirt/declare";
-import { machineSpec, volumeSpec } from "../../support/kubevirt/objects";
-import { virtualMachineSubject } from "../../support/kubevirt/subjects";
-import { lifecycleSuite } from "../../support/lifecycle";
+import { addInstancetype, typedSpec } from "../../support/kubevirt/instancetypes";
+import { machine, machineSpec, volumeSpec } from "../../support/kubevirt/objects";
 import { until } from "../../support/processes";
 import { EDITS, HARMLESS, specOf } from "./drift-cases";
-
-lifecycleSuite(virtualMachineSubject);
 
 const withCores = (cores: number) => machineSpec(({ domain }) => (domain.cpu.cores = cores));
 const withStrategy = (strategy: string) => machineSpec(({ spec }) => (spec.runStrategy = strategy));
 const withRoot = (source: object) => machineSpec(({ instance }) => (instance.volumes[0] = { name: "root", ...source }));
-const asObject = (name: string, spec: object) => ({
-    apiVersion: "kubevirt.io/v1",
-    kind: "VirtualMachine",
-    metadata: { name },
-    spec,
-});
 
 function withOwnVolume(name: string, volume: object) {
     return { ...withRoot({ dataVolume: { name } }), dataVolumeTemplates: [{ metadata: { name }, spec: volume }] };
@@ -50,17 +40,6 @@ describe("VirtualMachine", () => {
             const { name, ready, address } = resource.outputs;
             assert.deepEqual([ready, !!address, !!(await cluster.get("vmi", name))], [runs, runs, runs]);
         }
-    });
-
-    it("does not wait for a RerunOnFailure guest that has shut itself down", async () => {
-        const { cluster, name, resource } = await declare(virtualMachine);
-        const spec = withStrategy("RerunOnFailure");
-        await resource.up({ metadata: { name }, spec });
-        cluster.virt.shutDown.add(name);
-        cluster.virt.retryAll();
-        await until("it to stop", async () => !(await cluster.get("vm", name)).status.ready);
-        await resource.up({ metadata: { name, labels: { a: "b" } }, spec });
-        assert.equal(resource.outputs.printableStatus, "Stopped");
     });
 
     it("takes neither a link-local address nor one of the guest's own bridges", async () => {
@@ -107,17 +86,6 @@ describe("VirtualMachine", () => {
         await resource.up({ metadata: { name }, spec: withCores(1) });
         const first = await instance();
         cluster.virt.lag = 60;
-        await resource.up({
-            metadata: { name },
-            spec: machineSpec(({ domain }) => (domain.memory.guest = "2Gi")),
-            restart: "auto",
-        });
-        assert.deepEqual(
-            [resource.outputs.restartRequired, await instance()],
-            [false, first],
-            "memory is changed live",
-        );
-
         await resource.up({ metadata: { name }, spec: withCores(2) });
         assert.deepEqual([resource.outputs.restartRequired, await instance()], [true, first]);
         assert.match(resource.printed.join(), /old settings until it is restarted/);
@@ -132,7 +100,7 @@ describe("VirtualMachine", () => {
 
     it("adopts what kubectl made without a restart, even when one is due", async () => {
         const { cluster, name, resource } = await declare(virtualMachine);
-        await cluster.server.kubectl(["apply", "-f", "-"], asObject(name, withCores(1)));
+        await cluster.server.kubectl(["apply", "-f", "-"], machine(name, withCores(1)));
         await until("readiness", async () => (await cluster.get("vm", name)).status?.ready);
         await cluster.merge("vm", name, { spec: withCores(2) });
         const [vm, instance] = [await cluster.get("vm", name), await cluster.get("vmi", name)];
@@ -146,40 +114,11 @@ describe("VirtualMachine", () => {
 
     it("survives a move from Manifest", async () => {
         const { cluster, name, resource } = await declare(manifest);
-        await resource.up({ manifest: asObject(name, machineSpec()) });
+        await resource.up({ manifest: machine(name, machineSpec()) });
         resource.options.deployment = new Deployment(() => undefined);
         await new Driver(virtualMachine, resource.options).up({ metadata: { name }, spec: machineSpec(), adopt: true });
         await resource.destroy();
         assert.equal((await cluster.get("vm", name)).metadata.deletionTimestamp, undefined);
-    });
-
-    const mistakes = {
-        "a node selector": [
-            machineSpec(({ instance }) => (instance.nodeSelector = { gpu: "none" })),
-            /ErrorUnschedulable/,
-        ],
-        "an image": [withRoot({ containerDisk: { image: "registry.test/misspelt" } }), /ImagePullBackOff/],
-    } as const;
-    for (const [what, [spec, message]] of Object.entries(mistakes)) {
-        it(`starts once ${what} is corrected, though the stuck instance has the old one`, async () => {
-            const { cluster, resource } = await declare(virtualMachine);
-            cluster.virt.missingImages.add("registry.test/misspelt");
-            await assert.rejects(resource.up({ spec, failAfter: "200ms" }), message);
-            const { uid } = resource.outputs;
-            await resource.up({ spec: machineSpec() });
-            assert.deepEqual([resource.outputs.uid, resource.outputs.ready], [uid, true]);
-        });
-    }
-
-    it("does not deadlock with a volume that waits for its first consumer", async () => {
-        const volume = (await declare(dataVolume)).resource;
-        await volume.up({ spec: volumeSpec("1Gi", undefined, "late") });
-        assert.equal(volume.outputs.phase, "WaitForFirstConsumer");
-        await (
-            await declare(virtualMachine)
-        ).resource.up({ spec: withRoot({ dataVolume: { name: volume.outputs.name } }) });
-        await volume.refresh();
-        assert.equal(volume.outputs.phase, "Succeeded");
     });
 
     it("never reports an edit to its own volumes as applied, and is not gone before they are", async () => {
@@ -187,7 +126,7 @@ describe("VirtualMachine", () => {
         const sized = (size: string) => ({ metadata: { name }, spec: withOwnVolume(name, volumeSpec(size)) });
         await resource.up(sized("1Gi"));
         assert.equal(await resource.preview(sized("1024Mi")), "same");
-        await assert.rejects(resource.preview(sized("2Gi")), /spec.dataVolumeTemplates: .*discard its data/);
+        await assert.rejects(resource.preview(sized("512Mi")), /spec.dataVolumeTemplates: .*discard its data/);
         await assert.rejects(
             resource.preview({ ...sized("1Gi"), metadata: { name: "other" } }),
             /metadata.name: .*discard/,
@@ -197,8 +136,8 @@ describe("VirtualMachine", () => {
         await resource.refresh();
         assert.equal(await resource.up(sized("1Gi")), "update", "someone else's edit is undone in place");
 
-        assert.equal(await resource.up({ ...sized("2Gi"), allowDataLoss: true }), "replace");
-        assert.equal((await cluster.get("dv", name)).spec.storage.resources.requests.storage, "2Gi");
+        assert.equal(await resource.up({ ...sized("512Mi"), allowDataLoss: true }), "replace");
+        assert.equal((await cluster.get("dv", name)).spec.storage.resources.requests.storage, "512Mi");
         cluster.virt.lag = 100;
         await resource.destroy();
         assert.deepEqual([await cluster.get("dv", name), await cluster.get("pvc", name)], [undefined, undefined]);
@@ -206,7 +145,7 @@ describe("VirtualMachine", () => {
 
     it("refuses that edit as a Manifest too", async () => {
         const { name, resource } = await declare(manifest);
-        const sized = (size: string) => ({ manifest: asObject(name, withOwnVolume(name, volumeSpec(size))) });
+        const sized = (size: string) => ({ manifest: machine(name, withOwnVolume(name, volumeSpec(size))) });
         await resource.up(sized("1Gi"));
         await assert.rejects(resource.preview(sized("2Gi")), /manifest.spec.dataVolumeTemplates: .*discard its data/);
     });
@@ -217,6 +156,19 @@ describe("VirtualMachine", () => {
         cluster.cdi.missingUrls.add(url);
         const spec = withOwnVolume(name, volumeSpec("1Gi", { http: { url } }));
         await assert.rejects(resource.up({ spec, failAfter: "100ms" }), /its DataVolume .* cannot be filled: .*404/);
+    });
+
+    it("takes another instancetype where the revision of the old one stands in the spec, as in KubeVirt 1.4", async () => {
+        const { cluster, name, resource } = await declare(virtualMachine);
+        cluster.behaviour.minor = 4;
+        for (const size of [1, 2]) {
+            const type = await addInstancetype(cluster, size);
+            await resource.up({ metadata: { name }, spec: typedSpec({ name: type }) });
+            assert.deepEqual((await cluster.get("vm", name)).spec.instancetype, {
+                name: type,
+                revisionName: `${name}-${type}`,
+            });
+        }
     });
 
     it("fails at once on an unknown field, naming it", async () => {

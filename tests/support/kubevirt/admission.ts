@@ -1,6 +1,9 @@
 /** What the webhooks of KubeVirt, CDI and kubemacpool do to a write. */
 import { randomBytes, randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import type { Access } from "./access";
+import { resolveMatchers } from "./instancetypes";
+import { route } from "./objects";
 
 export interface Behaviour {
     /** KubeVirt's minor version: 4 is 1.4. */
@@ -11,6 +14,8 @@ export interface Behaviour {
     macsByName?: Record<string, Behaviour["macs"]>;
 }
 
+const STRATEGIES = ["Always", "Halted", "Manual", "Once", "RerunOnFailure", "WaitAsReceiver"];
+const MAC = /^([\da-f]{2}[:-]){5}[\da-f]{2}$/i;
 const UNITS = ["", "Ki", "Mi", "Gi", "Ti"];
 const QUANTITIES = ["guest", "maxGuest", "memory", "storage", "capacity"];
 /** Go keeps these when they are false or zero, because they are pointers. */
@@ -41,10 +46,24 @@ function throughGo(value, key = "") {
 
 export const newMac = () => `02:${randomBytes(5).toString("hex").match(/../g).join(":")}`;
 
+function validateMachine({ running, runStrategy, template: { spec } }): void {
+    const lacks = (items = [], { name }) => !items.some((one) => one.name === name);
+    const { disks = [], interfaces = [] } = spec.domain.devices;
+    const problem = [
+        running !== undefined && runStrategy && "Running and RunStrategy are mutually exclusive",
+        runStrategy && !STRATEGIES.includes(runStrategy) && `Invalid RunStrategy (${runStrategy})`,
+        ...disks.map((one) => lacks(spec.volumes, one) && `disks.Name '${one.name}' not found.`),
+        ...interfaces.map((one) => lacks(spec.networks, one) && `interfaces.name '${one.name}' not found.`),
+        ...interfaces.map(
+            ({ macAddress = newMac() }) => !MAC.test(macAddress) && `malformed MAC address (${macAddress}).`,
+        ),
+    ].find(Boolean);
+    if (problem) throw new Error(problem);
+}
+
 function mutateMachine(vm, old, { minor, macsByName, macs = macsByName?.[vm.metadata.name] }: Behaviour): void {
     const spec = (vm.spec = throughGo(vm.spec));
-    if (spec.running !== undefined && spec.runStrategy)
-        throw new Error("Running and RunStrategy are mutually exclusive");
+    validateMachine(spec);
     const { template } = spec;
     const { domain } = template.spec;
     template.metadata ??= {};
@@ -71,13 +90,17 @@ function mutateMachine(vm, old, { minor, macsByName, macs = macsByName?.[vm.meta
     }
 }
 
-async function mutateVolume(volume, old, claimOf): Promise<void> {
+async function mutateVolume(volume, old, server: Access): Promise<void> {
     volume.spec = throughGo(volume.spec);
     if (old) {
         if (!isDeepStrictEqual(volume.spec, old.spec)) throw new Error("Cannot update DataVolume Spec");
         return;
     }
-    const claim = await claimOf(volume);
+    const { source = {}, sourceRef, storage, pvc } = volume.spec;
+    if (!(storage ?? pvc).resources?.requests?.storage && !source.pvc && !sourceRef)
+        throw new Error("Storage size is missing");
+    if (source.http && !/^https?:\/\//.test(source.http.url)) throw new Error(`Invalid source URL: ${source.http.url}`);
+    const claim = await server.call("GET", route("pvc", volume.metadata.name, volume.metadata.namespace));
     if (claim && !claim.metadata.ownerReferences)
         throw new Error(`Destination PVC ${volume.metadata.name} already exists`);
     if (volume.spec.source?.pvc) {
@@ -89,15 +112,17 @@ async function mutateVolume(volume, old, claimOf): Promise<void> {
 }
 
 /** The answer to an AdmissionReview. Like the real webhooks, it replaces all of the spec and the metadata. */
-export async function admit({ request: { uid, object, oldObject } }, behaviour: Behaviour, claimOf) {
+export async function admit({ request: { uid, object, oldObject } }, behaviour: Behaviour, server: Access) {
     const review = (response) => ({
         apiVersion: "admission.k8s.io/v1",
         kind: "AdmissionReview",
         response: { uid, ...response },
     });
     try {
-        if (object.kind === "VirtualMachine") mutateMachine(object, oldObject, behaviour);
-        else await mutateVolume(object, oldObject, claimOf);
+        if (object.kind === "VirtualMachine") {
+            mutateMachine(object, oldObject, behaviour);
+            await resolveMatchers(server, object, oldObject, behaviour.minor);
+        } else await mutateVolume(object, oldObject, server);
     } catch (error) {
         return review({ allowed: false, status: { code: 422, message: error.message } });
     }

@@ -4,26 +4,26 @@ import { oncePerFile } from "../cleanup";
 import { until } from "../processes";
 import { admit, type Behaviour } from "./admission";
 import { ApiServer, base64 } from "./api-server";
-import { Cdi, OVERHEAD, STORAGE_CLASSES } from "./cdi";
+import { Cdi, OVERHEAD } from "./cdi";
 import { kubevirtCrds } from "./crds";
-import { machineSpec, route, type Short } from "./objects";
+import { expanded } from "./instancetypes";
+import { machineSpec, route } from "./objects";
+import { STORAGE_CLASSES } from "./script";
+import { Stage } from "./stage";
 import { Virt } from "./virt";
 
 const AGGREGATED = ["subresources.kubevirt.io/v1", "upload.cdi.kubevirt.io/v1beta1"];
 
-export class Cluster {
+export class Cluster extends Stage<ApiServer> {
     /** Tests may change it between writes. */
     behaviour: Behaviour = { minor: 9 };
     readonly cdi: Cdi;
     readonly virt: Virt;
-    readonly connection: { kubeconfig: string };
-    /** Where the stand-ins listen. It is the upload proxy too. */
-    standInUrl: string;
 
-    private constructor(readonly server: ApiServer) {
+    private constructor(server: ApiServer) {
+        super(server);
         this.cdi = new Cdi(server);
         this.virt = new Virt(server, this.cdi);
-        this.connection = { kubeconfig: server.kubeconfig() };
     }
 
     /** With the CRDs and the behaviour of KubeVirt 1.4 or 1.9. */
@@ -34,34 +34,17 @@ export class Cluster {
         return cluster;
     }
 
-    get = (kind: Short, name: string, namespace?: string) => this.server.call("GET", route(kind, name, namespace));
-    list = async (kind: Short, namespace?: string) => (await this.get(kind, "", namespace)).items;
-    merge = (kind: Short, name: string, patch: object) => this.server.call("PATCH", route(kind, name), patch);
-
-    /** Changes an object as another manager would. */
-    async edit(kind: Short, name: string, change: (object) => unknown): Promise<void> {
-        await until(`an edit to ${name}`, async () => {
-            const object = await this.get(kind, name);
-            change(object);
-            return this.server.call("PUT", `${route(kind, name)}?fieldManager=someone-else`, object);
-        });
-    }
-
-    async remove(kind: Short, name: string): Promise<void> {
-        await this.server.call("DELETE", route(kind, name));
-        await until(`${name} to go`, async () => !(await this.get(kind, name)));
-    }
-
     /** What the stand-ins answer to the API server and to uploads. */
-    async answer(url: string, authorization = "", body: Buffer): Promise<[number, unknown]> {
+    private async answer(url: string, authorization = "", body: Buffer): Promise<[number, unknown]> {
         const [, group, namespace, rest] =
             /^\/apis\/([^/]+\/[^/?]+)(?:\/namespaces\/([^/]+)\/([^?]+))?/.exec(url) ?? [];
         const json = () => JSON.parse(body.toString());
-        const claimOf = ({ metadata }) => this.get("pvc", metadata.name, metadata.namespace);
-        if (url.startsWith("/admit")) return [200, await admit(json(), this.behaviour, claimOf)];
+        if (url.startsWith("/admit")) return [200, await admit(json(), this.behaviour, this.server)];
         if (url === "/v1beta1/upload-async") return this.cdi.receive(authorization.replace("Bearer ", ""), body);
         if (rest === "uploadtokenrequests")
             return [201, { ...json(), status: { token: this.cdi.issueToken(json().spec.pvcName, namespace) } }];
+        if (rest?.endsWith("/expand-spec"))
+            return [200, await expanded(this.server, await this.get("vm", rest.split("/")[1], namespace))];
         if (rest?.endsWith("/restart")) {
             const [code, message] = await this.virt.restart(rest.split("/")[1], namespace);
             return [code, message && { kind: "Status", code, message }];
@@ -81,7 +64,7 @@ export class Cluster {
                 .writeHead(status, { "content-type": "application/json" })
                 .end(typeof body === "string" ? body : JSON.stringify(body));
         });
-        this.standInUrl = url;
+        this.uploadProxyUrl = url;
         const create = (at: string, object: object) => until(`POST ${at}`, () => server.call("POST", at, object));
 
         for (const crd of kubevirtCrds(this.behaviour.minor === 4))
@@ -140,6 +123,13 @@ export class Cluster {
                 uploadProxyCA: server.certificates.ca,
                 filesystemOverhead: { global: String(OVERHEAD) },
             },
+        });
+        await create(route("kv", "", "kube-system"), {
+            apiVersion: "kubevirt.io/v1",
+            kind: "KubeVirt",
+            metadata: { name: "kubevirt" },
+            spec: { configuration: { developerConfiguration: { featureGates: ["ExpandDisks"] } } },
+            status: { observedKubeVirtVersion: "v1.8.4" },
         });
 
         const probe = {

@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { atEnd } from "../cleanup";
-import type { ApiServer } from "./api-server";
+import type { Access } from "./access";
 import { route, type Short } from "./objects";
 
 export abstract class Controller {
@@ -16,7 +16,7 @@ export abstract class Controller {
     private readonly busy = new Map<string, boolean>();
     private stopped = false;
 
-    constructor(protected readonly server: ApiServer) {
+    constructor(protected readonly server: Access) {
         atEnd(() => (this.stopped = true));
     }
 
@@ -57,6 +57,11 @@ export abstract class Controller {
 
     protected enqueue(name: string, namespace: string): void {
         void this.visit(`${namespace}/${name}`);
+    }
+
+    /** For what no watch tells of. */
+    protected lookAgain({ metadata: { name, namespace } }): void {
+        setTimeout(() => this.enqueue(name, namespace), 100).unref();
     }
 
     private async visit(key: string): Promise<void> {

@@ -8,9 +8,14 @@ const OPEN = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
 export function customResource(
     group: string,
     kind: string,
-    { version = "v1", scope = "Namespaced", status = true, spec = OPEN as object } = {},
+    {
+        version = "v1",
+        scope = "Namespaced",
+        status = true,
+        spec = OPEN as object,
+        plural = `${kind.toLowerCase()}s`,
+    } = {},
 ) {
-    const plural = `${kind.toLowerCase()}s`;
     const schema = { openAPIV3Schema: { type: "object", properties: { spec, status: OPEN } } };
     return {
         apiVersion: "apiextensions.k8s.io/v1",
@@ -45,6 +50,11 @@ const MACHINE_SPEC = {
     },
 };
 
+/** Multus's. */
+export const NETWORK_ATTACHMENTS = customResource("k8s.cni.cncf.io", "NetworkAttachmentDefinition", {
+    plural: "network-attachment-definitions",
+});
+
 export function realCrd(name: string) {
     const folder = sharedData("kubevirt-crds");
     return folder && JSON.parse(readFileSync(path.join(folder, `${name}.json`), "utf8"));
@@ -59,6 +69,14 @@ export function kubevirtCrds(old: boolean): object[] {
             customResource("kubevirt.io", "VirtualMachineInstance", { status: false }),
         realCrd("datavolumes.cdi.kubevirt.io") ??
             customResource("cdi.kubevirt.io", "DataVolume", { version: "v1beta1" }),
+        NETWORK_ATTACHMENTS,
+        customResource("kubevirt.io", "KubeVirt", { status: false }),
+        ...["Instancetype", "Preference"].map((kind) =>
+            customResource("instancetype.kubevirt.io", `VirtualMachineCluster${kind}`, {
+                version: "v1beta1",
+                scope: "Cluster",
+            }),
+        ),
         customResource("cdi.kubevirt.io", "CDIConfig", { version: "v1beta1", scope: "Cluster", status: false }),
     ];
 }

@@ -1,12 +1,29 @@
 import assert from "node:assert/strict";
 import type { Definition } from "../../../providers/core/definition";
+import { oncePerFile } from "../cleanup";
 import { Driver, uniqueName, type DriverOptions } from "../driver";
 import { until } from "../processes";
 import { sharedCluster } from "./cluster";
+import { attachTo, REAL_CLUSTER } from "./real/cluster";
+import type { Stage } from "./stage";
+
+export const isReal = !!process.env[REAL_CLUSTER];
+
+/** A `failAfter` that the controllers' ordinary steps fit into. */
+export const BRIEFLY = isReal ? "4s" : "500ms";
+
+/** The real cluster under `test:real`, else the stand-ins. */
+export const sharedStage = oncePerFile(async () => (isReal ? attachTo(process.env[REAL_CLUSTER]) : sharedCluster()));
 
 /** A resource on the file's cluster, which stack config points at. `name` is free for its object. */
-export async function declare(definition: Definition, options: DriverOptions = {}) {
-    const cluster = await sharedCluster();
+export const declare = async (definition: Definition, options?: DriverOptions) =>
+    declareOn(await sharedCluster(), definition, options);
+
+/** The same, for a case that holds for the real controllers too. */
+export const declareAnywhere = async (definition: Definition, options?: DriverOptions) =>
+    declareOn(await sharedStage(), definition, options);
+
+function declareOn<Where extends Stage>(cluster: Where, definition: Definition, options: DriverOptions = {}) {
     const name = uniqueName("it");
     const config = { "kubernetes:kubeconfig": cluster.server.kubeconfigFile };
     return { cluster, name, resource: new Driver(definition, { name, config, ...options }) };

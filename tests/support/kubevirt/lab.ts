@@ -1,27 +1,46 @@
 import { writeFileSync } from "node:fs";
 import path from "node:path";
-import { kubernetesTools } from "./api-server";
+import { until } from "../processes";
+import { kubernetesTools } from "./access";
 import { Cluster } from "./cluster";
 import { volumeSpec, route } from "./objects";
+import { describeCluster, REAL_CLUSTER, startRealCluster } from "./real/cluster";
+import type { Stage } from "./stage";
 
 export const installTools = kubernetesTools;
 
+/** Those under `integration` run on the stand-ins too. */
+const REAL_SUITES = ["tests/integration/kubevirt/{lifecycle,updates,storage}.test.ts", "tests/real/kubevirt/*.real.ts"];
+
 /** What the example `kubevirt-vm` expects to find: a namespace, and an image to clone. */
-export async function addGoldenImage({ server }: Cluster): Promise<void> {
-    await server.call("POST", "/api/v1/namespaces", { metadata: { name: "engineering" } });
-    await server.call("POST", route("dv", "", "engineering"), {
+export async function addGoldenImage(stage: Stage): Promise<void> {
+    const [name, namespace] = ["ubuntu-cloud-noble", "engineering"];
+    await stage.server.call("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
+    await stage.server.call("POST", route("dv", "", namespace), {
         apiVersion: "cdi.kubevirt.io/v1beta1",
         kind: "DataVolume",
-        metadata: { name: "ubuntu-cloud-noble" },
+        metadata: { name },
         spec: volumeSpec("4Gi"),
     });
+    await until("the golden image", async () => (await stage.get("dv", name, namespace)).status?.phase === "Succeeded");
 }
 
-export async function startLab(folder: string): Promise<object> {
+async function startStandIns(): Promise<Stage> {
     const cluster = await Cluster.start();
     cluster.server.startGarbageCollection();
-    await addGoldenImage(cluster);
+    return cluster;
+}
+
+export async function startLab(folder: string, args: string[] = []): Promise<object> {
+    const stage = await (args.includes("--real") ? startRealCluster() : startStandIns());
+    await addGoldenImage(stage);
     const kubeconfig = path.join(folder, "kubeconfig");
-    writeFileSync(kubeconfig, cluster.connection.kubeconfig, { mode: 0o600 });
+    writeFileSync(kubeconfig, stage.connection.kubeconfig, { mode: 0o600 });
     return { connection: { kubeconfig } };
+}
+
+export async function runRealSuites(args: string[]): Promise<number> {
+    const { mocha } = require("../commands/test");
+    const stage = await startRealCluster();
+    return mocha([...REAL_SUITES, "--timeout=300000", ...args], { [REAL_CLUSTER]: describeCluster(stage) });
 }

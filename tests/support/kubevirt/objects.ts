@@ -4,6 +4,10 @@ const ROUTES = {
     vmi: ["/apis/kubevirt.io/v1", "virtualmachineinstances"],
     dv: ["/apis/cdi.kubevirt.io/v1beta1", "datavolumes"],
     pvc: ["/api/v1", "persistentvolumeclaims"],
+    pod: ["/api/v1", "pods"],
+    event: ["/api/v1", "events"],
+    job: ["/apis/batch/v1", "jobs"],
+    kv: ["/apis/kubevirt.io/v1", "kubevirts"],
     cm: ["/api/v1", "configmaps"],
     secret: ["/api/v1", "secrets"],
     deployment: ["/apis/apps/v1", "deployments"],
@@ -33,6 +37,13 @@ export const configMap = (name?: string, data: object = { colour: "red" }) => ({
     kind: "ConfigMap",
     metadata: { name },
     data,
+});
+
+export const machine = (name: string, spec: object) => ({
+    apiVersion: "kubevirt.io/v1",
+    kind: "VirtualMachine",
+    metadata: { name },
+    spec,
 });
 
 export function volumeSpec(size = "1Gi", source: object = { blank: {} }, storageClassName?: string) {

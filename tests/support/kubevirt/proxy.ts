@@ -1,6 +1,7 @@
 import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { Wire } from "../faults/wire";
-import type { Cluster } from "./cluster";
+import type { Stage } from "./stage";
 
 export interface Reply {
     status: number;
@@ -15,7 +16,7 @@ export const tooManyRequests = (headers = {}): Reply => ({
 });
 
 /** Stands before the API server and the upload proxy, and passes each request along a wire. */
-export async function startProxy(cluster: Cluster) {
+export async function startProxy(cluster: Stage) {
     const { server } = cluster;
     const wire = new Wire();
     const proxy = {
@@ -26,21 +27,25 @@ export async function startProxy(cluster: Cluster) {
     const { url, close } = await server.serve(async (request, response) => {
         const { method, url, headers } = request;
         const cut = () => request.socket.destroy();
+        const { host: _host, connection: _connection, "transfer-encoding": _encoding, ...passed } = headers;
         const forward = async (body: Buffer): Promise<Reply> => {
-            if (url.startsWith("/v1beta1/upload")) {
-                const [status, text] = await cluster.answer(url, headers.authorization, body);
-                return { status, body: text as string };
-            }
-            const { host: _host, connection: _connection, "transfer-encoding": _encoding, ...passed } = headers;
-            const reply = await server.send(method, url, body, passed);
+            const target = url.startsWith("/v1beta1/upload") ? cluster.uploadProxyUrl + url : url;
+            const reply = await server.send(method, target, body, passed);
             return { status: reply.status, body: reply.body };
         };
         try {
             const body = await buffer(request);
             const name = `${method} ${url.replace(/\?.*/, "")}`;
             const readKey = method === "GET" ? url : /[?&]dryRun=All/.test(url) ? `${url} ${body}` : undefined;
+            const intercepted = await proxy.intercept(method, url);
+            // A watch has no one reply for the wire to carry.
+            if (!intercepted && /[?&]watch=true/.test(url)) {
+                const changes = await server.open(method, url, body, passed);
+                response.writeHead(changes.statusCode).flushHeaders();
+                return await pipeline(changes, response);
+            }
             const reply =
-                (await proxy.intercept(method, url)) ??
+                intercepted ??
                 (await wire.carry<Reply>({
                     name,
                     readKey,

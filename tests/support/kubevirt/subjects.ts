@@ -8,14 +8,16 @@ import { freePort, until } from "../processes";
 import type { Specimen, Subject } from "../subject";
 import { bytesIn } from "./admission";
 import { ApiServer, base64 } from "./api-server";
-import { sharedCluster, type Cluster } from "./cluster";
+import { sharedStage } from "./declare";
 import { machineSpec, route, volumeSpec, type Short } from "./objects";
 import { startProxy } from "./proxy";
+import { digestOf, UPLOADED } from "./script";
+import type { Stage } from "./stage";
 
 const otherServer = oncePerFile(() => ApiServer.start());
 
 /** What is the same for every kind. Each object that the resource may make has a name that begins with its own. */
-function specimenOf(cluster: Cluster, kind: Short, name: string, wiredArgs = (_url: string) => ({})) {
+function specimenOf(cluster: Stage, kind: Short, name: string, wiredArgs = (_url: string) => ({})) {
     const { server } = cluster;
     const objects = async () => (await cluster.list(kind)).filter(({ metadata }) => metadata.name.startsWith(name));
     const proxies = [];
@@ -41,7 +43,7 @@ function specimenOf(cluster: Cluster, kind: Short, name: string, wiredArgs = (_u
     } satisfies Partial<Specimen>;
 }
 
-async function foreign(cluster: Cluster, kind: Short, object, args: Record<string, unknown>) {
+async function foreign(cluster: Stage, kind: Short, object, args: Record<string, unknown>) {
     await cluster.server.call("POST", `${route(kind)}?fieldManager=someone-else`, object);
     const snapshot = async () => {
         const { metadata, spec, data } = await cluster.get(kind, object.metadata.name);
@@ -53,7 +55,7 @@ async function foreign(cluster: Cluster, kind: Short, object, args: Record<strin
 export const manifestSubject: Subject = {
     definition: manifest,
     async prepare(name) {
-        const cluster = await sharedCluster();
+        const cluster = await sharedStage();
         const password = randomBytes(8).toString("hex");
         const object = (metadata: object, user = "ann") => ({
             apiVersion: "v1",
@@ -82,15 +84,15 @@ export const manifestSubject: Subject = {
 export const dataVolumeSubject: Subject = {
     definition: dataVolume,
     async prepare(name) {
-        const cluster = await sharedCluster();
+        const cluster = await sharedStage();
         const image = randomBytes(4096);
-        const upload = { path: cluster.server.file(`${name}.img`, image) };
+        const upload = { path: cluster.server.file(`${name}.img`, image), caCert: cluster.server.certificates.ca };
         const spec = volumeSpec("1Gi", { upload: {} });
         const labels = { tier: "gold" };
         const object = { apiVersion: "cdi.kubevirt.io/v1beta1", kind: "DataVolume", metadata: { name }, spec };
         return {
             ...specimenOf(cluster, "dv", name, (proxyUrl) => ({
-                upload: { ...upload, proxyUrl, caCert: cluster.server.certificates.ca },
+                upload: { ...upload, proxyUrl },
             })),
             args: { connection: cluster.connection, metadata: { labels }, spec, upload },
             update: { spec: volumeSpec("2Gi", { upload: {} }) },
@@ -101,7 +103,7 @@ export const dataVolumeSubject: Subject = {
                     await cluster.get("pvc", outputs.name),
                 ];
                 assert.deepEqual([status.phase, metadata.labels.tier], ["Succeeded", "gold"]);
-                assert.deepEqual(cluster.cdi.uploads.get(metadata.uid), image);
+                assert.equal(claim.metadata.annotations[UPLOADED], digestOf(image));
                 assert.ok(
                     bytesIn(claim.status.capacity.storage) >= bytesIn(args.spec.storage.resources.requests.storage),
                 );
@@ -115,7 +117,7 @@ export const dataVolumeSubject: Subject = {
 export const virtualMachineSubject: Subject = {
     definition: virtualMachine,
     async prepare(name) {
-        const cluster = await sharedCluster();
+        const cluster = await sharedStage();
         const userData = `#cloud-config\npassword: ${randomBytes(8).toString("hex")}\n`;
         const specWith = (cores: number) =>
             machineSpec(({ instance, domain }) => {
@@ -134,7 +136,7 @@ export const virtualMachineSubject: Subject = {
                 const [vm, instance] = [await cluster.get("vm", outputs.name), await cluster.get("vmi", outputs.name)];
                 assert.deepEqual([vm.spec.runStrategy, vm.status.ready], ["Always", true]);
                 assert.equal(instance.spec.domain.cpu.cores, spec.template.spec.domain.cpu.cores);
-                assert.equal(outputs.address, instance.status.interfaces[1].ipAddresses[1]);
+                assert.equal(outputs.address, instance.status.interfaces[0].ipAddresses[1]);
             },
             async drift(outputs) {
                 await cluster.merge("vm", outputs.name, { spec: { runStrategy: "Halted" } });

@@ -1,42 +1,41 @@
 /** Stands in for KubeVirt's controllers, the scheduler and the guests. */
-import { isDeepStrictEqual } from "node:util";
-import type { ApiServer } from "./api-server";
+import type { Access } from "./access";
 import type { Cdi } from "./cdi";
 import { Controller } from "./controller";
+import { runningStatus } from "./guest";
+import { expanded } from "./instancetypes";
+import { planUpdate, withoutUnplugged, type Plan } from "./live-update";
 import { condition, ownedBy, route } from "./objects";
+import { hasTrait, IMAGES } from "./script";
 
 const FINALIZER = "kubevirt.io/virtualMachineControllerFinalize";
-const GENERATION = "kubevirt.io/vm-generation";
+/** KubeVirt keeps this in a ControllerRevision. */
+const BOOTED_FROM = "lab.test/booted-from";
+/** KubeVirt's is ten seconds or more. */
+const BACK_OFF = 1500;
 
 const strategyOf = ({ spec }) => spec.runStrategy ?? (spec.running ? "Always" : "Halted");
-
-/** The part of a spec that a running guest cannot take up. */
-function needingRestart({ nodeSelector: _a, affinity: _b, tolerations: _c, domain, ...spec }) {
-    return {
-        ...spec,
-        domain: { ...domain, cpu: { ...domain.cpu, sockets: 0 }, memory: { ...domain.memory, guest: 0 } },
-    };
-}
+const isRunning = (instance) => instance?.status?.phase === "Running";
+const bootOf = (instance) => JSON.parse(instance.metadata.annotations[BOOTED_FROM]);
 
 export class Virt extends Controller {
     /** Container disks that cannot be pulled, and ones whose guest dies at once. Nothing is ever pulled. */
-    readonly missingImages = new Set<string>();
-    readonly crashingImages = new Set<string>();
+    readonly missingImages = new Set([IMAGES.missing]);
+    readonly crashingImages = new Set([IMAGES.crashing]);
     /** The labels of the one node. */
     readonly nodeLabels: Record<string, string> = { "kubernetes.io/os": "linux" };
     /** VMs whose guests get only a link-local address. */
     readonly withoutLease = new Set<string>();
-    /** VMs whose guests have shut themselves down. */
-    readonly shutDown = new Set<string>();
     /** The names in each restart that was granted. */
     readonly restarts: string[] = [];
     /** When each VM's status last turned ready, by `performance.now`. */
     readonly readyAt = new Map<string, number>();
     private readonly ownVolumes = new Map<string, Set<string>>();
-    private leases = 0;
+    /** By the VM's uid. */
+    private readonly failures = new Map<string, { count: number; instance: string; until: number }>();
 
     constructor(
-        server: ApiServer,
+        server: Access,
         private readonly cdi: Cdi,
     ) {
         super(server);
@@ -52,7 +51,7 @@ export class Virt extends Controller {
         const vm = await this.server.call("GET", route("vm", name, namespace));
         const instance = await this.server.call("GET", route("vmi", name, namespace));
         if (!instance || ["Halted", "Once"].includes(strategyOf(vm))) return [409, "VM is not running"];
-        if (vm.status.stateChangeRequests) return [409, "stop/start already underway"];
+        if (vm.status.stateChangeRequests) return [500, "stop/start already underway"];
         const stateChangeRequests = [{ action: "Stop", uid: instance.metadata.uid }, { action: "Start" }];
         await this.server.call("PATCH", `${route("vm", name, namespace)}/status`, { status: { stateChangeRequests } });
         this.restarts.push(name);
@@ -83,21 +82,68 @@ export class Virt extends Controller {
                 annotations: { ...annotations, ...observed },
             });
         }
+        const tidied = withoutUnplugged(vm, instance);
+        if (tidied) return server.call("PUT", vmAt, tidied);
+        const isFilling = await this.makeOwnVolumes(vm);
+        return instance ? this.attend(vm, instance, isFilling) : this.boot(vm);
+    }
 
+    private async boot(vm) {
+        const { name, namespace, uid } = vm.metadata;
         const strategy = strategyOf(vm);
-        const requests = vm.status?.stateChangeRequests;
-        const mustStop =
-            strategy === "Halted" || this.shutDown.has(name) || requests?.[0].uid === instance?.metadata.uid;
+        const { observedGeneration, desiredGeneration, runStrategy, stateChangeRequests } = vm.status ?? {};
+        const isFirstRun = strategy === "RerunOnFailure" && runStrategy !== strategy;
         const shouldRun =
-            (["Always", "RerunOnFailure", "Once"].includes(strategy) || requests) && !this.shutDown.has(name);
-        const obstacle = await this.obstacleOf(vm, instance ?? (shouldRun && vm.spec.template));
-        if (obstacle) setTimeout(() => this.enqueue(name, namespace), 100).unref();
-        if (instance && mustStop) return server.call("DELETE", instanceAt);
-        const mayStart = shouldRun && !["Provisioning", "CrashLoopBackOff"].includes(obstacle?.printableStatus);
-        if (instance?.status?.phase === "Running" && !vm.status?.ready) this.readyAt.set(name, performance.now());
-        await this.setStatus(`${vmAt}/status`, vm, statusOf(vm, instance, obstacle));
-        if (!instance) return mayStart && server.call("POST", route("vmi", "", namespace), instanceFor(vm));
+            strategy !== "Halted" && (["Always", "Once"].includes(strategy) || isFirstRun || stateChangeRequests);
+        const failure = shouldRun ? this.failures.get(uid) : undefined;
+        const isHeldBack = performance.now() < failure?.until;
+        const isProvisioning =
+            shouldRun && (await this.obstacleOf(vm, vm.spec.template))?.printableStatus === "Provisioning";
+        if (isHeldBack || isProvisioning) this.lookAgain(vm);
+        // Neither generation moves without an instance.
+        await this.setStatus(`${route("vm", name, namespace)}/status`, vm, {
+            ...{ observedGeneration, desiredGeneration },
+            runStrategy: shouldRun ? runStrategy : runStrategy && strategy,
+            stateChangeRequests: shouldRun && stateChangeRequests ? [{ action: "Start" }] : undefined,
+            printableStatus: isProvisioning ? "Provisioning" : isHeldBack ? "CrashLoopBackOff" : "Stopped",
+            startFailure: failure && { consecutiveFailCount: failure.count, lastFailedVMIUID: failure.instance },
+            conditions: [condition("Ready", false, "VMINotExists", "VMI does not exist")],
+        });
+        if (shouldRun && !isHeldBack && !isProvisioning)
+            await this.server.call(
+                "POST",
+                route("vmi", "", namespace),
+                instanceFor(vm, await expanded(this.server, vm)),
+            );
+    }
 
+    private async attend(vm, instance, isFilling: boolean) {
+        const { name, namespace, uid } = vm.metadata;
+        const instanceAt = route("vmi", name, namespace);
+        const obstacle = isRunning(instance) ? undefined : await this.obstacleOf(vm, instance);
+        const crashes = instance.spec.volumes?.some(({ containerDisk }) =>
+            this.crashingImages.has(containerDisk?.image),
+        );
+        const isToStop =
+            strategyOf(vm) === "Halted" || vm.status?.stateChangeRequests?.[0].uid === instance.metadata.uid;
+        if (isToStop || crashes || hasTrait(instance, "powered-off")) {
+            // Whatever ends an instance that never ran, it counts as a failed start.
+            if (!isRunning(instance) && strategyOf(vm) !== "Halted") {
+                const count = (this.failures.get(uid)?.count ?? 0) + 1;
+                this.failures.set(uid, { count, instance: instance.metadata.uid, until: performance.now() + BACK_OFF });
+            }
+            return this.server.call("DELETE", instanceAt);
+        }
+        if (obstacle || isFilling) this.lookAgain(vm);
+        if (isRunning(instance)) this.failures.delete(uid);
+        if (isRunning(instance) && !vm.status?.ready) this.readyAt.set(name, performance.now());
+
+        // While one of its own volumes is being filled, KubeVirt does nothing else for a VM.
+        const plan: Plan = isFilling
+            ? {}
+            : planUpdate((await expanded(this.server, vm)).spec.template.spec, bootOf(instance).spec, instance);
+        if (plan.instance) return this.server.call("PUT", instanceAt, plan.instance);
+        await this.setStatus(`${route("vm", name, namespace)}/status`, vm, statusOf(vm, instance, plan, obstacle));
         return this.setStatus(instanceAt, instance, this.nextInstanceStatus(instance, obstacle));
     }
 
@@ -109,22 +155,28 @@ export class Virt extends Controller {
         return "gone";
     }
 
-    /** An instance keeps the spec that it was made with, whatever becomes of the VM's. */
-    private async obstacleOf(vm, instance) {
+    /** Whether any of them is still being filled. */
+    private async makeOwnVolumes(vm): Promise<boolean> {
         const { name, namespace } = vm.metadata;
-        for (const template of vm.spec.dataVolumeTemplates ?? []) {
-            if (await this.server.call("GET", route("dv", template.metadata.name, namespace))) continue;
-            const metadata = { ...template.metadata, ownerReferences: ownedBy(vm) };
+        let isFilling = false;
+        for (const { metadata, spec } of vm.spec.dataVolumeTemplates ?? []) {
+            const volume = await this.server.call("GET", route("dv", metadata.name, namespace));
+            isFilling ||= !["Succeeded", "PendingPopulation"].includes(volume?.status?.phase);
+            if (volume) continue;
             await this.server.call("POST", route("dv", "", namespace), {
                 apiVersion: "cdi.kubevirt.io/v1beta1",
                 kind: "DataVolume",
-                metadata,
-                spec: template.spec,
+                metadata: { ...metadata, ownerReferences: ownedBy(vm) },
+                spec,
             });
             const key = `${namespace}/${name}`;
             this.ownVolumes.set(key, new Set(this.ownVolumes.get(key)).add(metadata.name));
         }
-        if (!instance) return undefined;
+        return isFilling;
+    }
+
+    /** An instance keeps the spec that it was made with, whatever becomes of the VM's. */
+    private async obstacleOf({ metadata: { namespace } }, instance) {
         const { volumes = [], nodeSelector = {} } = instance.spec;
         const unschedulable = (printableStatus, message) => ({
             printableStatus,
@@ -141,7 +193,6 @@ export class Virt extends Controller {
                     `PVC ${namespace}/${claim} does not exist, waiting for it to appear`,
                 );
             }
-            if (this.crashingImages.has(containerDisk?.image)) return { printableStatus: "CrashLoopBackOff" };
             if (this.missingImages.has(containerDisk?.image)) {
                 const message = `Back-off pulling image "${containerDisk.image}"`;
                 return {
@@ -159,72 +210,58 @@ export class Virt extends Controller {
     }
 
     /** Addresses come after readiness, the link-local one first. */
-    private nextInstanceStatus({ metadata, spec, status }, obstacle) {
-        if (!status || (obstacle && status.phase !== "Running")) {
+    private nextInstanceStatus(instance, obstacle) {
+        if (!instance.status || obstacle) {
             const notReady = condition("Ready", false, "GuestNotRunning", "Guest VM is not reported as running");
             return { phase: "Scheduling", conditions: [notReady, obstacle?.condition].filter(Boolean) };
         }
-        const cards = spec.domain.devices.interfaces ?? [{ name: "default" }];
-        const withAddresses = (addresses: () => string[]) => ({
-            phase: "Running",
-            nodeName: "node-1",
-            conditions: [condition("Ready", true)],
-            interfaces: [
-                { interfaceName: "docker0", ipAddress: "172.17.0.1", infoSource: "guest-agent" },
-                ...cards.map(({ name }) => ((all) => ({ name, ipAddress: all[0], ipAddresses: all }))(addresses())),
-            ],
-        });
-        if (status.phase !== "Running") return withAddresses(() => ["fe80::1"]);
-        if (status.interfaces[1]?.ipAddresses.length > 1 || this.withoutLease.has(metadata.name)) return status;
-        return withAddresses(() => ["fe80::1", `198.51.100.${1 + (this.leases++ % 250)}`]);
+        const others = isRunning(instance) ? instance.status.conditions.slice(1) : [];
+        const conditions = [condition("Ready", !hasTrait(instance, "paused")), ...others];
+        const status = runningStatus({ ...instance, status: { ...instance.status, nodeName: "node-1", conditions } });
+        if (isRunning(instance) && !this.withoutLease.has(instance.metadata.name)) return status;
+        const unleased = (card) => (card.name ? { ...card, ipAddresses: [card.ipAddress] } : card);
+        return { ...status, interfaces: status.interfaces.map(unleased) };
     }
 }
 
-function instanceFor(vm) {
-    const { metadata = {}, spec } = vm.spec.template;
+function instanceFor(vm, { spec: { template } }) {
+    const { metadata = {}, spec } = template;
+    const boot = JSON.stringify({ generation: vm.metadata.generation, template: vm.spec.template, spec });
     return {
         apiVersion: vm.apiVersion,
         kind: "VirtualMachineInstance",
         metadata: {
             name: vm.metadata.name,
             labels: metadata.labels,
-            annotations: { [GENERATION]: String(vm.metadata.generation) },
+            annotations: { ...metadata.annotations, [BOOTED_FROM]: boot },
             ownerReferences: ownedBy(vm),
         },
-        spec,
+        spec: { ...spec, domain: { ...spec.domain, cpu: { sockets: 1, ...spec.domain.cpu } } },
     };
 }
 
-/** Neither generation moves without an instance, and `ready` is left out when false. */
-function statusOf(vm, instance, obstacle) {
-    const { observedGeneration, desiredGeneration, stateChangeRequests } = vm.status ?? {};
-    if (!instance) {
-        return {
-            observedGeneration,
-            desiredGeneration,
-            stateChangeRequests: stateChangeRequests && strategyOf(vm) !== "Halted" ? [{ action: "Start" }] : undefined,
-            printableStatus: obstacle?.printableStatus ?? "Stopped",
-            startFailure: obstacle?.printableStatus === "CrashLoopBackOff" ? { consecutiveFailCount: 3 } : undefined,
-            conditions: [condition("Ready", false, "VMINotExists", "VMI does not exist")],
-        };
-    }
-    const wanted = vm.spec.template.spec;
-    const ready = instance.status?.phase === "Running";
-    const isOutdated = !isDeepStrictEqual(needingRestart(wanted), needingRestart(instance.spec));
-    const restart = condition(
-        "RestartRequired",
-        true,
-        undefined,
-        "a non-live-updatable field was changed in the template spec",
-    );
+/** `ready` is left out when false. */
+function statusOf(vm, instance, { restart, failure }: Plan, obstacle) {
+    const { generation, template } = bootOf(instance);
+    const isPaused = isRunning(instance) && hasTrait(instance, "paused");
+    const ready = isRunning(instance) && !isPaused;
     return {
         created: true,
         ready: ready || undefined,
-        printableStatus: ready ? "Running" : (obstacle?.printableStatus ?? "Starting"),
+        runStrategy: strategyOf(vm),
+        printableStatus: isPaused ? "Paused" : ready ? "Running" : (obstacle?.printableStatus ?? "Starting"),
         desiredGeneration: vm.metadata.generation,
-        observedGeneration: isDeepStrictEqual(wanted, instance.spec)
-            ? vm.metadata.generation
-            : Number(instance.metadata.annotations[GENERATION]),
-        conditions: [...(instance.status?.conditions ?? []), ...(isOutdated ? [restart] : [])],
+        observedGeneration:
+            JSON.stringify(template) === JSON.stringify(vm.spec.template) ? vm.metadata.generation : generation,
+        conditions: [
+            ...(instance.status?.conditions ?? []).map(({ type, status, reason, message }) => ({
+                type,
+                status,
+                reason,
+                message,
+            })),
+            ...(restart ? [condition("RestartRequired", true, undefined, restart)] : []),
+            ...(failure ? [condition("Failure", true, "HotPlugMemoryError", failure)] : []),
+        ],
     };
 }

@@ -10,6 +10,7 @@ const SOURCE = `import * as kubevirt from "${path.join(ROOT, "dist/sdk/kubevirt"
 export declare const machine: kubevirt.VirtualMachineSpec;
 export declare const volume: kubevirt.DataVolumeSpec;
 const withCpu = (cpu: kubevirt.spec.Cpu) => cpu;
+new kubevirt.VirtualMachine("exported", { metadata: { creationTimestamp: null }, spec: { ...machine, template: { metadata: { creationTimestamp: null }, spec: { domain: { devices: {} } } }, dataVolumeTemplates: [{ metadata: { name: "a", creationTimestamp: null }, spec: volume }] } });
 withCpu({ cores: 2, ...kubevirt.untyped({ newer: true }) });
 new kubevirt.VirtualMachine("vm", { spec: { runStrategy: "always", template: { spec: { domain: { devices: {} } } } } });
 new kubevirt.VirtualMachine("vm", { spec: { template: { spec: { domain: { devices: { disks: [{ name: "a", disk: { buss: "virtio" } }] } } } } } });
@@ -56,7 +57,7 @@ describe("the types of KubeVirt's specs", () => {
         ]);
     }
 
-    it("refuse a misspelt field or value, and let a newer field through", () => {
+    it("refuse a misspelt field or value, and let a newer field and exported YAML through", () => {
         const errors = program
             .getSemanticDiagnostics(source)
             .map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, " "));
