@@ -57,6 +57,6 @@ export function anticipatedSchematic(schematic: unknown): unknown {
     if (!Schematic.isInstance(schematic)) return schematic;
     return anticipated(schematic, withReferences(schematic), async (args) => {
         const { data } = schematicInputs.safeParse(await peek(args));
-        return data && { id: idOfSchematic(data), factoryUrl: data.factoryUrl };
+        return data && { id: idOfSchematic(data), factoryUrl: data.factoryUrl, customization: data.customization };
     });
 }

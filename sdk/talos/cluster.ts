@@ -14,7 +14,16 @@ import { Secrets } from "./secrets";
 const TYPE = "talos:index:Cluster";
 const KUBERNETES_PORT = 6443;
 
-const POLICY = ["applyMode", "upgrade", "allowDowngrade", "force", "onDelete", "adopt"] as const;
+const POLICY = [
+    "applyMode",
+    "upgrade",
+    "allowDowngrade",
+    "force",
+    "onDelete",
+    "reset",
+    "etcdSnapshots",
+    "adopt",
+] as const;
 const CONFIG = ["factoryUrl", "platform", "secureBoot", "contract", "kubernetesVersion", "installDisk"] as const;
 const REACH = ["node", "endpoint", "maintenanceAddress", "certFingerprint"] as const;
 const NODE_CONFIG = ["hostname", "installDisk", "platform", "secureBoot"] as const;
@@ -89,7 +98,14 @@ export class Cluster extends pulumi.ComponentResource {
                 const own = { ...pick(node, NODE_CONFIG), ...installer, talosVersion, machineType, patches };
                 const config = generateConfigOutput({ ...shared, ...own });
                 const policy = { ...pick(args, POLICY), ...pick(node, POLICY) };
-                const inputs = { ...pick(node, REACH), ...policy, talosVersion, secrets, config };
+                const inputs = {
+                    ...pick(node, REACH),
+                    ...policy,
+                    talosVersion,
+                    secrets,
+                    config,
+                    controlPlanes: addresses,
+                };
                 const options = { ...child, dependsOn: made.at(-width) ?? start, replaceWith: node.replaceWith };
                 made.push((this.nodes[key] = new MachineConfig(`${name}-${key}`, inputs, options)));
             }

@@ -4,13 +4,14 @@ import { ConfirmedResource } from "../core/resource";
 import type { AdoptionArgs, NodeArgs } from "./types";
 
 /** How a node that has a config takes another. */
-export type ApplyMode = "auto" | "no-reboot" | "reboot" | "staged" | "try";
+export type ApplyMode = "auto" | "no-reboot" | "reboot" | "staged" | "staged-if-needing-reboot" | "try";
 
 /** How a node is changed and removed. None of these recreates anything. */
 export interface NodePolicy extends AdoptionArgs {
     /**
      * `auto`, the default, reboots if Talos asks for it. `no-reboot` fails instead, and `reboot` always does. `staged`
-     * saves the config for the next boot. `try` uses it until `tryTimeout` is up. A first config is always `auto`.
+     * saves the config for the next boot, and `staged-if-needing-reboot` does so only if it cannot be applied live.
+     * `try` uses it until `tryTimeout` is up. A first config is always `auto`.
      */
     applyMode?: Input<ApplyMode | undefined>;
     /** Whether a node on another version or schematic is upgraded. If false, that is an error. Default true. */
@@ -27,6 +28,21 @@ export interface NodePolicy extends AdoptionArgs {
      * until it is back in maintenance.
      */
     onDelete?: Input<"leave" | "reset" | undefined>;
+    /** How `onDelete: "reset"` goes. */
+    reset?: Input<ResetArgs | undefined>;
+    /**
+     * A local folder. A snapshot of etcd is saved there before a control plane's Talos or Kubernetes is upgraded, and
+     * before a member is removed. Default: none is taken.
+     */
+    etcdSnapshots?: Input<string | undefined>;
+}
+
+/** How a node is reset. */
+export interface ResetArgs {
+    /** Whether it is drained first. A control plane leaves etcd either way. Default true. */
+    graceful?: Input<boolean | undefined>;
+    /** Whether it powers off, and does not go back to maintenance. Default false. */
+    halt?: Input<boolean | undefined>;
 }
 
 /** How a node is found and recognised before it has a config. Neither recreates anything. */
@@ -46,6 +62,12 @@ export interface MachineConfigArgs extends NodeArgs, MaintenanceArgs, NodePolicy
     config: Input<string>;
     /** The version that the node must run. Default: that of the config's installer. A change upgrades it in place. */
     talosVersion?: Input<string | undefined>;
+    /**
+     * The addresses of all the cluster's control planes. With them, every API server is upgraded before any kubelet,
+     * manifests are kept up to date, and a joining control plane removes a dead member that is not among them. Default:
+     * none. A change is no diff.
+     */
+    controlPlanes?: Input<Input<string>[] | undefined>;
     /** How long a config lasts under `applyMode: "try"`, like "5m". Default: Talos's one minute. */
     tryTimeout?: Input<string | undefined>;
 }

@@ -10,7 +10,7 @@ export interface GetDisksArgs {
     node: string;
     /** A control plane that forwards the call. Default: the node is dialled itself. */
     endpoint?: string;
-    /** The cluster's secrets. Default: none, which does for a node in maintenance. */
+    /** The cluster's secrets, or a talosconfig. Default: none, which does for a node in maintenance. */
     secrets?: SecretsBundle;
 }
 
@@ -58,13 +58,15 @@ export function getDisksOutput(args: Omit<NodeArgs, "secrets"> & Partial<NodeArg
 
 /** The arguments of {@link getHealth}. */
 export interface GetHealthArgs extends GetDisksArgs {
-    /** The cluster's secrets. */
+    /** The cluster's secrets, or a talosconfig. */
     secrets: SecretsBundle;
     /** The addresses of the control planes that there should be. Default: those that the node has discovered. */
     controlPlanes?: string[];
     /** The addresses of the workers that there should be. Default: those that the node has discovered. */
     workers?: string[];
-    /** How long the checks may take to pass, up to "50s". Default "30s". */
+    /** Whether Kubernetes's checks follow those of Talos and etcd. They need a CNI. Default true. */
+    kubernetes?: boolean;
+    /** How long the checks may take to pass, like "10m". Default "30s". */
     timeout?: string;
 }
 
@@ -72,11 +74,11 @@ export interface GetHealthArgs extends GetDisksArgs {
 export interface GetHealthResult {
     /** Whether every check passed. */
     healthy: boolean;
-    /** If not, the one that did not. */
+    /** If not, the one that did not, and why. */
     problem?: string;
 }
 
-/** Runs the checks of `talosctl health` on a control plane. They include Ready nodes, and so need a CNI. */
+/** Runs the checks of `talosctl health` on a control plane. */
 export function getHealth(args: GetHealthArgs): Promise<GetHealthResult> {
     return ask(health, args);
 }

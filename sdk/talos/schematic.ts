@@ -1,5 +1,7 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { schematic } from "../../providers/talos/resources/schematic";
+import { declarationOf } from "../core/declared";
+import { whenAt } from "../core/inputs";
 import { ConfirmedResource } from "../core/resource";
 import type { AdoptionArgs, InputFields } from "./types";
 
@@ -73,6 +75,8 @@ export class Schematic extends ConfirmedResource<SchematicArgs> {
 
     /** @internal */
     protected override reference(): unknown {
-        return { id: this.id, factoryUrl: this.factoryUrl };
+        const path = ["customization", "extraKernelArgs"];
+        const customization = whenAt(declarationOf(this)?.args, path, (extraKernelArgs) => ({ extraKernelArgs }));
+        return { id: this.id, factoryUrl: this.factoryUrl, customization };
     }
 }

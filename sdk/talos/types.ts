@@ -26,7 +26,10 @@ export interface NodeArgs {
     node: Input<string>;
     /** A control plane that forwards the calls to `node`. Default: the node is dialled itself. A change writes nothing. */
     endpoint?: Input<string | undefined>;
-    /** The cluster's secrets. Only the Talos certificate authority is used. A change never recreates anything. */
+    /**
+     * The cluster's secrets, of which only the Talos certificate authority is used, or a talosconfig. A change never
+     * recreates anything.
+     */
     secrets: Input<Secrets | SecretsBundle>;
 }
 

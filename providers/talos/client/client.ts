@@ -3,9 +3,9 @@ import { createHash } from "node:crypto";
 import { createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import { Keyed } from "../../util/shared-read";
-import { adminCredentials, type Credentials } from "../pki/admin";
-import type { Access } from "../pki/bundle";
+import { adminCredentials } from "../pki/admin";
 import { fromBase64, standardKeyPem } from "../pki/certificates";
+import { refuseExpired, type Login } from "../pki/login";
 import { joinAddress, splitAddress } from "./address";
 import { Connection } from "./connection";
 import { dial } from "./dial";
@@ -15,7 +15,7 @@ import { Spares } from "./spares";
 export interface Target {
     node: string;
     endpoint?: string;
-    secrets: Access;
+    secrets: Login;
 }
 
 /** What answered is not proved to be ours. */
@@ -33,7 +33,8 @@ export interface Elsewhere {
 
 /** Slow to make, and the same for all nodes of a cluster. */
 const contexts = new Keyed((json) => {
-    const given = JSON.parse(json) as Access | Credentials;
+    const given = JSON.parse(json) as Login;
+    if (!("certs" in given)) refuseExpired(given);
     const { ca, crt, key } = "certs" in given ? adminCredentials(given.certs.os) : given;
     return {
         mutual: createSecureContext({ ca: fromBase64(ca), cert: fromBase64(crt), key: standardKeyPem(key) }),
@@ -54,10 +55,7 @@ export class TalosClient {
     }
 
     /** Works on a node of ours, over mutual TLS. */
-    async visit<T>(
-        { node, endpoint = node, secrets }: Omit<Target, "secrets"> & { secrets: Access | Credentials },
-        work: (api: NodeApi) => Promise<T>,
-    ): Promise<T> {
+    async visit<T>({ node, endpoint = node, secrets }: Target, work: (api: NodeApi) => Promise<T>): Promise<T> {
         // `get` has no required arguments.
         if (!secrets) throw new ConfirmedError("it can be read only with its cluster's secrets. Give them as secrets");
         const credentials = JSON.stringify(secrets);
@@ -75,7 +73,7 @@ export class TalosClient {
     /** Works on a node that says on this very connection that it is in maintenance. */
     async visitInMaintenance<T>(
         address: string,
-        { secrets, certFingerprint }: { secrets?: Access; certFingerprint?: string },
+        { secrets, certFingerprint }: { secrets?: Login; certFingerprint?: string },
         work: (api: NodeApi) => Promise<T>,
     ): Promise<T> {
         const context = secrets && contexts.for(JSON.stringify(secrets)).anonymous;

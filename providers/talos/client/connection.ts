@@ -2,18 +2,16 @@
  * gRPC calls on one TLS connection. A gRPC library's channel reconnects unseen and reports every TLS failure alike,
  * but secrets may go only down the very connection on which the node proved to be in maintenance.
  */
-import { connect, type ClientHttp2Session, type IncomingHttpHeaders } from "node:http2";
+import { connect, constants, type ClientHttp2Session, type IncomingHttpHeaders } from "node:http2";
 import { unescape } from "node:querystring";
 import type { TLSSocket } from "node:tls";
 import { promisify } from "node:util";
 import { codeOf, ConfirmedError, messageOf, PassingError } from "../../util/errors";
-import { formatSize, MiB } from "../../util/size";
 import { formatDuration, SECOND, within } from "../../util/time";
+import { frame, Frames, LARGEST_REPLY, tooLarge, unreadable } from "./frames";
 import { decode, encode, type Method, type Replies } from "./messages";
 import { statusError } from "./status";
 
-const FRAME_HEADER = 5;
-const LARGEST_REPLY = 32 * MiB;
 const DEFAULT_LIMIT = 15 * SECOND;
 const LONGEST_PING = 300;
 
@@ -23,24 +21,6 @@ export interface CallOptions {
     isWrite?: boolean;
     /** Milliseconds. */
     limit?: number;
-}
-
-export function frame(message: Uint8Array): Buffer {
-    const header = Buffer.alloc(FRAME_HEADER);
-    header.writeUInt32BE(message.length, 1);
-    return Buffer.concat([header, message]);
-}
-
-export function unframe(body: Buffer): Buffer[] {
-    const messages: Buffer[] = [];
-    for (let at = 0; at < body.length;) {
-        const start = at + FRAME_HEADER;
-        const end = start <= body.length && body[at] === 0 ? start + body.readUInt32BE(at + 1) : Infinity;
-        if (end > body.length) throw new PassingError("the reply is cut short or compressed");
-        messages.push(body.subarray(start, end));
-        at = end;
-    }
-    return messages;
 }
 
 export class Connection {
@@ -81,24 +61,27 @@ export class Connection {
         request: object,
         options: CallOptions = {},
     ): Promise<Replies[Reply][]> {
-        const { body, status } = await this.exchange(method.path, frame(encode(method.request, request)), options);
-        const code = Number(status["grpc-status"]);
-        if (code !== 0) throw statusError(code, unescape(String(status["grpc-message"] ?? "")), !options.isWrite);
-        const messages = unframe(body);
-        try {
-            return messages.map((message) => decode(method.reply, message));
-        } catch (error) {
-            throw new ConfirmedError(`${this.address} does not answer like Talos: ${messageOf(error)}`);
-        }
+        const messages: Replies[Reply][] = [];
+        await this.stream(method, request, (message) => void messages.push(message), {
+            ...options,
+            most: LARGEST_REPLY,
+        });
+        return messages;
     }
 
-    private exchange(path: string, request: Buffer, { via, limit = DEFAULT_LIMIT }: CallOptions) {
-        return new Promise<{ body: Buffer; status: IncomingHttpHeaders }>((resolve, reject) => {
+    /** Hands over each message of the reply as it comes, until the reply ends or `take` has had enough. */
+    stream<Reply extends keyof Replies>(
+        method: Method<Reply>,
+        request: object,
+        take: (message: Replies[Reply]) => "enough" | undefined,
+        { via, isWrite, limit = DEFAULT_LIMIT, most = Infinity }: CallOptions & { most?: number } = {},
+    ): Promise<void> {
+        return new Promise((resolve, reject) => {
             const lost = () => reject(new PassingError(`${this.address} dropped the connection`));
             if (this.isClosed) return lost();
             const stream = this.session.request({
                 ":method": "POST",
-                ":path": path,
+                ":path": method.path,
                 "content-type": "application/grpc",
                 te: "trailers",
                 ...(via && { node: via }),
@@ -106,24 +89,40 @@ export class Connection {
             const abandon = (error: Error) => (reject(error), stream.destroy());
             const silence = () => new PassingError(`${this.address} gave no answer in ${formatDuration(limit)}`);
             const timer = setTimeout(() => abandon(silence()), limit);
-            const chunks: Buffer[] = [];
+            const frames = new Frames();
             let size = 0;
             let status: IncomingHttpHeaders = {};
             // A refusal has its status in the headers, and no trailers.
             stream.on("response", (headers) => (status = headers));
             stream.on("trailers", (trailers: IncomingHttpHeaders) => (status = trailers));
             stream.on("data", (chunk: Buffer) => {
-                size += chunk.length;
-                if (size <= LARGEST_REPLY) chunks.push(chunk);
-                else abandon(new ConfirmedError(`the reply is over ${formatSize(LARGEST_REPLY)}`));
+                try {
+                    if ((size += chunk.length) > most) throw tooLarge();
+                    if (!frames.add(chunk).some((message) => take(this.decode(method, message)))) return;
+                    resolve();
+                    stream.close(constants.NGHTTP2_CANCEL);
+                } catch (error) {
+                    abandon(error as Error);
+                }
             });
             stream.on("error", () => undefined);
             stream.on("close", () => {
                 clearTimeout(timer);
-                if (status["grpc-status"] === undefined) lost();
-                else resolve({ body: Buffer.concat(chunks), status });
+                if (status["grpc-status"] === undefined) return lost();
+                const code = Number(status["grpc-status"]);
+                if (code !== 0) reject(statusError(code, unescape(String(status["grpc-message"] ?? "")), !isWrite));
+                else if (frames.isPartial) reject(unreadable());
+                else resolve();
             });
-            stream.end(request);
+            stream.end(frame(encode(method.request, request)));
         });
+    }
+
+    private decode<Reply extends keyof Replies>(method: Method<Reply>, message: Buffer): Replies[Reply] {
+        try {
+            return decode(method.reply, message);
+        } catch (error) {
+            throw new ConfirmedError(`${this.address} does not answer like Talos: ${messageOf(error)}`);
+        }
     }
 }

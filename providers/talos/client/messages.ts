@@ -9,7 +9,8 @@ message Data { bytes bytes = 2; }
 
 message VersionReply {
     message Version { string tag = 1; }
-    message Item { Version version = 2; }
+    message Platform { string name = 1; }
+    message Item { Version version = 2; Platform platform = 3; }
     repeated Item messages = 1;
 }
 message ApplyRequest { bytes data = 1; int32 mode = 4; bool dry_run = 5; Duration try_mode_timeout = 6; }
@@ -22,6 +23,7 @@ message MembersReply {
     message Item { repeated Member members = 3; }
     repeated Item messages = 1;
 }
+message MemberRequest { uint64 member_id = 1; }
 message ServicesReply {
     message Health { bool healthy = 2; }
     message Service { string id = 1; string state = 2; Health health = 4; }
@@ -36,6 +38,7 @@ message ResetRequest {
 message PathRequest { string path = 1; }
 message FileInfo { string relative_name = 9; }
 
+message ImageRequest { int32 namespace = 1; string reference = 2; }
 message Containerd { int32 driver = 1; int32 namespace = 2; }
 message PullRequest { Containerd containerd = 1; string image_ref = 3; }
 message PullReply { string name = 1; }
@@ -66,7 +69,8 @@ message DisksReply {
 message ResourceRequest { string namespace = 1; string type = 2; string id = 3; }
 message ResourceReply {
     message Spec { bytes proto_spec = 1; string yaml_spec = 2; }
-    message Resource { Spec spec = 2; }
+    message Metadata { string id = 3; Duration updated = 8; }
+    message Resource { Metadata metadata = 1; Spec spec = 2; }
     Resource resource = 1;
 }
 message ConfigSpec { bytes yaml_marshalled = 1; }
@@ -102,10 +106,15 @@ export interface RawDisk {
     readonly: boolean;
 }
 
+export interface RawResource {
+    metadata: { id: string; updated: { seconds: string } | null } | null;
+    spec: { protoSpec: Buffer; yamlSpec: string } | null;
+}
+
 export interface Replies {
     Empty: object;
     Data: { bytes: Buffer };
-    VersionReply: { messages: { version: { tag: string } | null }[] };
+    VersionReply: { messages: { version: { tag: string } | null; platform: { name: string } | null }[] };
     ApplyReply: { messages: { warnings: string[]; mode: number }[] };
     MembersReply: { messages: { members: Member[] }[] };
     ServicesReply: { messages: { services: Service[] }[] };
@@ -114,7 +123,7 @@ export interface Replies {
     InstallReply: { progress: { message?: string; exitCode?: number } | null };
     HealthReply: { message: string };
     DisksReply: { messages: { disks: RawDisk[] }[] };
-    ResourceReply: { resource: { spec: { protoSpec: Buffer; yamlSpec: string } | null } | null };
+    ResourceReply: { resource: RawResource | null };
     ConfigSpec: { yamlMarshalled: Buffer };
 }
 
@@ -136,6 +145,9 @@ export const METHODS = {
     bootstrap: method("Bootstrap", "Empty", "Empty"),
     members: method("EtcdMemberList", "Empty", "MembersReply"),
     leave: method("EtcdLeaveCluster", "Empty", "Empty"),
+    removeMember: method("EtcdRemoveMemberByID", "MemberRequest", "Empty"),
+    snapshot: method("EtcdSnapshot", "Empty", "Data"),
+    pullImage: method("ImagePull", "ImageRequest", "Empty"),
     services: method("ServiceList", "Empty", "ServicesReply"),
     upgrade: method("Upgrade", "UpgradeRequest", "Empty"),
     reboot: method("Reboot", "Empty", "Empty"),

@@ -1,16 +1,19 @@
 /** What can be asked of one node. */
 import { ConfirmedError, messageOf, PassingError } from "../../util/errors";
 import { MINUTE, SECOND } from "../../util/time";
-import { readYaml } from "../../util/yaml";
+import { stringsIn, valuesAt } from "../../util/values";
 import { firstFileOf } from "./archive";
 import type { CallOptions, Connection } from "./connection";
 import { decode, METHODS, type Member, type Method, type RawDisk, type Replies, type Service } from "./messages";
+import { parseAnswer, Resources } from "./resources";
 import { Status, unless } from "./status";
 
 const APPLY_MODES = { reboot: 0, auto: 1, "no-reboot": 2, staged: 3, try: 4 };
 const WIPE_SYSTEM_DISK_ONLY = 1;
 /** The CRI instance of containerd, and its system namespace. */
 const CONTAINERD = { driver: 1, namespace: 1 };
+/** Where Talos runs the kubelet from, and where the kubelet runs pods from. */
+const IMAGE_STORES = { system: 1, cri: 2 };
 /** These calls download an image before they answer. */
 const LONGEST_PULL = 30 * MINUTE;
 
@@ -24,10 +27,18 @@ export interface MachineStatus {
     unmet: { name: string; reason: string }[];
 }
 
+export const isUp = ({ stage }: MachineStatus): boolean => stage === "booting" || stage === "running";
+
+export interface ClusterNodes {
+    controlPlaneNodes: string[];
+    workerNodes: string[];
+}
+
 const seconds = (milliseconds: number) => ({ seconds: Math.ceil(milliseconds / SECOND) });
 
 export class NodeApi {
     hasAnswered = false;
+    readonly resources = new Resources((method, request) => this.call(method, request));
 
     constructor(
         private readonly connection: Connection,
@@ -40,24 +51,58 @@ export class NodeApi {
     }
 
     async version(): Promise<string> {
-        return required((await this.first(METHODS.version)).messages[0]?.version?.tag, "its version");
+        return (await this.system()).version;
+    }
+
+    async system(): Promise<{ version: string; platform: string | undefined }> {
+        const [reply] = (await this.first(METHODS.version)).messages;
+        return { version: required(reply?.version?.tag, "its version"), platform: reply?.platform?.name || undefined };
+    }
+
+    /** How the firmware started it. Nothing before Talos 1.5. */
+    async firmware(): Promise<{ secureBoot: boolean; bootedWithUki: boolean } | undefined> {
+        type Spec = { secureBoot?: string; bootedWithUKI?: string };
+        const spec = await this.resources.spec<Spec>("runtime", "SecurityStates", "securitystate");
+        return spec && { secureBoot: spec.secureBoot === "true", bootedWithUki: spec.bootedWithUKI === "true" };
+    }
+
+    async commandLine(): Promise<string> {
+        return (await this.download(METHODS.readFile, { path: "/proc/cmdline" })).toString();
+    }
+
+    /** Why the install failed, which Talos tells from 1.14 on. */
+    async installError(): Promise<string | undefined> {
+        type Spec = { phase?: string; error?: string };
+        const spec = await this.resources.spec<Spec>(
+            "runtime",
+            "UnattendedInstallStatuses.runtime",
+            "unattended-install",
+        );
+        return spec?.phase === "failed" ? spec.error || "it gives no reason" : undefined;
     }
 
     async status(): Promise<MachineStatus> {
         type Spec = { stage: string; status?: { unmetConditions?: MachineStatus["unmet"] } };
-        const spec = required(await this.spec<Spec>("runtime", "MachineStatuses.runtime", "machine"), "its stage");
+        const spec = required(
+            await this.resources.spec<Spec>("runtime", "MachineStatuses.runtime", "machine"),
+            "its stage",
+        );
         const unmet = spec.status?.unmetConditions;
         return { stage: spec.stage, unmet: Array.isArray(unmet) ? unmet : [] };
     }
 
     /** Drawn on the first boot from the disk, and kept until a reset. */
     async identity(): Promise<string | undefined> {
-        return (await this.spec<{ nodeId: string }>("cluster", "Identities.cluster", "local"))?.nodeId;
+        return (await this.resources.spec<{ nodeId: string }>("cluster", "Identities.cluster", "local"))?.nodeId;
     }
 
     /** The machine's own UUID, which outlives a reset. Nothing where the firmware has none. */
     async hardwareId(): Promise<string | undefined> {
-        const spec = await this.spec<{ uuid?: string }>("hardware", "SystemInformations.hardware", "systeminformation");
+        const spec = await this.resources.spec<{ uuid?: string }>(
+            "hardware",
+            "SystemInformations.hardware",
+            "systeminformation",
+        );
         return PLACEHOLDER_UUID.test(spec?.uuid ?? "") ? undefined : spec?.uuid;
     }
 
@@ -67,24 +112,24 @@ export class NodeApi {
 
     /** Nothing on an image that no factory made. */
     async schematic(): Promise<string | undefined> {
-        type Extension = { metadata?: { name?: string; version?: string } };
-        const extensions = await this.specs<Extension>("runtime", "ExtensionStatuses.runtime");
-        return extensions.find(({ metadata }) => metadata?.name === "schematic")?.metadata?.version;
+        return (await this.schematicInfo()).id;
+    }
+
+    /** With the kernel arguments that the schematic asks for, which an image holds from Talos 1.7 on. */
+    async schematicInfo(): Promise<{ id: string | undefined; kernelArgs: string[] }> {
+        type Extension = { metadata?: { name?: string; version?: string; extraInfo?: string } };
+        const extensions = await this.resources.specs<Extension>("runtime", "ExtensionStatuses.runtime");
+        const { version, extraInfo } =
+            extensions.find(({ metadata }) => metadata?.name === "schematic")?.metadata ?? {};
+        const text = extraInfo ? parseAnswer<unknown>(extraInfo) : undefined;
+        return { id: version, kernelArgs: stringsIn(valuesAt(text, "customization.extraKernelArgs")) };
     }
 
     /** The config in use, or the one for the next boot. Before Talos 1.10 only the first can be read. */
     async config(which: "active" | "saved"): Promise<string | undefined> {
         const id = which === "active" ? "v1alpha1" : "persistent";
-        const spec = await this.resource("config", "MachineConfigs.config", id);
-        return spec && decode("ConfigSpec", spec.protoSpec).yamlMarshalled.toString();
-    }
-
-    /** The images of the control plane's containers that are ready. */
-    async readyImages(): Promise<string[]> {
-        type Pod = { containerStatuses?: { image: string; ready: string }[] };
-        const pods = await this.specs<Pod>("k8s", "StaticPodStatuses.kubernetes");
-        const containers = pods.flatMap((pod) => pod.containerStatuses ?? []);
-        return containers.filter(({ ready }) => ready === "true").map(({ image }) => image);
+        const resource = await this.resources.get("config", "MachineConfigs.config", id);
+        return resource && decode("ConfigSpec", resource.proto).yamlMarshalled.toString();
     }
 
     async service(id: string): Promise<Service | undefined> {
@@ -107,7 +152,7 @@ export class NodeApi {
 
     /** In decimal, as in the list of members. */
     async etcdMemberId(): Promise<string> {
-        const spec = await this.spec<{ memberID: string }>("etcd", "EtcdMembers.etcd", "local");
+        const spec = await this.resources.spec<{ memberID: string }>("etcd", "EtcdMembers.etcd", "local");
         return BigInt(`0x${required(spec?.memberID, "its id in etcd")}`).toString();
     }
 
@@ -119,10 +164,17 @@ export class NodeApi {
         return (await this.first(METHODS.disks)).messages.flatMap(({ disks }) => disks);
     }
 
-    /** Talos's own checks of the whole cluster. Throws the one that did not pass in time. */
-    async checkHealth(controlPlaneNodes: string[], workerNodes: string[], timeout: number): Promise<void> {
-        const request = { waitTimeout: seconds(timeout), clusterInfo: { controlPlaneNodes, workerNodes } };
-        await this.call(METHODS.health, request, { limit: timeout + 5 * SECOND });
+    /** Talos's own checks of the whole cluster. `hear` gets each line of progress. Throws if time runs out. */
+    checkHealth(nodes: ClusterNodes, timeout: number, hear: (line: string) => "enough" | undefined): Promise<void> {
+        const request = { waitTimeout: seconds(timeout), clusterInfo: nodes };
+        const options = { via: this.via, limit: timeout + 15 * SECOND };
+        return this.connection.stream(METHODS.health, request, ({ message }) => hear(message), options);
+    }
+
+    /** etcd's database, piece by piece. */
+    snapshotEtcd(take: (bytes: Buffer) => void): Promise<void> {
+        const options = { via: this.via, limit: LONGEST_PULL };
+        return this.connection.stream(METHODS.snapshot, {}, ({ bytes }) => void take(bytes), options);
     }
 
     async apply(config: string, mode: ApplyMode, options: { dryRun?: boolean; tryFor?: number } = {}) {
@@ -156,26 +208,37 @@ export class NodeApi {
         await this.write(METHODS.leave);
     }
 
+    async removeFromEtcd(memberId: string): Promise<void> {
+        await this.write(METHODS.removeMember, { memberId });
+    }
+
+    /** Before Talos 1.5 an image is pulled only when it is needed. */
+    async pullImage(store: keyof typeof IMAGE_STORES, reference: string): Promise<void> {
+        const request = { namespace: IMAGE_STORES[store], reference };
+        await this.write(METHODS.pullImage, request, LONGEST_PULL).catch(unless(Status.UNIMPLEMENTED));
+    }
+
     async reboot(): Promise<void> {
         await this.write(METHODS.reboot);
     }
 
     /** Naming the partitions matters: with none, Talos wipes the whole disk and nothing is left to boot. */
-    async resetToMaintenance(graceful: boolean): Promise<void> {
+    async reset({ graceful, reboot }: { graceful: boolean; reboot: boolean }): Promise<void> {
         const systemPartitionsToWipe = ["STATE", "EPHEMERAL"].map((label) => ({ label, wipe: true }));
         await this.write(METHODS.reset, {
             graceful,
-            reboot: true,
+            reboot,
             systemPartitionsToWipe,
             mode: WIPE_SYSTEM_DISK_ONLY,
         });
     }
 
-    /** By the old call while a node has it, because that one drains the node first. Either way the node reboots. */
-    async upgrade(image: string, skipEtcdChecks: boolean): Promise<void> {
+    /** By the old call while a node has it, because that one drains the node and reboots it. */
+    async upgrade(image: string, skipEtcdChecks: boolean): Promise<"reboots" | "awaits a reboot"> {
         // Without `preserve`, an older Talos leaves etcd and wipes the node's data.
         const request = { image, preserve: true, force: skipEtcdChecks };
-        if (await this.write(METHODS.upgrade, request, LONGEST_PULL).catch(unless(Status.UNIMPLEMENTED))) return;
+        if (await this.write(METHODS.upgrade, request, LONGEST_PULL).catch(unless(Status.UNIMPLEMENTED)))
+            return "reboots";
 
         const pulled = await this.write(METHODS.pull, { containerd: CONTAINERD, imageRef: image }, LONGEST_PULL);
         const source = { imageName: pulled.findLast(({ name }) => name)?.name ?? image };
@@ -185,7 +248,7 @@ export class NodeApi {
             const lastWords = replies.findLast(({ progress }) => progress?.message)?.progress?.message?.trim();
             throw new ConfirmedError(`the installer ended with code ${exitCode}: ${lastWords ?? "it printed nothing"}`);
         }
-        await this.reboot();
+        return "awaits a reboot";
     }
 
     private async call<Reply extends keyof Replies>(method: Method<Reply>, request = {}, options: CallOptions = {}) {
@@ -205,27 +268,6 @@ export class NodeApi {
     private async download(method: Method<"Data">, request = {}): Promise<Buffer> {
         return Buffer.concat((await this.call(method, request)).map(({ bytes }) => bytes));
     }
-
-    private async resource(namespace: string, type: string, id: string) {
-        const request = { namespace, type: `${type}.talos.dev`, id };
-        const reply = await this.first(METHODS.getResource, request).catch(unless(Status.NOT_FOUND));
-        return reply?.resource?.spec ?? undefined;
-    }
-
-    private async spec<Spec>(namespace: string, type: string, id: string): Promise<Spec | undefined> {
-        const spec = await this.resource(namespace, type, id);
-        return spec && parseSpec<Spec>(spec.yamlSpec);
-    }
-
-    private async specs<Spec>(namespace: string, type: string): Promise<Spec[]> {
-        const replies = await this.call(METHODS.listResources, { namespace, type: `${type}.talos.dev` });
-        return replies.flatMap(({ resource }) => parseSpec<Spec>(resource?.spec?.yamlSpec ?? "") ?? []);
-    }
-}
-
-/** Every scalar stays text: an id in hex can look like a number. */
-function parseSpec<Spec>(yaml: string): Spec | undefined {
-    return readYaml(yaml, "the node's answer", { schema: "failsafe" })[0] as Spec | undefined;
 }
 
 function required<T>(value: T | undefined, what: string): T {

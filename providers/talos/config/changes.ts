@@ -1,9 +1,8 @@
 /** Where two machine configs differ, and which of those values people may see. */
 import type { Change } from "../../core/forecast";
 import { differences, type Path } from "../../util/differences";
-import { ConfirmedError } from "../../util/errors";
 import { leavesIn, type Bag } from "../../util/values";
-import { kindOf, readConfig } from "./documents";
+import { kindOf, readConfigOrNothing } from "./documents";
 import { isOpenMap, words } from "./fields";
 import { essence } from "./inspect";
 
@@ -33,9 +32,9 @@ function isPublic(path: Path, values: unknown[]): boolean {
 }
 
 /** The main document's fields, and beside them each other document under its kind and name. */
-function asOneTree(text: string): Bag {
+function asOneTree(config: Bag[]): Bag {
     const tree: Bag = {};
-    for (const document of readConfig(text)) {
+    for (const document of config) {
         const [kind, name] = [kindOf(document), document.name];
         const fields = essence({ ...document, apiVersion: null, kind: null, name: null }) as Bag;
         if (!kind) Object.assign(tree, fields);
@@ -46,13 +45,10 @@ function asOneTree(text: string): Bag {
 
 /** Each path begins with `config`. None where either text cannot be read. */
 export function configChanges(before: string, after: string): Change[] {
-    try {
-        return differences(asOneTree(before), asOneTree(after), ["config"]).map((change) => ({
-            ...change,
-            isPublic: isPublic(change.path, [change.from, change.to]),
-        }));
-    } catch (error) {
-        if (error instanceof ConfirmedError) return [];
-        throw error;
-    }
+    const [was, is] = [readConfigOrNothing(before), readConfigOrNothing(after)];
+    if (was.length === 0 || is.length === 0) return [];
+    return differences(asOneTree(was), asOneTree(is), ["config"]).map((change) => ({
+        ...change,
+        isPublic: isPublic(change.path, [change.from, change.to]),
+    }));
 }

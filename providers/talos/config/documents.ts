@@ -95,6 +95,9 @@ function fieldProblem(path: Path, key: string, value: unknown): string | undefin
         const shown = /^\w{1,40}$/.test(key) ? `"${key}"` : "of this name";
         return `${pathName(path)} has no field ${shown}${meant ? `. Write "${meant}"` : ""}`;
     }
+    const holdsObjects = Array.isArray(value) && fieldsAt([...path, key]) !== undefined;
+    if (holdsObjects && !value.every((item) => item === null || isBag(item)))
+        return `each item of ${pathName([...path, key])} must be an object`;
     const fits = value === null || formOf(value) === form || (isBag(value) && "$patch" in value);
     return fits ? undefined : `${pathName([...path, key])} must be ${form}`;
 }
@@ -104,6 +107,16 @@ export function readConfig(text: string): Bag[] {
     const documents = readDocuments(text, "the config");
     if (documents.length === 0 || !documents.every(isBag)) throw new ConfirmedError("this is not a machine config");
     return refuseRepeats(documents);
+}
+
+/** No documents for a text that cannot be read, as a node's may be that only a newer Talos understands. */
+export function readConfigOrNothing(text: string): Bag[] {
+    try {
+        return readConfig(text);
+    } catch (error) {
+        if (error instanceof ConfirmedError) return [];
+        throw error;
+    }
 }
 
 export function refuseRepeats(documents: Bag[]): Bag[] {

@@ -63,6 +63,8 @@ export const KEYED_LISTS: Record<string, string[]> = {
 export const REPLACED_ITEMS = words("ImageVerificationConfig.rules");
 
 const COMPONENT = "image extraArgs{} extraVolumes[] env{} resources{}";
+const LINK = "addresses[] cidr routes[] mtu dhcp dhcpOptions{} vip{}";
+const ROUTE = "network gateway source metric mtu";
 
 /**
  * The upper levels of the main document, which Talos no longer extends, so that a slip is caught in preview. `{}`
@@ -77,6 +79,13 @@ const OUTLINE: Record<string, string> = {
         defaultRuntimeSeccompProfileEnabled registerWithFQDN skipNodeRegistration disableManifestsDirectory`,
     ".machine.network": `hostname interfaces[] nameservers[] searchDomains[] extraHostEntries[] kubespan{}
         disableSearchDomain`,
+    ".machine.network.interfaces": `${LINK} interface deviceSelector{} bond{} bridge{} bridgePort{} vlans[] ignore dummy
+        wireguard{}`,
+    ".machine.network.interfaces.routes": ROUTE,
+    ".machine.network.interfaces.vlans": `${LINK} vlanId`,
+    ".machine.network.interfaces.vlans.routes": ROUTE,
+    ".machine.files": "content permissions path op",
+    ".cluster.inlineManifests": "name contents",
     ".machine.install": `disk diskSelector{} extraKernelArgs[] image extensions[] bootloader wipe legacyBIOSSupport
         grubUseUKICmdline`,
     ".machine.time": "disabled servers[] bootTimeout",

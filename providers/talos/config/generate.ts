@@ -2,13 +2,14 @@ import { ConfirmedError, messageOf } from "../../util/errors";
 import { parseArguments } from "../../util/parse";
 import type { Bag } from "../../util/values";
 import * as z from "../../util/zod";
+import { kernelArgsOfSchematic } from "../image/schematic";
 import { imageFields, installerFor, schematicOfImage, versionOfImage } from "../image/urls";
 import { bundle } from "../pki/bundle";
 import type { Blueprint } from "./blueprint";
 import { classicConfig } from "./classic";
-import { writeDocuments } from "./documents";
 import { installersOf, kubernetesVersionOf, textsAt } from "./inspect";
 import { installDisk } from "./install-disk";
+import { withKernelArgs, writeWithSchematicArgs } from "./kernel-args";
 import { modularConfig } from "./modular";
 import { applyPatches, patches } from "./patch";
 import { contract, kubernetesConflict, kubernetesVersion, minorOf, resolveVersions } from "./versions";
@@ -37,9 +38,11 @@ export function generateConfig(given: unknown): string {
     const args = parseArguments(SUBJECT, configInputs, given);
     try {
         const plan = blueprint(args);
-        const config = applyPatches(plan.contract >= 14 ? modularConfig(plan) : classicConfig(plan), args.patches);
+        const kernelArgs = plan.contract < 12 && !args.secureBoot ? kernelArgsOfSchematic(args.schematic) : [];
+        const base = plan.contract >= 14 ? modularConfig(plan) : classicConfig(plan);
+        const config = applyPatches(kernelArgs.length > 0 ? withKernelArgs(base, kernelArgs) : base, args.patches);
         checkPatched(args, plan, config);
-        return writeDocuments(config);
+        return writeWithSchematicArgs(config, kernelArgs);
     } catch (error) {
         throw error instanceof ConfirmedError ? new ConfirmedError(`${SUBJECT}: ${messageOf(error)}`) : error;
     }

@@ -2,8 +2,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { ConfirmedError } from "../../util/errors";
 import { isBag, stringsIn, valuesAt, type Bag } from "../../util/values";
-import { versionOfImage } from "../image/urls";
-import { identityOf, kindOf, readConfig } from "./documents";
+import { controlPlaneImagesOf, imageOf, versionOf } from "./components";
+import { identityOf, kindOf, readConfig, readConfigOrNothing, writeDocuments } from "./documents";
+import { kernelArgsOf, schematicArgsOf, usesImageCommandLine, withKernelArgs } from "./kernel-args";
 
 /** The values at a path in the documents of a kind. The main document's kind is "". */
 export function textsAt(config: Bag[], kind: string, path: string): string[] {
@@ -18,13 +19,7 @@ export function installersOf(config: Bag[]): string[] {
     ];
 }
 
-/** A component has a document of its own from contract 1.14, and before that a section of the main one. */
-function componentVersion(config: Bag[], kind: string, section: string): string | undefined {
-    const [image] = [...textsAt(config, kind, "image"), ...textsAt(config, "", `${section}.image`)];
-    return image && versionOfImage(image);
-}
-
-export const kubernetesVersionOf = (config: Bag[]) => componentVersion(config, "KubeletConfig", "machine.kubelet");
+export const kubernetesVersionOf = (config: Bag[]) => versionOf(config, "KubeletConfig");
 
 export interface ConfigFacts {
     isControlPlane: boolean;
@@ -34,6 +29,14 @@ export interface ConfigFacts {
     /** The kubelet's. */
     kubernetesVersion: string | undefined;
     apiServerVersion: string | undefined;
+    kubeletImage: string | undefined;
+    controlPlaneImages: string[];
+    /** Where it is given by its path alone. */
+    installDisk: string | undefined;
+    /** `machine.install.extraKernelArgs`, and those of them that are known to be the schematic's too. */
+    kernelArgs: string[];
+    schematicArgs: string[];
+    usesImageCommandLine: boolean;
     /** Keys, tokens and passwords, to be kept out of messages. */
     secrets: string[];
 }
@@ -47,9 +50,22 @@ export function inspectConfig(text: string): ConfigFacts {
         authority: textsAt(config, "", "machine.ca.crt")[0],
         installer: installersOf(config)[0],
         kubernetesVersion: kubernetesVersionOf(config),
-        apiServerVersion: componentVersion(config, "KubeAPIServerConfig", "cluster.apiServer"),
+        apiServerVersion: versionOf(config, "KubeAPIServerConfig"),
+        kubeletImage: imageOf(config, "KubeletConfig"),
+        controlPlaneImages: controlPlaneImagesOf(config),
+        installDisk: installDiskOf(config),
+        kernelArgs: kernelArgsOf(config),
+        schematicArgs: schematicArgsOf(text, config),
+        usesImageCommandLine: usesImageCommandLine(config),
         secrets: secretsOf(config),
     };
+}
+
+function installDiskOf(config: Bag[]): string | undefined {
+    const [expression] = textsAt(config, "UnattendedInstallConfig", "provisioning.diskSelector.match");
+    if (expression) return /^disk\.dev_path == "([^"\\]+)"$/.exec(expression)?.[1];
+    const hasSelector = config.some((document) => valuesAt(document, "machine.install.diskSelector").length > 0);
+    return hasSelector ? undefined : textsAt(config, "", "machine.install.disk")[0];
 }
 
 function secretsOf(value: unknown): string[] {
@@ -75,4 +91,16 @@ export function isSameConfig(a: string, b: string): boolean {
         if (error instanceof ConfirmedError) return false;
         throw error;
     }
+}
+
+/** Whether `after` is `before` but for the schematic's kernel arguments, which earlier releases did not write. */
+export function onlyAddsSchematicArgs(before: string, after: string): boolean {
+    const [was, is] = [readConfigOrNothing(before), readConfigOrNothing(after)];
+    const added = schematicArgsOf(after, is);
+    if (added.length === 0 || schematicArgsOf(before, was).length > 0) return false;
+    const without = (config: Bag[]) => {
+        const others = kernelArgsOf(config).filter((arg) => !added.includes(arg));
+        return writeDocuments(withKernelArgs(config, others));
+    };
+    return isSameConfig(without(was), without(is));
 }

@@ -4,7 +4,9 @@ import { isBag, type Bag } from "../../util/values";
 import * as z from "../../util/zod";
 import { problemAt, readConfig, readDocuments, refuseRepeats, writeDocuments } from "./documents";
 import { applyOperations } from "./json-patch";
+import { schematicArgsOf, writeWithSchematicArgs } from "./kernel-args";
 import { mergeDocuments } from "./merge";
+import { blameNoBreakSpace, refuseSlips } from "./slips";
 
 export const patches = z.array(
     z.custom<string | object>(
@@ -22,7 +24,15 @@ function asText(patch: object, what: string): string {
 }
 
 export function readPatch(patch: string | object, what: string): unknown[] {
-    return typeof patch === "string" ? readDocuments(patch, what) : readDocuments(asText(patch, what), what, false);
+    const isText = typeof patch === "string";
+    try {
+        const documents = readDocuments(isText ? patch : asText(patch, what), what, isText);
+        documents.forEach(refuseSlips);
+        return documents;
+    } catch (error) {
+        if (isText) blameNoBreakSpace(patch, what);
+        throw error;
+    }
 }
 
 function applyPatch(config: Bag[], patch: string | object, what: string): Bag[] {
@@ -41,7 +51,9 @@ function applyPatch(config: Bag[], patch: string | object, what: string): Bag[] 
         );
     }
     const patched = writeDocuments(config.map((document) => applyOperations(document, operations)));
-    return readDocuments(patched, `the result of ${what}`, false) as Bag[];
+    const result = readDocuments(patched, `the result of ${what}`, false) as Bag[];
+    result.forEach(refuseSlips);
+    return result;
 }
 
 export function applyPatches(config: Bag[], all: (string | object)[]): Bag[] {
@@ -51,5 +63,6 @@ export function applyPatches(config: Bag[], all: (string | object)[]): Bag[] {
 export function patchConfig(config: unknown, given: unknown): string {
     const inputs = z.object({ config: z.string(), patches });
     const args = parseArguments("talos.patchConfig", inputs, { config, patches: given });
-    return writeDocuments(applyPatches(readConfig(args.config), args.patches));
+    const base = readConfig(args.config);
+    return writeWithSchematicArgs(applyPatches(base, args.patches), schematicArgsOf(args.config, base));
 }

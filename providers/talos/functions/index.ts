@@ -1,56 +1,20 @@
 import type { Query } from "../../core/catalog";
-import { codeOf, ConfirmedError, messageOf } from "../../util/errors";
-import { parsedWith } from "../../util/schema";
+import { ConfirmedError } from "../../util/errors";
 import { GiB } from "../../util/size";
 import { stableHex } from "../../util/stable";
-import { parseDuration, SECOND } from "../../util/time";
 import * as z from "../../util/zod";
-import { address, splitAddress } from "../client/address";
 import type { RawDisk } from "../client/messages";
 import type { NodeApi } from "../client/node-api";
-import { Status } from "../client/status";
 import { compareVersions, isVersion, talosVersion } from "../config/versions";
 import { targetFields } from "../connection";
 import { factory, type Factory } from "../image/factory";
 import { factoryUrl } from "../image/schematic";
 import { talos, type TalosClient } from "../system";
 
+export { health, healthInputs } from "./health";
+
 /** Ties a query's types to its schema. */
 const query = <Args, Result extends object, Client>(given: Query<Args, Result, Client>) => given;
-
-/** The core gives a read one minute. */
-const LONGEST_HEALTH_CHECK = 50 * SECOND;
-
-export const healthInputs = z.strictObject({
-    ...targetFields,
-    controlPlanes: z.array(address).default([]),
-    workers: z.array(address).default([]),
-    timeout: parsedWith(z.string(), (text) => {
-        if (parseDuration(text) > 0 && parseDuration(text) <= LONGEST_HEALTH_CHECK) return text;
-        throw new ConfirmedError('must be between "1s" and "50s"');
-    }).default("30s"),
-});
-
-export const health = query({
-    token: "talos:getHealth",
-    system: talos,
-    inputs: healthInputs,
-    read(client: TalosClient, args): Promise<{ healthy: boolean; problem?: string }> {
-        const hosts = (nodes: string[]) => nodes.map((node) => splitAddress(node).host);
-        return client.visit(args, async (api) => {
-            try {
-                await api.checkHealth(hosts(args.controlPlanes), hosts(args.workers), parseDuration(args.timeout));
-                return { healthy: true };
-            } catch (error) {
-                if (codeOf(error) === Status.UNIMPLEMENTED)
-                    throw new ConfirmedError(`${args.node} is a worker. Ask a control plane`);
-                if (codeOf(error) !== Status.UNKNOWN && codeOf(error) !== Status.DEADLINE_EXCEEDED) throw error;
-                return { healthy: false, problem: messageOf(error) };
-            }
-        });
-    },
-    sample: () => ({ healthy: true }),
-});
 
 const DISK_TYPES = ["unknown", "ssd", "hdd", "nvme", "sd", "cd"] as const;
 

@@ -65,8 +65,10 @@ export const factoryUrl = z
 
 const id = z.string().regex(/^[0-9a-f]{64}$/, "is not a schematic id, which is 64 lower-case hex digits");
 
+const registered = z.strictObject({ id, factoryUrl, customization: customization.optional() });
+
 /** An id, the schematic itself, or what stands for a `Schematic` resource. */
-export const schematicChoice = z.union([id, z.strictObject({ id, factoryUrl }), schematicSpec], {
+export const schematicChoice = z.union([id, registered, schematicSpec], {
     error: ({ errors }) => errors.at(-1)?.map(({ path, message }) => `${path.join(".")} ${message}`.trim())[0],
 });
 
@@ -74,6 +76,10 @@ export interface ImageSource {
     schematic?: z.output<typeof schematicChoice>;
     factoryUrl?: string;
 }
+
+/** An id alone does not tell them. */
+export const kernelArgsOfSchematic = (schematic: ImageSource["schematic"]): string[] =>
+    (typeof schematic === "object" && schematic.customization?.extraKernelArgs) || [];
 
 /** Which schematic is meant, and which factory has it. */
 export function locateSchematic({ schematic = EMPTY_SCHEMATIC, factoryUrl }: ImageSource) {

@@ -50,7 +50,7 @@ export function imageUrls(args: unknown) {
         disk: `${folder}/${name}.${image.diskFormat}`,
         kernel: `${folder}/kernel-${arch}`,
         initramfs: `${folder}/initramfs-${arch}.xz`,
-        pxe: `${factoryUrl === PUBLIC_FACTORY ? "https://pxe.talos.dev" : factoryUrl}/pxe/${id}/${talosVersion}/${name}`,
+        pxe: `${factoryUrl === PUBLIC_FACTORY ? "https://pxe.factory.talos.dev" : factoryUrl}/pxe/${id}/${talosVersion}/${name}`,
     };
 }
 
@@ -72,7 +72,14 @@ export function schematicOfImage(image: string): string | undefined {
     return /installer(?:-secureboot)?\/([0-9a-f]{64})$/.exec(repository)?.[1];
 }
 
-/** The same installer in another version. */
+/** What an installer was built for. Nothing for a custom build. */
+export function targetOfImage(image: string): { platform: string; secureBoot: boolean } | undefined {
+    if (!schematicOfImage(image)) return undefined;
+    const [, platform = "metal", secureBoot] = /(?:([^/]+)-)?installer(-secureboot)?\/[0-9a-f]{64}/.exec(image) ?? [];
+    return { platform, secureBoot: secureBoot !== undefined };
+}
+
+/** The same image in another version. */
 export function retag(image: string, talosVersion: string): string {
     const { repository } = splitImage(image);
     return repository === STOCK_INSTALLER ? installerFor({ talosVersion }) : `${repository}:${talosVersion}`;

@@ -26,6 +26,8 @@ const authority = section({ crt, key }).refine(
     (pair) => attempt(() => readCertificate(pair.crt).checkPrivateKey(readKey(pair.key))) !== false,
     "has a key that does not belong to its certificate",
 );
+export { authority as keyPair, crt as certificate };
+
 const token = text.regex(/^[a-z0-9]{6}\.[a-z0-9]{16}$/, "is not a token like abcdef.0123456789abcdef");
 
 const wholeBundle = z.object({
@@ -85,7 +87,7 @@ function reader<T>(schema: z.ZodType<T>): (given: string | object) => T {
 export const readBundle = reader(wholeBundle);
 export const readAccess: (given: string | object) => Access = reader(osAuthority);
 
-const textOrParsed = z.custom<string | Bag>(
+export const textOrParsed = z.custom<string | Bag>(
     (value) => typeof value === "string" || isBag(value),
     "is required: a talos.Secrets, or a secrets.yaml as text or parsed",
 );

@@ -10,6 +10,7 @@ import type { NodeApi } from "../client/node-api";
 import { etcdStateOf, membershipOf } from "../cluster/etcd";
 import { inspectConfig } from "../config/inspect";
 import { targetFields } from "../connection";
+import { authorityOf } from "../pki/login";
 import { talos, type TalosClient } from "../system";
 
 export const bootstrapInputs = z.strictObject({
@@ -27,11 +28,19 @@ interface BootstrapShape extends Shape {
     seen: { members: string[]; awaited?: string };
     outputs: { members: string[] };
     client: TalosClient;
+    notes: {
+        /** The node's boot at the last reading, unless its etcd had failed. */
+        preparesIn: string;
+        /** The boot in which the node accepted the bootstrap. */
+        acceptedIn: string;
+    };
 }
 
 /** One node's part in etcd. */
 type Part =
-    { is: "in maintenance" | "a worker" | "without etcd" } | { is: "in etcd"; members: string[]; awaited?: string };
+    | { is: "in maintenance" | "a worker" }
+    | { is: "without etcd"; preparesIn?: string }
+    | { is: "in etcd"; members: string[]; awaited?: string };
 
 interface Answer {
     peer: string;
@@ -48,10 +57,18 @@ export const bootstrap: Definition<BootstrapShape> = {
 
     observe: (client, want, attempt) => observe(client, want, attempt, true),
     observeFor: { get: observe, refresh: observe },
-    judge(want, seen) {
+    judge(want, seen, { notes: { preparesIn, acceptedIn } }) {
         if (seen) return seen.awaited ? pending(seen.awaited) : settled();
-        const run = (client: TalosClient) => client.visit(want, (api) => api.bootstrap());
-        return act("bootstrap etcd", run, { lock: `etcd of ${want.secrets.certs.os.crt}`, repeatAfter: 30 * SECOND });
+        // Each further request would cancel the download.
+        if (acceptedIn && acceptedIn === preparesIn) return pending("it took the request, and is pulling etcd's image");
+        const run = async (client: TalosClient, { notes }: Attempt<BootstrapShape>) => {
+            notes.acceptedIn = await client.visit(want, async (api) => {
+                const bootId = await api.bootId();
+                await api.bootstrap();
+                return bootId;
+            });
+        };
+        return act("bootstrap etcd", run, { lock: `etcd of ${authorityOf(want.secrets)}`, repeatAfter: 30 * SECOND });
     },
     describe: (_, { members }) => ({ members }),
 
@@ -67,6 +84,7 @@ export const bootstrap: Definition<BootstrapShape> = {
 async function observe(client: TalosClient, want: Want, attempt: Attempt<BootstrapShape>, isWriting = false) {
     const own = await partOf(client, want, want.node);
     if (own.is === "a worker") throw new ConfirmedError("it is a worker. Only a control plane can be bootstrapped");
+    attempt.notes.preparesIn = own.is === "without etcd" ? own.preparesIn : undefined;
 
     if (own.is === "in maintenance" && isWriting) throw new PassingError("it is in maintenance, and has no config yet");
     if (own.is === "in etcd" && (own.awaited || !want.waitForPeers || !isWriting)) return own;
@@ -116,7 +134,10 @@ async function partOf(client: TalosClient, want: Want, node: string): Promise<Pa
 
 async function readPart(api: NodeApi): Promise<Part> {
     const state = await etcdStateOf(api);
-    if (state === "none") return { is: "without etcd" };
+    if (state === "none") {
+        const hasFailed = (await api.service("etcd"))?.state === "Failed";
+        return { is: "without etcd", preparesIn: hasFailed ? undefined : await api.bootId() };
+    }
     if (state === "unhealthy") return { is: "in etcd", members: [], awaited: "its etcd is not healthy" };
     if (state === "starting") {
         const config = await api.config("active");

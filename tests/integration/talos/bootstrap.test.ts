@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
 import { Deployment } from "../../../providers/core/deployment";
 import { bootstrap } from "../../../providers/talos/resources/bootstrap";
 import { kubeconfig } from "../../../providers/talos/resources/kubeconfig";
+import { fakeClock, skippingClock } from "../../support/clocks";
 import { Driver } from "../../support/driver";
 import { lifecycleSuite } from "../../support/lifecycle";
 import { configureByHand, CONTROL_PLANE, startControlPlanes, startSite, target } from "../../support/talos/fixtures";
@@ -44,6 +46,34 @@ describe("talos.Bootstrap", () => {
         const refusal = /cannot be asked whether it has etcd/;
         await Promise.all([assert.rejects(up(site.nowhere), refusal), assert.rejects(up(peer.address), refusal)]);
         assert.deepEqual(site.clusters, []);
+    });
+
+    it("takes no answer of a peer that is going down for proof that it has no etcd", async () => {
+        const site = await startControlPlanes(2);
+        const [node, peer] = site.nodes;
+        site.reconcile = () => undefined;
+        new Etcd("").add(peer);
+        Object.assign(peer, { stage: "upgrading", etcdService: "Finished" });
+        const resource = new Driver(bootstrap, { clock: skippingClock(5) });
+        await assert.rejects(
+            resource.up(target(node, { peers: [peer.address] })),
+            /cannot be asked whether it has etcd/,
+        );
+        assert.deepEqual(node.writes, []);
+    });
+
+    it("asks again only once etcd has failed, and not while its image downloads", async () => {
+        const site = await startControlPlanes();
+        const [node] = site.nodes;
+        const clock = fakeClock();
+        const timeouts = { create: 3_600_000 };
+        const sleep = async () => {
+            if (node.writes.length === 1 && clock.now() > 300_000) [node.etcdService, site.pullDelay] = ["Failed", 0];
+            await Promise.all([clock.sleep(20_000), setTimeout(5)]);
+        };
+        site.pullDelay = timeouts.create;
+        await new Driver(bootstrap, { clock: { ...clock, sleep }, timeouts }).up(target(node));
+        assert.deepEqual(node.writes, ["bootstrap", "bootstrap"]);
     });
 
     it("founds one cluster when it is declared on every control plane", async () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Deployment } from "../../../providers/core/deployment";
 import { sampleBundle } from "../../../providers/talos/pki/generate";
 import { machineConfig } from "../../../providers/talos/resources/machine-config";
+import { skippingClock } from "../../support/clocks";
 import { Driver } from "../../support/driver";
 import { lifecycleSuite } from "../../support/lifecycle";
 import { until } from "../../support/processes";
@@ -11,6 +12,7 @@ import {
     bundle,
     configureByHand,
     label,
+    nodeDriver,
     secretTexts,
     startSite,
 } from "../../support/talos/fixtures";
@@ -35,7 +37,7 @@ async function configured(talosVersion = "v1.12.6") {
 describe("talos.MachineConfig", () => {
     describe("the first config", () => {
         it("does not take an answer from the ISO for an install", async () => {
-            const [node] = (await startSite()).nodes;
+            const [node] = (await startSite(1, { version: "v1.13.9" })).nodes;
             // It takes up its config, and gets no further.
             node.sequence = (first) => void first();
             const resource = new Driver(machineConfig, { timeouts: { create: 2000 } });
@@ -264,14 +266,14 @@ describe("talos.MachineConfig", () => {
 });
 
 const SCHEMATIC = "c".repeat(64);
-const BRIEF = { update: 700, delete: 700 };
+const BRIEF = { update: 10_000 };
 
 /** A worker that was created on `version`. Its contract and Kubernetes stay. */
 async function worker(version: string, options = {}) {
     const site = await startSite(1, { version, ...options });
     site.factory.schematics.set(SCHEMATIC, {});
     const [node] = site.nodes;
-    const resource = new Driver(machineConfig);
+    const resource = nodeDriver();
     const minor = Number(version.split(".")[1]);
     const pinned = { talosVersion: version, contract: `v1.${minor - 1}`, kubernetesVersion: `v1.${minor + 22}.0` };
     const up = (config = {}, overrides = {}) => resource.up(argsFor(node, { ...pinned, ...config }, overrides));
@@ -285,15 +287,18 @@ async function controlPlanes(count: number) {
     const pinned = { machineType: "controlplane", contract: "v1.12", kubernetesVersion: "v1.34.1" };
     await Promise.all(site.nodes.map((node) => configureByHand(node, pinned)));
     await bootstrapByHand(site.nodes[0]);
-    const deployment = new Deployment(() => undefined);
-    const resources = site.nodes.map(() => new Driver(machineConfig, { deployment }));
+    const resources = site.nodes.map(() => new Driver(machineConfig));
+    /** All take part in one run of the engine, and a delete belongs to a later one than the updates. */
+    function nextRun() {
+        const deployment = new Deployment(() => undefined, skippingClock());
+        for (const { options } of resources) options.deployment = deployment;
+    }
+    nextRun();
     const up = (at: number, config = {}, overrides = {}) =>
         resources[at].up(argsFor(site.nodes[at], { ...pinned, ...config }, { onDelete: "reset", ...overrides }));
     const upAll = (config = {}) => Promise.all(resources.map((_, at) => up(at, config)));
     await upAll();
-    // A delete belongs to a later run.
-    deployment.claimed.clear();
-    return { site, resources, up, upAll };
+    return { site, resources, up, upAll, nextRun };
 }
 
 describe("the image of a Talos node", () => {
@@ -394,11 +399,11 @@ describe("the quorum of etcd", () => {
     const UPGRADE = { talosVersion: "v1.13.9" };
 
     it("holds when three control planes are upgraded, rebooted and reset all at once", async () => {
-        const { site, resources, upAll } = await controlPlanes(3);
+        const { site, resources, upAll, nextRun } = await controlPlanes(3);
         await upAll(UPGRADE);
         await upAll({ ...UPGRADE, patches: ["machine: { env: { A: b } }"] });
         assert.equal(site.mostDown, 1);
-        resources[0].options.deployment.claimed.clear();
+        nextRun();
         await Promise.all(resources.map((resource) => resource.destroy()));
         assert.ok(!site.lostQuorum);
         for (const node of site.nodes) assert.deepEqual([node.stage, node.isInstalled], ["maintenance", true]);
@@ -410,12 +415,12 @@ describe("the quorum of etcd", () => {
     });
 
     it("is not risked while another member is down, though a config without a reboot goes through", async () => {
-        const { site, resources, up } = await controlPlanes(3);
+        const { site, resources, up, nextRun } = await controlPlanes(3);
         site.nodes[2].powerOff();
         await up(0, label("a"));
-        resources[0].options.timeouts = { update: 3000, delete: 3000 };
+        resources[0].options.timeouts = { update: 10_000, delete: 10_000 };
         await assert.rejects(up(0, UPGRADE), /would risk the quorum: etcd on talos-13 is silent/);
-        resources[0].options.deployment.claimed.clear();
+        nextRun();
         await assert.rejects(resources[0].destroy(), /would cost the quorum/);
         assert.ok(!site.lostQuorum);
     });

@@ -13,6 +13,7 @@ import {
     configureByHand,
     CONTROL_PLANE,
     label,
+    machinePatch as machine,
     secretTexts,
     startControlPlanes,
     startSite,
@@ -20,7 +21,6 @@ import {
 } from "../../support/talos/fixtures";
 
 const PINNED = { talosVersion: "v1.11.6", contract: "v1.11", kubernetesVersion: "v1.33.0" };
-const machine = (fields: object) => ({ patches: [{ machine: fields }] });
 const NEEDS_REBOOT = machine({ env: { PROXY: "hunter2" } });
 
 async function configured(first: object = {}) {

@@ -1,7 +1,10 @@
 /** A cluster's secrets and configs, for tests that drive the providers directly. */
 import { generateConfig } from "../../../providers/talos/config/generate";
 import { sampleBundle } from "../../../providers/talos/pki/generate";
+import { machineConfig } from "../../../providers/talos/resources/machine-config";
 import { stringsIn } from "../../../providers/util/values";
+import { skippingClock } from "../clocks";
+import { Driver, type DriverOptions } from "../driver";
 import { until } from "../processes";
 import { parseConfig } from "./simulator/config";
 import { Etcd } from "./simulator/etcd";
@@ -54,6 +57,12 @@ export const CONTROL_PLANE = { machineType: "controlplane" };
 
 /** The inputs that name a node. */
 export const target = ({ address }, more = {}) => ({ node: address, secrets: bundle, ...more });
+
+export const machinePatch = (machine: object) => ({ patches: [{ machine }] });
+
+/** Waits cost little real time, and nodes still get some. */
+export const nodeDriver = (options: DriverOptions = {}) =>
+    new Driver(machineConfig, { clock: skippingClock(), ...options });
 
 export async function startControlPlanes(count = 1) {
     const site = await startSite(count);

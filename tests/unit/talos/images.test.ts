@@ -56,7 +56,7 @@ describe("talos.imageUrls", () => {
             disk: `${folder}/metal-amd64.qcow2`,
             kernel: `${folder}/kernel-amd64`,
             initramfs: `${folder}/initramfs-amd64.xz`,
-            pxe: `https://pxe.talos.dev/pxe/${id}/v1.6.6/metal-amd64`,
+            pxe: `https://pxe.factory.talos.dev/pxe/${id}/v1.6.6/metal-amd64`,
         });
     });
 

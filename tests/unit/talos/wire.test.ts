@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { ConfirmedError, PassingError } from "../../../providers/util/errors";
 import { address, joinAddress, splitAddress } from "../../../providers/talos/client/address";
 import { firstFileOf } from "../../../providers/talos/client/archive";
-import { frame, unframe } from "../../../providers/talos/client/connection";
+import { frame, Frames } from "../../../providers/talos/client/frames";
 import { statusError } from "../../../providers/talos/client/status";
 import { adminCredentials, DAY } from "../../../providers/talos/pki/admin";
 import { readCertificate, readKey } from "../../../providers/talos/pki/certificates";
@@ -16,7 +16,12 @@ describe("Talos's wire formats", () => {
     const bytes = fc.uint8Array().map((array) => Buffer.from(array));
 
     it("reads back frames and archives", () => {
-        fc.assert(fc.property(fc.array(bytes), (all) => assert.deepEqual(unframe(Buffer.concat(all.map(frame))), all)));
+        const inChunks = fc.property(fc.array(bytes), fc.integer({ min: 1, max: 20 }), (all, size) => {
+            const [stream, frames, found] = [Buffer.concat(all.map(frame)), new Frames(), []];
+            for (let at = 0; at < stream.length; at += size) found.push(...frames.add(stream.subarray(at, at + size)));
+            assert.deepEqual([found, frames.isPartial], [all, false]);
+        });
+        fc.assert(inChunks);
         const text = fc.string({ minLength: 1, unit: "grapheme" });
         fc.assert(fc.property(text, (one) => firstFileOf(gzipSync(unfinishedTar("kubeconfig", one))) === one));
     });
@@ -24,7 +29,12 @@ describe("Talos's wire formats", () => {
     it("answers any other bytes with its own error", () => {
         const property = fc.property(bytes, (some) => {
             for (const archive of [some, gzipSync(some)]) assert.throws(() => firstFileOf(archive), ConfirmedError);
-            assert.throws(() => unframe(frame(some).subarray(0, -1)), ConfirmedError);
+            assert.throws(
+                () => new Frames().add(Buffer.concat([Buffer.from([0, 255, 0, 0, 0]), some])),
+                ConfirmedError,
+            );
+            const frames = new Frames();
+            assert.deepEqual([frames.add(frame(some).subarray(0, -1)), frames.isPartial], [[], true]);
         });
         fc.assert(property);
         assert.throws(() => firstFileOf(gzipSync(unfinishedTar("bomb", "a".repeat(2 ** 21)))), ConfirmedError);

@@ -4,17 +4,23 @@ import { interrupts, type Harm } from "../../../core/harm";
 import { codeOf, messageOf } from "../../../util/errors";
 import type { NodeApi } from "../../client/node-api";
 import { Status } from "../../client/status";
+import { unclaimedMembers } from "../../cluster/roll-call";
 import { configChanges } from "../../config/changes";
 import { compareVersions, minorOf } from "../../config/versions";
 import type { TalosClient } from "../../system";
-import { configMustWait, factsOf, goalOf, hasConfig, imageGap, mayBeTooNew } from "./goal";
+import { harmOfApplying } from "./apply";
+import { configMustWait, factsOf, goalOf, hasConfig, mayBeTooNew } from "./goal";
+import { installObstacle, INSTALLING } from "./install";
+import { harmOfEvicting } from "./joining";
+import { harmOfLeading, harmOfSyncing } from "./kubernetes";
 import type { MachineShape, Reading, Want } from "./shape";
-import { harmOfApplying, harmOfUpgrading, INSTALLING } from "./steps";
+import { upgradeDue } from "./upgrade";
 
 type MachineOutlook = Outlook<MachineShape>;
 
 const REBOOTING = interrupts("apply a new config, with a reboot");
 const REIMAGING = interrupts("upgrade it, with a reboot, if it runs another image than its config names");
+const EVICTING_PREDECESSOR = interrupts("remove the member that it was from etcd, if it is a control plane");
 
 export async function foresee(
     client: TalosClient,
@@ -22,31 +28,57 @@ export async function foresee(
     seen: Reading | undefined,
     outlook: MachineOutlook,
 ): Promise<Forecast> {
-    if (!seen) return { possible: outlook.verdict ? [REIMAGING] : [INSTALLING, REBOOTING, REIMAGING] };
+    if (!seen) return outlook.verdict ? foreseeInstall(client, want, outlook) : foreseeUnseen(want, outlook);
     const { verdict, unknown } = outlook;
     // The core says why `up` would stop.
     if (!verdict || verdict.kind === "failed") return { changes: changesOf(want, seen, outlook) };
 
-    const upgrades = !!imageGap(want, seen, outlook);
-    const upgrading = upgrades ? [harmOfUpgrading(want, seen, outlook).what] : [];
+    const upgrading = inWords(upgradeDue(want, seen, outlook)?.harm);
+    const upgrades = upgrading.length > 0;
+    const syncing = inWords(harmOfSyncing(outlook));
     const warnings = downgradesOf(want, seen);
     const possible = possibleHarms(want, upgrades, unknown);
+    if (seen.joining?.stale) possible.push(harmOfEvicting(seen.joining.stale.member));
     if (unknown.includes("config") || hasConfig(want, seen, outlook))
-        return { effects: upgrading, possible, warnings, coversHarm: true };
+        return { effects: [...upgrading, ...syncing], possible, warnings, coversHarm: true };
 
     const waits = upgrades && configMustWait(want, seen, outlook);
     const trial = waits ? {} : await client.visit(want, (api) => dryRun(api, want));
     const comesAfter = waits || (trial.refusal !== undefined && upgrades && mayBeTooNew(want, seen));
+    const leading = inWords(harmOfLeading(want, seen));
     const applying = effectOfApplying(want, trial.needsReboot);
     const refusal = want.applyMode !== "auto" && trial.needsReboot ? refusalOfMode(want) : trial.refusal;
     if (refusal) warnings.push(`${comesAfter ? `Talos ${seen.version}` : "it"} would refuse the config: ${refusal}`);
     return {
-        effects: comesAfter ? [...upgrading, `then ${applying}`] : [applying, ...upgrading],
+        effects: [
+            ...(comesAfter ? [...upgrading, ...leading, `then ${applying}`] : [...leading, applying, ...upgrading]),
+            ...syncing,
+        ],
         possible,
         warnings,
         changes: changesOf(want, seen, outlook),
         coversHarm: true,
     };
+}
+
+const inWords = (harm: Harm | undefined) => (harm ? [harm.what] : []);
+
+/** A node in maintenance cannot be verified, so it gets no config to try before the user has agreed. */
+async function foreseeInstall(client: TalosClient, want: Want, { notes }: MachineOutlook): Promise<Forecast> {
+    const [obstacle, unclaimed] = await Promise.all([
+        client.visitInMaintenance(notes.inMaintenanceAt ?? want.node, want, (api) => installObstacle(api, want)),
+        goalOf(want).isControlPlane ? unclaimedMembers(client, want) : [],
+    ]);
+    return {
+        possible: [...unclaimed.map(harmOfEvicting), ...(want.upgrade ? [REIMAGING] : [])],
+        warnings: obstacle ? [obstacle] : [],
+    };
+}
+
+/** For a node that was not looked at, since it replaces another or its config is not known yet. */
+function foreseeUnseen({ adopt }: Want, { isReplacement }: MachineOutlook): Forecast {
+    if (adopt === "exact" && !isReplacement) return {};
+    return { possible: [INSTALLING, REBOOTING, REIMAGING, ...(isReplacement ? [EVICTING_PREDECESSOR] : [])] };
 }
 
 async function dryRun(api: NodeApi, { config }: Want): Promise<{ needsReboot?: boolean; refusal?: string }> {
@@ -64,9 +96,11 @@ function refusalOfMode({ applyMode }: Want): string | undefined {
 }
 
 function effectOfApplying({ applyMode, tryTimeout = "1m" }: Want, needsReboot: boolean | undefined): string {
-    if (applyMode === "staged") return "stage a new config for its next boot";
+    if (applyMode === "staged" || (applyMode === "staged-if-needing-reboot" && needsReboot !== false))
+        return "stage a new config for its next boot";
     if (applyMode === "try") return `try a new config live, for ${tryTimeout}`;
-    if (applyMode === "no-reboot" || (applyMode === "auto" && needsReboot === false)) return "apply a new config live";
+    if (applyMode === "no-reboot" || (applyMode !== "reboot" && needsReboot === false))
+        return "apply a new config live";
     return applyMode === "auto" && !needsReboot ? "apply a new config, which may reboot it" : REBOOTING.what;
 }
 

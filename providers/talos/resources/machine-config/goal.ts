@@ -7,6 +7,7 @@ import { compareVersions, kubernetesConflict, minorOf, upgradeConflict } from ".
 import { EMPTY_SCHEMATIC } from "../../image/schematic";
 import { retag, schematicOfImage, versionOfImage } from "../../image/urls";
 import { readCertificate } from "../../pki/certificates";
+import { authorityOf } from "../../pki/login";
 import type { MachineView, Reading, Want } from "./shape";
 
 export interface Goal extends ConfigFacts {
@@ -16,10 +17,10 @@ export interface Goal extends ConfigFacts {
 }
 
 /** The engine checks, compares and applies one config in separate calls, and parsing it is most of their work. */
-const declaredConfigs = new Keyed(inspectConfig);
+const knownConfigs = new Keyed(inspectConfig);
 
 export function goalOf({ config, talosVersion }: Want): Goal {
-    const facts = declaredConfigs.for(config);
+    const facts = knownConfigs.for(config);
     const tagged = facts.installer && versionOfImage(facts.installer);
     const version = talosVersion ?? tagged;
     const installer =
@@ -28,9 +29,9 @@ export function goalOf({ config, talosVersion }: Want): Goal {
 }
 
 /** The config in use, as far as it can be read. A node may hold what only a newer Talos understands. */
-export function factsOf({ active }: Reading, want: Want): Partial<ConfigFacts> {
+export function factsOf({ active }: Pick<Reading, "active">, want: Want): Partial<ConfigFacts> {
     try {
-        return active === want.config ? goalOf(want) : inspectConfig(active);
+        return active === want.config ? goalOf(want) : knownConfigs.for(active);
     } catch (error) {
         if (error instanceof ConfirmedError) return {};
         throw error;
@@ -39,18 +40,24 @@ export function factsOf({ active }: Reading, want: Want): Partial<ConfigFacts> {
 
 /** One lock for all control planes of a cluster. */
 export const controlPlaneLock = ({ secrets }: Want): string =>
-    `control planes of ${readCertificate(secrets.certs.os.crt).fingerprint256}`;
+    `control planes of ${readCertificate(authorityOf(secrets)).fingerprint256}`;
 
 export const digestOf = ({ config }: Want): string => stableHex(config, 16);
+
+/** Whether the config is in use, and saved, as soon as the node has taken it or rebooted for it. */
+export const takesEffect = ({ applyMode }: Want): boolean => ["auto", "no-reboot", "reboot"].includes(applyMode);
+
+export const mayBeStaged = ({ applyMode }: Want): boolean =>
+    applyMode === "staged" || applyMode === "staged-if-needing-reboot";
 
 export function hasConfig(want: Want, seen: Reading, { memo }: MachineView): boolean {
     const { config, applyMode } = want;
     const unshown = memo.unshown?.bootId === seen.bootId ? memo.unshown : undefined;
     const isActive = isSameConfig(seen.active, config);
     if (applyMode === "try") return isActive;
-    if (seen.saved !== undefined) return isSameConfig(seen.saved, config) && (isActive || applyMode === "staged");
+    if (seen.saved !== undefined) return isSameConfig(seen.saved, config) && (isActive || mayBeStaged(want));
     if (!unshown) return isActive;
-    return applyMode === "staged" && unshown.mode === "staged" && unshown.digest === digestOf(want);
+    return mayBeStaged(want) && unshown.mode === "staged" && unshown.digest === digestOf(want);
 }
 
 /** In words, how the running image differs from the declared one. */

@@ -2,12 +2,21 @@ import type { Observe } from "../../../core/definition";
 import { PassingError } from "../../../util/errors";
 import type { Elsewhere } from "../../client/client";
 import type { NodeApi } from "../../client/node-api";
+import { registrationOf } from "../../cluster/drain";
 import { etcdStateOf, membershipOf } from "../../cluster/etcd";
+import { controlPlanePods } from "../../cluster/pods";
+import { apiServersKnownTo, etcdToJoin } from "../../cluster/roll-call";
+import { minorOf } from "../../config/versions";
 import type { TalosClient } from "../../system";
+import { wordsOf } from "./boot";
 import { factsOf, goalOf } from "./goal";
-import { ailmentOf, runsKubernetes } from "./health";
+import { FIRST_APPLY } from "./install";
+import { harmOfLeading, readApiServers } from "./kubernetes";
+import { remember } from "./remember";
 import type { MachineAttempt, MachineShape, Reading, Want } from "./shape";
-import { FIRST_APPLY } from "./steps";
+
+/** The first minors that have the upgrade calls that do not drain, and that tell why an install failed. */
+const [LIFECYCLE_CALLS, INSTALL_STATUS] = [13, 14];
 
 /** The address that a node had in maintenance may be another machine's by now. */
 function elsewhere({ node, maintenanceAddress: address }: Want, attempt: MachineAttempt): Elsewhere | undefined {
@@ -18,56 +27,69 @@ function elsewhere({ node, maintenanceAddress: address }: Want, attempt: Machine
     return isExpectedThere ? { address, isTheMachine: () => Promise.resolve(true) } : undefined;
 }
 
-async function probe(client: TalosClient, want: Want, attempt: MachineAttempt, reader: typeof read) {
-    const found = await client.probe(want, (api) => reader(api, want, attempt), elsewhere(want, attempt));
+type Reader = (api: NodeApi) => Promise<Reading>;
+
+/** Nothing for a node in maintenance. */
+export async function probe(client: TalosClient, want: Want, attempt: MachineAttempt, reader: Reader) {
+    if (want.config) goalOf(want).secrets.forEach((secret) => attempt.conceal(secret));
+    const found = await client.probe(want, reader, elsewhere(want, attempt));
     if (!("inMaintenanceAt" in found)) return found;
     attempt.notes.inMaintenanceAt = found.inMaintenanceAt;
     return undefined;
 }
 
-/** For a node whose config is not declared. */
-export const lookUp: Observe<MachineShape> = (client, want, attempt) => probe(client, want, attempt, read);
+/** The node alone, which is all that `get` and a delete need. */
+export const lookUp: Observe<MachineShape> = (client, want, attempt) =>
+    probe(client, want, attempt, (api) => readNode(api, want));
 
-export async function observe(client: TalosClient, want: Want, attempt: MachineAttempt, reader = read) {
-    goalOf(want).secrets.forEach((secret) => attempt.conceal(secret));
-    const seen = await probe(client, want, attempt, reader);
-    if (seen) remember(seen, want, attempt);
+export async function observe(client: TalosClient, want: Want, attempt: MachineAttempt) {
+    const seen = await probe(client, want, attempt, (api) => readInFull(api, want, attempt));
+    if (!seen) return undefined;
+    if (seen.etcd === "none" && want.controlPlanes.length > 0 && !want.force)
+        seen.joining = (await etcdToJoin(client, want)) ?? seen.joining;
+    if (harmOfLeading(want, seen)) seen.apiServers = await readApiServers(client, want);
+    remember(seen, want, attempt);
     return seen;
 }
 
-export const observeWithMembers: Observe<MachineShape> = (client, want, attempt) =>
-    observe(client, want, attempt, async (api) => {
-        const seen = await read(api, want, attempt);
-        return seen.etcd === "healthy" ? { ...seen, membership: await membershipOf(api) } : seen;
-    });
-
-async function read(api: NodeApi, want: Want, { memo }: MachineAttempt): Promise<Reading> {
+async function readNode(api: NodeApi, want: Want): Promise<Reading> {
     const bootId = await api.bootId();
-    const [status, identity, version, schematic, active, saved] = await Promise.all([
+    const [status, identity, system, { id: schematic, kernelArgs: schematicArgs }, active, saved] = await Promise.all([
         api.status(),
         api.identity(),
-        api.version(),
-        api.schematic(),
+        api.system(),
+        api.schematicInfo(),
         api.config("active"),
         api.config("saved"),
     ]);
     if (active === undefined) throw new PassingError("it has not yet loaded its config");
-    const seen: Reading = { ...status, identity, bootId, version, schematic, active, saved, etcd: undefined };
+    const seen: Reading = {
+        ...status,
+        ...system,
+        identity,
+        bootId,
+        schematic,
+        schematicArgs,
+        active,
+        saved,
+        etcd: undefined,
+    };
     if (want.maintenanceAddress) seen.hardwareId = await api.hardwareId();
-    if (!(factsOf(seen, want).isControlPlane ?? goalOf(want).isControlPlane)) return seen;
-    seen.etcd = await etcdStateOf(api);
-
-    if (memo.awaitedKubernetes) seen.readyImages = await api.readyImages();
+    if (factsOf(seen, want).isControlPlane ?? goalOf(want).isControlPlane) seen.etcd = await etcdStateOf(api);
+    if (seen.etcd === "healthy") seen.membership = await membershipOf(api);
     return seen;
 }
 
-function remember(seen: Reading, want: Want, { memo, before }: MachineAttempt): void {
-    const { installer, schematic } = goalOf(want);
-    const hasMoved = before !== undefined && before.inputs.node !== want.node;
-    memo.identity = hasMoved ? (memo.identity ?? seen.identity) : (seen.identity ?? memo.identity);
-    memo.hardwareId = seen.hardwareId;
-    if (!ailmentOf(seen)) memo.healthy = true;
-    if (memo.awaitedKubernetes && runsKubernetes(seen, memo.awaitedKubernetes)) delete memo.awaitedKubernetes;
-    if (installer && !schematic) memo.customInstaller ??= factsOf(seen, want).installer ?? installer;
-    else delete memo.customInstaller;
+async function readInFull(api: NodeApi, want: Want, { memo, before }: MachineAttempt): Promise<Reading> {
+    const [seen, firmware] = await Promise.all([readNode(api, want), api.firmware()]);
+    seen.firmware = firmware;
+    const configs = [want.config, seen.active, before?.inputs.config ?? want.config];
+    const declared = configs.flatMap((active) => factsOf({ active }, want).kernelArgs ?? []);
+    if (declared.length > 0 || seen.schematicArgs?.length || memo.retiredArgs)
+        seen.commandLine = wordsOf([await api.commandLine()]);
+    if (minorOf(seen.version) >= LIFECYCLE_CALLS) seen.registration = await registrationOf(api);
+    if (minorOf(seen.version) >= INSTALL_STATUS) seen.installError = await api.installError();
+    if (seen.etcd === "healthy") seen.pods = await controlPlanePods(api);
+    if (seen.etcd === "none" && (await apiServersKnownTo(api)).length > 0) seen.joining = {};
+    return seen;
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Stack, type Command } from "../../../support/engine";
-import { descendants, until } from "../../../support/processes";
+import { killedThenRepeated } from "../../../support/talos/killing";
 import type { SimulatedNode } from "../../../support/talos/simulator/node";
 import { Site } from "../../../support/talos/simulator/site";
 
@@ -28,28 +28,11 @@ describe("examples/talos-cluster under the engine, killed in each phase", functi
         assert.equal(site.clusters.length, 1);
     });
 
-    /** `kill -9` for the engine and all that it started, once a node has taken a write. Then the command again. */
-    async function killedThenRepeated(command: Command, node: SimulatedNode, write: string) {
-        const running = stack.start(command);
-        const { pid } = running.child;
-        await until(write, () => node.writes.includes(write) || running.child.exitCode !== null, 200_000);
-        assert.equal(running.child.exitCode, null, running.output());
-        const children = descendants(pid);
-        await running.stop("SIGKILL");
-        for (const child of children) {
-            try {
-                process.kill(child.pid, "SIGKILL");
-            } catch {
-                // It has ended by itself.
-            }
-        }
-        await running.outcome;
-        await stack.pulumi("cancel", "--yes");
-        return stack.succeed(command);
-    }
+    const killedAt = (command: Command, node: SimulatedNode, write: string) =>
+        killedThenRepeated(stack, command, write, () => node.writes.includes(write));
 
     it("creates three control planes and two workers", async () => {
-        await killedThenRepeated("up", cp2, "first config");
+        await killedAt("up", cp2, "first config");
         assert.deepEqual(site.clusters[0].voters.map(({ hostname }) => hostname).sort(), ["cp1", "cp2", "cp3"]);
         assert.deepEqual(cp1.writes, ["first config", "bootstrap"]);
         for (const node of [cp2, cp3, w1, w2]) assert.deepEqual(node.writes, ["first config"]);
@@ -69,7 +52,7 @@ describe("examples/talos-cluster under the engine, killed in each phase", functi
 
     it("upgrades one node at a time, and keeps their data", async () => {
         const data = site.nodes.map((node) => node.data);
-        await killedThenRepeated("up", cp2, "upgrade");
+        await killedAt("up", cp2, "upgrade");
         for (const node of site.nodes) assert.equal(node.image.version, "v1.13.9");
         assert.equal(cp2.writes.filter((write) => write === "upgrade").length, 1);
         assert.deepEqual(
@@ -85,7 +68,7 @@ describe("examples/talos-cluster under the engine, killed in each phase", functi
         const writes = () => [cp2, cp3, w2].map((node) => node.writes.length);
         const before = writes();
         Object.assign(stack.config, { controlPlanes: addresses({ cp4, cp2, cp3 }), workers: addresses({ w2 }) });
-        await killedThenRepeated("up", cp1, "leave");
+        await killedAt("up", cp1, "leave");
         assert.deepEqual([cp1.stage, w1.stage], ["maintenance", "maintenance"]);
         assert.deepEqual(new Set(site.clusters[0].members.keys()), new Set([cp2, cp3, cp4]));
         assert.deepEqual(writes(), before);
@@ -93,7 +76,7 @@ describe("examples/talos-cluster under the engine, killed in each phase", functi
     });
 
     it("destroys the cluster, down to the last control plane", async () => {
-        await killedThenRepeated("destroy", cp3, "leave");
+        await killedAt("destroy", cp3, "leave");
         for (const node of site.nodes) assert.deepEqual([node.stage, node.isInstalled], ["maintenance", true]);
         assert.deepEqual(stack.resources(), []);
     });

@@ -1,7 +1,7 @@
 /** ApplyConfiguration, in each mode and generation. */
 import { status } from "@grpc/grpc-js";
 import { minor, parseConfig, type Config } from "./config";
-import type { SimulatedNode } from "./node";
+import { DISK, type SimulatedNode } from "./node";
 import { Refusal } from "./protocol";
 
 /** The first Talos minor that knows a kind of document. */
@@ -12,12 +12,19 @@ function validate(node: SimulatedNode, data: Buffer): Config {
     try {
         config = parseConfig(data.toString());
     } catch (error) {
-        throw new Refusal(status.INVALID_ARGUMENT, `failed to parse config: ${error.message}`);
+        const code = node.stage === "maintenance" && node.minor <= 12 ? status.UNKNOWN : status.INVALID_ARGUMENT;
+        throw new Refusal(code, `failed to parse config: ${error.message}`);
     }
-    const unknown = config.kinds.find((kind) => KINDS[kind] > node.minor);
+    const unknown = config.kinds.find((kind) => KINDS[kind] > node.minor || !kind.endsWith("Config"));
     if (unknown) throw new Refusal(status.INVALID_ARGUMENT, `"${unknown}" "v1alpha1": not registered`);
     if (node.minor >= 11 && minor(config.kubernetes) > node.minor + 23)
         throw new Refusal(status.INVALID_ARGUMENT, `version of Kubernetes ${config.kubernetes} is too new`);
+    if (config.kernelArgs.length > 0 && config.usesUkiCommandLine) {
+        const details = "install.extraKernelArgs and install.grubUseUKICmdline can't be used together";
+        throw new Refusal(status.INVALID_ARGUMENT, details);
+    }
+    if (node.minor < 9 && !node.isInstalled && (config.disk ?? DISK) !== DISK)
+        throw new Refusal(status.INVALID_ARGUMENT, `specified install disk does not exist: "${config.disk}"`);
     // A refusal that quotes a secret.
     if (config.machine.env?.REFUSE) throw new Refusal(status.INVALID_ARGUMENT, `bad token ${config.machine.token}`);
     return config;
@@ -29,7 +36,7 @@ export function applyConfiguration(node: SimulatedNode, { data, mode, dryRun, tr
     const config = validate(node, data);
     const reply = (chosen: string) => [{ messages: [{ mode: chosen, modeDetails: `Applied in mode ${chosen}` }] }];
     if (node.stage === "maintenance") {
-        if (mode !== "AUTO" && mode !== "REBOOT" && node.minor <= 12)
+        if (!["AUTO", "REBOOT", "TRY"].includes(mode) && node.minor <= 12)
             throw new Refusal(status.UNIMPLEMENTED, `apply configuration --mode='${mode}' is not supported`);
         if (!dryRun) {
             node.writes.push("first config");
@@ -48,7 +55,8 @@ export function applyConfiguration(node: SimulatedNode, { data, mode, dryRun, tr
 
     node.writes.push(`config ${chosen}`);
     const previous = node.active;
-    if (chosen !== "TRY") node.saved = config;
+    if (chosen !== "TRY") [node.saved, node.showsSaved] = [config, true];
+    if (node.installError) node.firstConfig(config);
     if (chosen === "TRY" || chosen === "NO_REBOOT") node.setActive(config);
     if (chosen === "TRY") {
         const before = (node.tried = { rollsBackTo: node.tried?.rollsBackTo ?? previous });

@@ -1,9 +1,11 @@
 /** What a node answers. */
 import { status } from "@grpc/grpc-js";
+import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { stringify } from "yaml";
 import { applyConfiguration } from "./apply";
 import { Etcd } from "./etcd";
+import { checkHealth } from "./health";
 import { certify } from "./listener";
 import type { SimulatedNode } from "./node";
 import { Refusal } from "./protocol";
@@ -11,7 +13,7 @@ import { resourcesOf } from "./resources";
 
 const ACK = [{ messages: [{}] }];
 const IN_MAINTENANCE = ["ApplyConfiguration", "Disks", "GetResource", "ListResources"];
-const CONTROL_PLANE_ONLY = ["EtcdMemberList", "EtcdLeaveCluster", "Kubeconfig", "HealthCheck"];
+const CONTROL_PLANE_ONLY = ["EtcdMemberList", "EtcdLeaveCluster", "EtcdSnapshot", "Kubeconfig", "HealthCheck"];
 
 export function answer(dialled: SimulatedNode, method: string, request, forwardTo: string | undefined): object[] {
     const node = route(dialled, forwardTo);
@@ -53,14 +55,22 @@ function pull(node: SimulatedNode, name: string) {
     return image;
 }
 
-function requireIdle({ stage }: SimulatedNode): void {
-    if (stage !== "booting" && stage !== "running") throw new Refusal(status.FAILED_PRECONDITION, "locked");
+/** The old calls answer before their sequence begins, and only the node's log says that it could not. */
+const isBusy = (node: SimulatedNode) => node.busyFor-- > 0 || !["booting", "running"].includes(node.stage);
+
+function foundEtcd(node: SimulatedNode): void {
+    // Nothing stops a second cluster.
+    const etcd = new Etcd(node.active.machine.ca.crt);
+    node.site.clusters.push(etcd);
+    etcd.add(node);
 }
 
 const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
     ApplyConfiguration: applyConfiguration,
 
-    Version: ({ image }) => [{ messages: [{ version: { tag: image.version, os: "linux", arch: "amd64" } }] }],
+    Version: ({ image, platform }) => [
+        { messages: [{ version: { tag: image.version, os: "linux", arch: "amd64" }, platform: { name: platform } }] },
+    ],
 
     ListResources: (node, { namespace, type }) => resourcesOf(node, namespace, type),
 
@@ -72,6 +82,8 @@ const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
 
     Read(node, { path }) {
         if (path === "/proc/sys/kernel/random/boot_id") return [{ bytes: Buffer.from(`${node.bootId}\n`) }];
+        const commandLine = [`talos.platform=${node.platform}`, ...node.kernelArgs].join(" ");
+        if (path === "/proc/cmdline") return [{ bytes: Buffer.from(`${commandLine}\n`) }];
         throw new Refusal(status.UNKNOWN, `stat ${path}: no such file or directory`);
     },
 
@@ -98,18 +110,18 @@ const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
         if (!node.active.isControlPlane)
             throw new Refusal(status.FAILED_PRECONDITION, "bootstrap can only be performed on a control plane node");
         if (node.etcd) throw new Refusal(status.ALREADY_EXISTS, "etcd data directory is not empty");
-        if (node.etcdService !== "Preparing")
+        if (node.etcdService !== "Preparing" && node.etcdService !== "Failed")
             throw new Refusal(status.FAILED_PRECONDITION, "bootstrap is not available yet");
-        // Nothing stops a second cluster.
-        const etcd = new Etcd(node.active.machine.ca.crt);
         node.writes.push("bootstrap");
-        node.site.clusters.push(etcd);
-        etcd.add(node);
+        node.etcdService = "Preparing";
+        const [pull, { pullDelay }] = [++node.etcdPulls, node.site];
+        if (pullDelay === 0) foundEtcd(node);
+        else node.later(() => pull === node.etcdPulls && foundEtcd(node), pullDelay);
         return ACK;
     },
 
     EtcdMemberList(node) {
-        const members = [...workingEtcd(node).members].map(([{ hostname, host }, { id, isLearner }]) => ({
+        const members = [...workingEtcd(node).members].map(([{ host }, { id, hostname, isLearner }]) => ({
             id: id.toString(),
             hostname,
             peerUrls: [`https://${host}:2380`],
@@ -126,18 +138,43 @@ const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
         return ACK;
     },
 
+    EtcdRemoveMemberByID(node, { memberId }) {
+        const { members } = workingEtcd(node);
+        const [removed] = [...members].find(([, { id }]) => id.toString() === memberId) ?? [];
+        if (!members.delete(removed)) throw new Refusal(status.NOT_FOUND, "etcdserver: member not found");
+        node.writes.push("remove member");
+        return ACK;
+    },
+
+    EtcdSnapshot(node) {
+        const database = Buffer.alloc(4096, `${workingEtcd(node).members.size} members `);
+        const whole = Buffer.concat([database, createHash("sha256").update(database).digest()]);
+        node.site.events.push("snapshot");
+        return [whole.subarray(0, 4100), whole.subarray(4100)].map((bytes) => ({ bytes }));
+    },
+
+    ImagePull(node, { reference }) {
+        if (node.minor < 5) throw new Refusal(status.UNIMPLEMENTED, "unknown method ImagePull");
+        if (reference.includes("missing"))
+            throw new Refusal(status.NOT_FOUND, `error pulling image: ${reference}: not found`);
+        node.site.events.push(`${node.hostname} pulled ${reference.split("/").at(-1)}`);
+        return ACK;
+    },
+
     Upgrade(node, { image: name, preserve, force }) {
         if (node.options.lacksOldUpgrade) throw new Refusal(status.UNIMPLEMENTED, "unknown method Upgrade");
-        requireIdle(node);
-        const image = pull(node, name);
-        if (node.active.isControlPlane && !force) {
+        pull(node, name);
+        // Newer releases take `preserve` for `force`.
+        if (node.active.isControlPlane && !force && !(preserve && node.minor >= 13)) {
             const etcd = workingEtcd(node);
             if (etcd.members.size === 2 || !etcd.voters.every((one) => etcd.runsOn(one)))
                 throw new Refusal(status.UNKNOWN, "error validating etcd for upgrade");
         }
+        if (isBusy(node)) return ACK;
         node.writes.push("upgrade");
+        const { active } = node;
         node.reboot("upgrading", () => {
-            if (!node.installerFails) node.nextImage = image;
+            if (!node.installerFails) node.writeImage(name, active);
             if (preserve || node.minor >= 8) return;
             node.etcd?.remove(node);
             node.data = undefined;
@@ -153,12 +190,12 @@ const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
     },
 
     LifecycleUpgrade(node, { source }) {
-        requireIdle(node);
+        if (isBusy(node)) throw new Refusal(status.FAILED_PRECONDITION, "another upgrade is in progress");
         if (source.imageName !== node.pulled) throw new Refusal(status.NOT_FOUND, "installer image not found");
         node.writes.push("install");
         // A failure still ends the stream well.
         if (node.installerFails) return [{ progress: { message: "no space left\n" } }, { progress: { exitCode: 1 } }];
-        node.nextImage = pull(node, source.imageName);
+        node.writeImage(source.imageName);
         return [{ progress: { message: "installation complete" } }, { progress: { exitCode: 0 } }];
     },
 
@@ -169,7 +206,7 @@ const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
     },
 
     Reset(node, { graceful, reboot, systemPartitionsToWipe: partitions }) {
-        requireIdle(node);
+        if (isBusy(node)) return ACK;
         node.writes.push(graceful ? "graceful reset" : "reset");
         const wipes = (label: string) => partitions.some((one) => one.label === label && one.wipe);
         // The last member cannot leave, and only the node's log says so.
@@ -199,22 +236,15 @@ const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
         return [archive.subarray(0, 100), archive.subarray(100)].map((bytes) => ({ bytes }));
     },
 
-    HealthCheck(node, { clusterInfo }) {
-        workingEtcd(node);
-        for (const host of [...(clusterInfo?.controlPlaneNodes ?? []), ...(clusterInfo?.workerNodes ?? [])]) {
-            if (node.site.nodes.find((one) => one.host === host)?.stage !== "running")
-                throw new Refusal(status.UNKNOWN, `waiting for all nodes to finish boot sequence: ${host}`);
-        }
-        return [{ message: "waiting for etcd to be healthy: OK" }];
-    },
+    HealthCheck: checkHealth,
 };
 
 /** With no padding and no end blocks, as Talos sends it. */
-export function unfinishedTar(name: string, text: string): Buffer {
+export function unfinishedTar(name: string, text: string | Buffer, mode = 0o600): Buffer {
     const header = Buffer.alloc(512);
     const octal = (value: number, digits: number) => value.toString(8).padStart(digits, "0");
     header.write(name);
-    header.write(octal(0o600, 7), 100);
+    header.write(octal(mode, 7), 100);
     header.write(octal(Buffer.byteLength(text), 11), 124);
     header.write("        0", 148);
     const checksum = header.reduce((sum, byte) => sum + byte, 0);

@@ -3,7 +3,7 @@ import type { SimulatedNode } from "./node";
 
 /** One etcd cluster. A member stays listed until it leaves, whatever becomes of its machine. */
 export class Etcd {
-    readonly members = new Map<SimulatedNode, { id: bigint; isLearner: boolean }>();
+    readonly members = new Map<SimulatedNode, { id: bigint; hostname: string; isLearner: boolean }>();
 
     constructor(readonly authority: string) {}
 
@@ -19,10 +19,17 @@ export class Etcd {
         return this.voters.filter((node) => this.runsOn(node)).length > this.voters.length / 2;
     }
 
+    /** Only while every member is up. A wiped node takes the place of a member that has its name. */
+    admits(node: SimulatedNode): boolean {
+        const others = this.voters.filter((one) => one !== node || this.members.get(one).hostname !== node.hostname);
+        return this.hasQuorum && others.every((one) => this.runsOn(one));
+    }
+
     add(node: SimulatedNode): void {
         // Beyond what a JavaScript number holds.
         this.members.set(node, {
             id: randomBytes(8).readBigUInt64BE() | (1n << 63n),
+            hostname: node.hostname,
             isLearner: this.members.size > 0,
         });
         node.etcd = this;

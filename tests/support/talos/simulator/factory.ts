@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { parse } from "yaml";
 import type { Wire } from "../../faults/wire";
+import { minor } from "./config";
 import type { Image } from "./node";
 
 const EMPTY = "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba";
@@ -36,6 +37,15 @@ export class SimulatedFactory {
         const version = /:(v1\.\d+\.\d+(-rc\.\d+)?)/.exec(installer)?.[1];
         const schematic = /\/([0-9a-f]{64}):/.exec(installer)?.[1];
         return version && (!schematic || this.schematics.has(schematic)) ? { version, schematic } : undefined;
+    }
+
+    /** What is built into the UKI of an installer. */
+    ukiOf(installer: string) {
+        const { version, schematic } = this.imageOf(installer);
+        const isSigned = installer.includes("-secureboot/");
+        const args = this.schematics.get(schematic)?.customization?.extraKernelArgs ?? [];
+        const platform = /\/(\w+)-installer/.exec(installer)?.[1] ?? "metal";
+        return { platform, isSigned, kernelArgs: (isSigned || minor(version) >= 10 ? args : []) as string[] };
     }
 
     private answer({ method, url }: IncomingMessage, body: string): [number, unknown] {

@@ -65,7 +65,11 @@ export class Listener {
                 cut: () => this.dropConnections(),
                 passingError: () => new Refusal(status.UNAVAILABLE, "connection error: transport is closing"),
             });
-            if (reply instanceof Refusal) return callback ? callback({ ...reply }) : call.emit("error", { ...reply });
+            if (reply instanceof Refusal) {
+                const { after, ...error } = reply;
+                for (const message of after) call.write(message);
+                return callback ? callback(error) : call.emit("error", error);
+            }
             if (!reply || callback) return reply && callback(null, reply[0]);
             for (const message of reply) call.write(message);
             call.end();

@@ -6,7 +6,10 @@ import { answer } from "./calls";
 import { minor, type Config } from "./config";
 import type { Etcd } from "./etcd";
 import { certify, Listener, newKey, PORT } from "./listener";
+import { StaticPods } from "./pods";
 import type { Site } from "./site";
+
+export const DISK = "/dev/sda";
 
 export interface Image {
     version: string;
@@ -16,6 +19,9 @@ export interface Image {
 export interface NodeOptions extends Partial<Image> {
     /** A node that boots from a disk image ignores the installer in its config. Default: an ISO. */
     bootsFrom?: "iso" | "disk";
+    platform?: string;
+    /** systemd-boot always takes the command line from the image. Default: GRUB. */
+    bootloader?: "grub" | "sd-boot" | "secure boot";
     /** As Talos will be once the old upgrade call is removed. */
     lacksOldUpgrade?: boolean;
 }
@@ -26,23 +32,33 @@ export class SimulatedNode {
     /** Its address for as long as no config gives it another. */
     private readonly leased: string;
     image: Image;
+    platform: string;
+    kernelArgs: string[] = [];
     isInstalled: boolean;
+    installError: string | undefined;
     stage = "off";
     bootId = randomUUID();
     /** On the STATE partition, with `saved`. */
     identity: string | undefined;
     saved: Config | undefined;
+    /** The saved config is a resource only in the boot that saved it. */
+    showsSaved = false;
     active: Config | undefined;
     /** While a config is being tried. */
     tried: { rollsBackTo: Config } | undefined;
     /** On the EPHEMERAL partition, with `etcd`. */
     data: string | undefined;
     etcd: Etcd | undefined;
-    etcdService: "Waiting" | "Preparing" | "Running" | "Finished" | undefined;
+    etcdService: "Waiting" | "Preparing" | "Running" | "Finished" | "Failed" | undefined;
     /** The config whose kubelet and control plane have come up. */
     started: Config | undefined;
+    isReady = false;
+    readonly pods = new StaticPods(this);
+    /** Counts the bootstraps that have begun to pull etcd's image. Each cancels the one before. */
+    etcdPulls = 0;
     /** What the next boot runs, once an installer has written it. */
     nextImage: Image | undefined;
+    private nextUki: { platform: string; isSigned: boolean; kernelArgs: string[] } | undefined;
     pulled: string | undefined;
     /** Every write that it has accepted. */
     readonly writes: string[] = [];
@@ -53,6 +69,8 @@ export class SimulatedNode {
     /** Ways to misbehave. */
     rollsBack = false;
     installerFails = false;
+    /** It accepts so many upgrades and resets, and does nothing. */
+    busyFor = 0;
     brokenKubernetes: string | undefined;
 
     /** Grows when the machine is interrupted, which ends what it was doing. */
@@ -65,6 +83,7 @@ export class SimulatedNode {
         readonly options: NodeOptions,
     ) {
         this.image = { version: options.version ?? "v1.12.6", schematic: options.schematic };
+        this.platform = options.platform ?? "metal";
         this.leased = host;
         this.isInstalled = options.bootsFrom === "disk";
         this.listener = new Listener(
@@ -143,24 +162,39 @@ export class SimulatedNode {
     firstConfig(config: Config): void {
         this.saved = config;
         if (this.isInstalled) return this.sequence(...this.bootSteps());
-        // From an ISO, it answers with its config before there is anything on the disk.
+        const begin = () => {
+            this.installError = undefined;
+            // From 1.13 on, it answers with its config before there is anything on the disk.
+            if (this.minor >= 13) this.activate();
+            else this.listener.silence();
+        };
         const install = () => {
             this.stage = "installing";
-            this.nextImage = this.site.factory.imageOf(config.installer);
-            if (this.nextImage) this.isInstalled = true;
-            else this.saved = undefined;
+            this.isInstalled = (config.disk ?? DISK) === DISK && !!this.site.factory.imageOf(config.installer);
+            if (this.isInstalled) return this.writeImage(config.installer, config);
+            if (this.minor < 14) return void (this.saved = undefined);
+            this.installError = `failed to pull ${config.installer}`;
+            this.life++;
         };
-        this.sequence(
-            () => this.activate(),
-            install,
-            () => this.goDown(),
-            ...this.bootSteps(),
-        );
+        this.sequence(begin, install, () => this.goDown(), ...this.bootSteps());
     }
 
-    reboot(stage = "rebooting", whileDown = () => undefined): void {
+    /** What an installer does. GRUB's command line is built anew from the config, unless that says otherwise. */
+    writeImage(installer: string, config = this.active): void {
+        const uki = this.site.factory.ukiOf(installer);
+        const usesUki = (this.options.bootloader ?? "grub") !== "grub" || config.usesUkiCommandLine;
+        this.nextImage = this.site.factory.imageOf(installer);
+        this.nextUki = usesUki ? uki : { ...uki, platform: this.platform, kernelArgs: config.kernelArgs };
+    }
+
+    reboot(stage = "rebooting", whileDown = (): unknown => undefined): void {
+        const stopServices = () => {
+            this.stage = stage;
+            this.etcdService &&= "Finished";
+        };
         const goDown = () => (this.goDown(), whileDown());
-        this.sequence(() => (this.stage = stage), goDown, ...this.bootSteps());
+        this.site.events.push(`${this.hostname} reboots`);
+        this.sequence(stopServices, goDown, ...this.bootSteps());
     }
 
     /** A worker stays silent until a control plane has signed its certificate. */
@@ -174,7 +208,7 @@ export class SimulatedNode {
 
     setActive(config: Config): void {
         this.active = config;
-        this.later(() => this.startKubernetes());
+        this.later(() => this.startKubernetes(), this.site.pollDelay);
     }
 
     wipe(): void {
@@ -190,7 +224,8 @@ export class SimulatedNode {
 
     private goDown(): void {
         this.stage = "off";
-        this.awaitsCertificate = false;
+        this.awaitsCertificate = this.showsSaved = this.isReady = false;
+        this.pods.clear();
         this.active = this.tried = this.started = this.etcdService = this.pulled = undefined;
         this.listener.silence();
         this.site.reconcile();
@@ -206,7 +241,11 @@ export class SimulatedNode {
     private bootSteps() {
         const boot = async () => {
             this.bootId = randomUUID();
-            if (this.nextImage && !(this.rollsBack && this.identity)) this.image = this.nextImage;
+            if (this.nextImage && !(this.rollsBack && this.identity)) {
+                if (this.options.bootloader === "secure boot" && !this.nextUki.isSigned) return this.powerOff();
+                this.image = this.nextImage;
+                ({ platform: this.platform, kernelArgs: this.kernelArgs } = this.nextUki);
+            }
             this.nextImage = undefined;
             const address = this.saved?.address?.startsWith(this.site.prefix) ? this.saved.address : this.leased;
             if (address !== this.host) {
@@ -229,6 +268,11 @@ export class SimulatedNode {
     }
 
     private startKubernetes(): void {
-        this.started = this.active?.kubernetes === this.brokenKubernetes ? undefined : this.active;
+        const { active, started, site } = this;
+        const isBroken = active.kubernetes === this.brokenKubernetes || active.kubelet.extraArgs?.["no-such-flag"];
+        this.started = isBroken ? undefined : active;
+        if (active.kubernetes !== started?.kubernetes)
+            site.events.push(`${this.hostname} runs kubelet:${active.kubernetes}`);
+        this.later(() => (this.isReady = site.hasCni && !!this.started), site.pollDelay);
     }
 }

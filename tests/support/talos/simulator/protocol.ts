@@ -10,7 +10,8 @@ message Entry { string name = 2; string relative_name = 9; }
 message Seconds { int64 seconds = 1; }
 message Versions {
     message Build { string tag = 1; string os = 5; string arch = 6; }
-    message One { Build version = 2; }
+    message Platform { string name = 1; }
+    message One { Build version = 2; Platform platform = 3; }
     repeated One messages = 1;
 }
 enum Mode { REBOOT = 0; AUTO = 1; NO_REBOOT = 2; STAGED = 3; TRY = 4; }
@@ -24,6 +25,8 @@ message Members {
     message One { repeated Member members = 3; }
     repeated One messages = 1;
 }
+message Removal { uint64 member_id = 1; }
+message ImagePull { int32 namespace = 1; string reference = 2; }
 message Services {
     message Health { bool unknown = 1; bool healthy = 2; }
     message Service { string id = 1; string state = 2; Health health = 4; }
@@ -57,7 +60,7 @@ message Query { string namespace = 1; string type = 2; string id = 3; }
 message Listing { string namespace = 1; string type = 2; }
 message Found {
     message Metadata {
-        string namespace = 1; string type = 2; string id = 3; string version = 4; string phase = 6;
+        string namespace = 1; string type = 2; string id = 3; string version = 4; string phase = 6; Seconds updated = 8;
         map<string, string> annotations = 11;
     }
     message Spec { bytes proto_spec = 1; string yaml_spec = 2; }
@@ -77,7 +80,11 @@ export const encode = (name: string, message: object) => {
 
 function decode(name: string, bytes: Buffer) {
     const type = root.lookupType(name);
-    return type.toObject(type.decode(bytes), { defaults: true, enums: String, longs: Number });
+    return type.toObject(type.decode(bytes), {
+        defaults: true,
+        enums: String,
+        longs: name === "Removal" ? String : Number,
+    });
 }
 
 const machine = "machine.MachineService";
@@ -89,6 +96,9 @@ const METHODS = {
     Bootstrap: [`${machine}/Bootstrap`, "None", "Acks", "writes"],
     EtcdMemberList: [`${machine}/EtcdMemberList`, "None", "Members"],
     EtcdLeaveCluster: [`${machine}/EtcdLeaveCluster`, "None", "Acks", "writes"],
+    EtcdRemoveMemberByID: [`${machine}/EtcdRemoveMemberByID`, "Removal", "Acks", "writes"],
+    EtcdSnapshot: [`${machine}/EtcdSnapshot`, "None", "Chunk", "streams"],
+    ImagePull: [`${machine}/ImagePull`, "ImagePull", "Acks", "writes"],
     ServiceList: [`${machine}/ServiceList`, "None", "Services"],
     Upgrade: [`${machine}/Upgrade`, "Upgrade", "Acks", "writes"],
     Reboot: [`${machine}/Reboot`, "None", "Acks", "writes"],
@@ -118,10 +128,11 @@ export const SERVICE = Object.fromEntries(
     ]),
 );
 
-/** Ends a call with a gRPC status. */
+/** Ends a call with a gRPC status, after any messages that it streams first. */
 export class Refusal {
     constructor(
         readonly code: number,
         readonly details: string,
+        readonly after: object[] = [],
     ) {}
 }

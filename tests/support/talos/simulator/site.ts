@@ -2,12 +2,14 @@
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:https";
+import { text } from "node:stream/consumers";
 import type { TLSSocket } from "node:tls";
 import { fromBase64, standardKeyPem, type KeyPair } from "../../../../providers/talos/pki/certificates";
 import { atEnd } from "../../cleanup";
 import { Wire } from "../../faults/wire";
 import type { Etcd } from "./etcd";
 import { SimulatedFactory } from "./factory";
+import { SimulatedKubernetes } from "./kubernetes";
 import { certify, PORT } from "./listener";
 import { SimulatedNode, type NodeOptions } from "./node";
 
@@ -21,7 +23,16 @@ export class Site {
     lostQuorum = false;
     /** The most nodes that were ever down at once after their first boot. */
     mostDown = 0;
+    /** What the nodes and Kubernetes have done, in order. */
+    readonly events: string[] = [];
+    readonly kubernetes = new SimulatedKubernetes(this.events);
     apiServerIsReady = true;
+    /** With one, a node is Ready a poll after its kubelet has started. */
+    hasCni = false;
+    /** Milliseconds until a poll shows what a change did, a learner is promoted, and etcd's image is there. */
+    pollDelay: number | undefined;
+    promotionDelay: number | undefined;
+    pullDelay = 0;
     /** Overrides `notBefore` and `notAfter` of the kubeconfigs that nodes hand out. */
     adminValidity = {};
     prefix: string;
@@ -30,10 +41,16 @@ export class Site {
     /** The boots in which etcd is about to start. */
     private readonly starting = new Set<string>();
     private served: Etcd | undefined;
-    private readonly apiServer = createServer({ requestCert: true, rejectUnauthorized: false }, (request, response) => {
-        const isReady = this.apiServerIsReady && this.served.hasQuorum;
-        response.writeHead(!(request.socket as TLSSocket).authorized ? 401 : isReady ? 200 : 500).end();
-    });
+    private readonly apiServer = createServer(
+        { requestCert: true, rejectUnauthorized: false },
+        async (request, response) => {
+            const isReady = this.apiServerIsReady && this.served.hasQuorum;
+            const code = !(request.socket as TLSSocket).authorized ? 401 : isReady ? 200 : 500;
+            if (code !== 200 || request.url === "/readyz") return response.writeHead(code).end();
+            const [status, body] = this.kubernetes.answer(request, await text(request));
+            return response.writeHead(status).end(JSON.stringify(body));
+        },
+    );
 
     /** @param delay Milliseconds that each step of an install or a reboot takes. */
     private constructor(public delay: number) {}
@@ -87,11 +104,17 @@ export class Site {
                 this.starting.add(node.bootId);
                 node.later(() => this.startEtcd(node));
             }
+            node.pods.reconcile();
             if (node.stage === "booting" && node.etcd?.runsOn(node) && node.etcd.hasQuorum) node.stage = "running";
         }
         this.lostQuorum ||= this.clusters.some((etcd) => etcd.voters.length > 1 && !etcd.hasQuorum);
         const down = this.nodes.filter((node) => node.identity && node.stage === "off");
         this.mostDown = Math.max(this.mostDown, down.length);
+    }
+
+    /** The working etcd of the node's cluster, whether or not the node is in it. */
+    clusterOf({ active }: SimulatedNode): Etcd | undefined {
+        return this.clusters.find((one) => one.authority === active?.machine.ca.crt && one.hasQuorum);
     }
 
     stop(): void {
@@ -103,19 +126,23 @@ export class Site {
     }
 
     /** The one whose data the node has, else a working one that it can join. */
-    private etcdToStart({ etcdService, etcd, active }: SimulatedNode): Etcd | undefined {
-        if (etcdService !== "Preparing") return undefined;
-        return etcd ?? this.clusters.find((one) => one.authority === active.machine.ca.crt && one.hasQuorum);
+    private etcdToStart(node: SimulatedNode): Etcd | undefined {
+        if (node.etcdService !== "Preparing") return undefined;
+        const etcd = this.clusterOf(node);
+        return node.etcd ?? (etcd?.admits(node) ? etcd : undefined);
     }
 
     private startEtcd(node: SimulatedNode): void {
         this.starting.delete(node.bootId);
         const etcd = this.etcdToStart(node);
         if (!etcd) return;
-        if (!node.etcd) etcd.add(node);
+        if (!node.etcd) {
+            etcd.add(node);
+            const member = etcd.members.get(node);
+            // Only the boot that added it does this.
+            node.later(() => (member.isLearner = false), this.promotionDelay);
+        }
         node.etcdService = "Running";
-        const member = node.etcd.members.get(node);
-        node.later(() => (member.isLearner = false));
         if (this.served === node.etcd) return;
         this.served = node.etcd;
         const { kubernetesAuthority } = node.active;
