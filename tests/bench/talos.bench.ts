@@ -8,8 +8,8 @@ import { fileOf, talosctl } from "../support/talos/talosctl";
 import { cost, doNothingStack, median, report, reportRatio, seconds } from "./measure";
 
 const WORKERS = 100;
-/** From its first config to its first boot from disk, a simulated node takes this many steps. */
-const INSTALL_STEPS = 4;
+/** A simulated node takes this many steps to install itself, and as many to upgrade. */
+const STEPS = 4;
 
 async function medianSeconds(runs: number, work: (run: number) => unknown): Promise<number> {
     const times = [];
@@ -41,7 +41,7 @@ async function generation() {
 async function workers() {
     const delay = 50;
     const site = await startSite(WORKERS, { delay });
-    const program = `const talosVersion = "v1.12.6";
+    const program = (talosVersion: string) => `const talosVersion = "${talosVersion}";
         const secrets = new talos.Secrets("secrets", { talosVersion, bundle: ${JSON.stringify(writeDocuments([bundle]))} });
         ${JSON.stringify(site.nodes.map(({ address }) => address))}.forEach((node, at) => {
             const config = talos.generateConfigOutput({ clusterName: "bench", clusterEndpoint: "${site.clusterEndpoint}",
@@ -51,12 +51,14 @@ async function workers() {
     // The same for both, and the engine's own default on two cores.
     const parallel = 8;
     const nothing = await cost(await doNothingStack(WORKERS), "up", `--parallel=${parallel}`);
-    const ours = await cost(await Stack.create({ program }), "up", `--parallel=${parallel}`);
-    const delays = (Math.ceil(WORKERS / parallel) * INSTALL_STEPS * delay) / 1000;
-    reportRatio(`up of ${WORKERS} workers / (do-nothing + the nodes' delays)`, ours.seconds, nothing.seconds + delays, {
-        atMost: 2,
-    });
-    report(`provider memory for ${WORKERS} workers`, ours.megabytes, "MB", { atMost: 300 });
+    const stack = await Stack.create({ program: "" });
+    const floor = nothing.seconds + (Math.ceil(WORKERS / parallel) * STEPS * delay) / 1000;
+    for (const [what, talosVersion] of Object.entries({ install: "v1.12.6", upgrade: "v1.12.7" })) {
+        stack.setProgram(program(talosVersion));
+        const ours = await cost(stack, "up", `--parallel=${parallel}`);
+        reportRatio(`${what} of ${WORKERS} workers / (do-nothing + the nodes' delays)`, ours.seconds, floor, { atMost: 2 });
+        report(`provider memory for the ${what} of ${WORKERS} workers`, ours.megabytes, "MB", { atMost: 300 });
+    }
 }
 
 async function reboot() {

@@ -25,6 +25,7 @@ export interface Stage {
 }
 
 const PATIENCE = 300_000;
+const KERNEL_ARGS = { install: { extraKernelArgs: ["quiet"] } };
 
 export function contractSuite(title: string, start: () => Promise<Stage>): void {
     describe(`Talos's contract, on ${title}`, () => {
@@ -76,6 +77,9 @@ export function contractSuite(title: string, start: () => Promise<Stage>): void 
                 );
             });
 
+            it("refuses kernel arguments beside grubUseUKICmdline", () =>
+                assert.rejects(blank((api) => api.apply(config(KERNEL_ARGS), "auto", { dryRun: true })), /can't be used together/));
+
             it("does not check the install disk", () =>
                 blank((api) => api.apply(config({ install: { disk: "/dev/vdz" } }), "auto", { dryRun: true })));
         });
@@ -112,15 +116,13 @@ export function contractSuite(title: string, start: () => Promise<Stage>): void 
                 assert.equal(await ask((api) => api.needsReboot(config({ env: { A: "b" } }))), true);
             });
 
-            it("refuses an unknown kind, and kernel arguments beside grubUseUKICmdline", async () => {
-                const refused = (text: string, message: RegExp) =>
-                    assert.rejects(
-                        ask((api) => api.needsReboot(text)),
-                        { code: Status.INVALID_ARGUMENT, message },
-                    );
-                await refused(`${config()}---\napiVersion: v1alpha1\nkind: BondConfg\n`, /not registered/);
-                await refused(config({ install: { extraKernelArgs: ["quiet"] } }), /can't be used together/);
+            it("refuses an unknown kind", () => {
+                const text = `${config()}---\napiVersion: v1alpha1\nkind: BondConfg\n`;
+                return assert.rejects(ask((api) => api.needsReboot(text)), { code: Status.INVALID_ARGUMENT, message: /not registered/ });
             });
+
+            it("takes kernel arguments beside grubUseUKICmdline, now that it is installed", async () =>
+                assert.equal(await ask((api) => api.needsReboot(config(KERNEL_ARGS))), false));
 
             it("rolls a tried config back, though our dry run came between", async () => {
                 await ask((api) => api.apply(config({ nodeLabels: { tried: "1" } }), "try", { tryFor: 1000 }));

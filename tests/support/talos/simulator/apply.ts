@@ -19,7 +19,8 @@ function validate(node: SimulatedNode, data: Buffer): Config {
     if (unknown) throw new Refusal(status.INVALID_ARGUMENT, `"${unknown}" "v1alpha1": not registered`);
     if (node.minor >= 11 && minor(config.kubernetes) > node.minor + 23)
         throw new Refusal(status.INVALID_ARGUMENT, `version of Kubernetes ${config.kubernetes} is too new`);
-    if (config.kernelArgs.length > 0 && config.usesUkiCommandLine) {
+    // An installed node takes the two together, and ignores the arguments.
+    if (node.stage === "maintenance" && config.kernelArgs.length > 0 && config.usesUkiCommandLine) {
         const details = "install.extraKernelArgs and install.grubUseUKICmdline can't be used together";
         throw new Refusal(status.INVALID_ARGUMENT, details);
     }
