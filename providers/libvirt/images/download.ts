@@ -97,12 +97,14 @@ export class Download implements AsyncIterable<Buffer> {
         const [, from = "0", total = length] =
             (response.statusCode === 206 && /(\d+)-\d+\/(\d+)?/.exec(range ?? "")) || [];
         // Mirrors behind one URL agree on a file's date, but seldom on its tag.
-        const version = `${modified ?? etag} ${total}`;
-        if (this.received > 0 && (version !== this.version || Number(from) > this.received)) {
+        const version = modified ?? etag;
+        // A chunked answer gives no length, though the answer to a range does.
+        const isResized = total !== undefined && this.length !== undefined && Number(total) !== this.length;
+        if (this.received > 0 && (version !== this.version || isResized || Number(from) > this.received)) {
             throw new ConfirmedError(`${shown(this.url)} changed while it was being downloaded`);
         }
         this.version = version;
-        this.length = total === undefined ? undefined : Number(total);
+        if (total !== undefined) this.length = Number(total);
 
         // A server that knows no ranges starts over.
         let position = Number(from);

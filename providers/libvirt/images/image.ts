@@ -5,6 +5,7 @@ import { peek, type Chunks } from "./chunks";
 import { Download } from "./download";
 import { HEADER_LENGTH, readHeader, type ImageHeader } from "./header";
 import { Fingerprint, readChunks, stampOf } from "./local-file";
+import { wholeQcow2 } from "./qcow2";
 import { locateSource, type Origin } from "./source";
 import { unpacked } from "./unpack";
 
@@ -22,6 +23,7 @@ export interface Image extends ImageHeader {
 export interface ImageRequest {
     source: string;
     sha256?: string;
+    format?: string;
     /** The volume's size. A larger image is refused. */
     size?: number;
     signal: AbortSignal;
@@ -58,10 +60,11 @@ export async function openImage(request: ImageRequest): Promise<Image> {
     const { chunks, wasPacked } = await unpacked(checked());
     const peeked = await peek(chunks, HEADER_LENGTH);
     try {
-        const header = readHeader(peeked.head);
+        const header = readHeader(peeked.head, request.format === "raw");
         const length = wasPacked ? undefined : publishedLength();
         refuseLarger(header.capacity ?? length ?? 0, request.size);
-        return { ...header, length, origin, chunks: limited(peeked.all, header, request), close: peeked.close };
+        const whole = header.format === "qcow2" ? wholeQcow2(Buffer.from(peeked.head), peeked.all) : peeked.all;
+        return { ...header, length, origin, chunks: limited(whole, header, request), close: peeked.close };
     } catch (error) {
         await peeked.close();
         throw error;

@@ -2,7 +2,7 @@
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { ConfirmedError, messageOf } from "../../util/errors";
-import { MiB } from "../../util/size";
+import { formatSize, MiB } from "../../util/size";
 import { unpackBzip2 } from "./bzip2";
 import { copied, peek, type Chunks } from "./chunks";
 
@@ -73,7 +73,26 @@ async function* unpackXz(packed: AsyncIterator<Buffer>): Chunks {
     }
 }
 
-async function* unpackZstd(packed: AsyncIterator<Buffer>): Chunks {
+/** The decoder's own limit, which `zstd -d` has too. */
+const LARGEST_ZSTD_WINDOW = 128 * MiB;
+
+/** How much a frame looks back, from its header. A frame of one segment looks back over all of its content. */
+function zstdWindow(head: Buffer): number {
+    if (head.length < 18 || head.toString("hex", 0, 4) !== "28b52ffd") return 0;
+    const [flags, window] = [head.readUInt8(4), head.readUInt8(5)];
+    if (!(flags & 0x20)) return 2 ** (10 + (window >> 3)) * (1 + (window & 7) / 8);
+    return head.readUIntLE(5 + ((1 << (flags & 3)) >> 1), Math.min(6, 1 << (flags >> 6)));
+}
+
+async function* unpackZstd(chunks: Chunks): Chunks {
+    const { head, all } = await peek(chunks, 18);
+    if (zstdWindow(head) > LARGEST_ZSTD_WINDOW) {
+        throw new ConfirmedError(
+            `the source was packed with a window of ${formatSize(zstdWindow(head))}, as by \`zstd --long\`, and at most ` +
+                `${formatSize(LARGEST_ZSTD_WINDOW)} is supported. Unpack it with \`zstd -d --long=31\``,
+        );
+    }
+    const packed = all[Symbol.asyncIterator]();
     const decoder = new (await import("zstddec/stream")).ZSTDDecoder();
     await decoder.init();
     // The decoder asks for input without waiting, at most once per output, so one chunk is always held ready.
