@@ -8,11 +8,12 @@ import { domain } from "./resources/domain";
 import { ignition } from "./resources/ignition";
 import { network } from "./resources/network";
 import { pool } from "./resources/pool";
+import { ready } from "./resources/ready";
 import { volume } from "./resources/volume";
 import { system } from "./system";
 
 export const catalog: Catalog = {
     system,
-    definitions: [pool, volume, cloudInitDisk, ignition, network, domain],
+    definitions: [pool, volume, cloudInitDisk, ignition, network, domain, ready],
     queries: [getHost, getHostDevices, getPool, getVolume, getNetwork, getDomain],
 };

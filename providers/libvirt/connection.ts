@@ -24,9 +24,17 @@ function parseHostKey(pasted: string): string {
     throw new ConfirmedError('must be one fingerprint ("SHA256:…") or one public key ("ssh-ed25519 AAAA…")');
 }
 
-const ssh = z.strictObject({
+/** ssh2 names a certificate where it should name the signature's algorithm, so no server takes its login. */
+export const NO_CERTIFICATES =
+    "SSH certificates are not supported. Authorize the plain key, or let OpenSSH log in: run " +
+    "`ssh -N -L SOCKET:/run/libvirt/libvirt-sock HOST`, and use the URI qemu+unix:///system?socket=SOCKET";
+
+export const sshSettings = z.strictObject({
     privateKey: secret(
-        z.string().regex(/PRIVATE KEY|PuTTY/, "must be the text of a private key. For a file, use the URI's keyfile"),
+        z
+            .string()
+            .refine((key) => !/^\s*\S+-cert-v01@openssh\.com /.test(key), { error: NO_CERTIFICATES, abort: true })
+            .regex(/PRIVATE KEY|PuTTY/, "must be the text of a private key. For a file, use the URI's keyfile"),
     ).optional(),
     passphrase: secret(z.string()).optional(),
     password: secret(z.string()).optional(),
@@ -48,12 +56,12 @@ const tls = z.strictObject({
 export const connection = z
     .strictObject({
         uri: parsedWith(z.string(), (uri) => (parseAddress(uri), uri)).optional(),
-        ssh: ssh.optional(),
+        ssh: sshSettings.optional(),
         tls: tls.optional(),
     })
     .optional();
 
-export type SshSettings = z.output<typeof ssh>;
+export type SshSettings = z.output<typeof sshSettings>;
 export type TlsSettings = z.output<typeof tls>;
 
 export interface Settings {
@@ -72,7 +80,7 @@ export function settingsOf(inputs: { connection?: z.output<typeof connection> },
             : undefined;
     switch (transportOf(uri)) {
         case "ssh":
-            return { uri, ssh: { ...configured("libvirt:ssh", ssh), ...given.ssh } };
+            return { uri, ssh: { ...configured("libvirt:ssh", sshSettings), ...given.ssh } };
         case "tls":
             return { uri, tls: { ...configured("libvirt:tls", tls), ...given.tls } };
         default:

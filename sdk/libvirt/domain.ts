@@ -1,4 +1,4 @@
-import type { Input, Output } from "@pulumi/pulumi";
+import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
 import { domain } from "../../providers/libvirt/resources/domain";
 import { ConfirmedResource } from "../core/resource";
 import type { CloudInitDisk } from "./cloud-init-disk";
@@ -14,6 +14,7 @@ import type {
     XmlEdit,
 } from "./domain-devices";
 import type { Ignition } from "./ignition";
+import { instanceIdOf } from "./instance-id";
 import type { VolumeReference } from "./volume";
 
 /**
@@ -37,7 +38,7 @@ export interface DomainArgs extends CommonArgs {
     vcpus?: Input<number>;
     /** Default: the host's CPU, passed through. */
     cpu?: Input<DomainCpu>;
-    /** Default `bios`. */
+    /** Default: `bios`, but `efi` for an `aarch64` guest that boots from a disk. */
     firmware?: Input<"bios" | "efi">;
     /** Use UEFI firmware that enforces signatures, with the usual keys enrolled. Default `false`. */
     secureBoot?: Input<boolean>;
@@ -59,7 +60,7 @@ export interface DomainArgs extends CommonArgs {
     cmdline?: Input<string>;
     /** The first disk is the boot disk, which changes under a running guest only with `restart: "auto"`. Default: none. */
     disks?: Input<Input<DomainDisk>[]>;
-    /** A cloud-init disk, attached as a CD-ROM. Default: none. */
+    /** A cloud-init disk, attached as a CD-ROM. A new `instance-id` in it takes a boot. Default: none. */
     cloudInit?: Input<CloudInitDisk | VolumeReference>;
     /** The bus of that CD-ROM. Default `scsi`, on virtio, since cloud kernels may lack the driver for `sata`. */
     cloudInitBus?: Input<"scsi" | "sata" | "ide">;
@@ -103,6 +104,16 @@ export interface DomainArgs extends CommonArgs {
 export class Domain extends ConfirmedResource<DomainArgs> {
     /** @internal */
     static override readonly definition = domain;
+
+    /**
+     * @param name The logical name.
+     * @param args The declared domain.
+     * @param opts Pulumi's resource options.
+     */
+    constructor(name: string, args: DomainArgs, opts?: CustomResourceOptions) {
+        const instanceId = instanceIdOf(args?.cloudInit);
+        super(name, instanceId === undefined ? args : ({ ...args, instanceId } as DomainArgs), opts);
+    }
 
     /** The name in libvirt. */
     declare readonly name: Output<string>;

@@ -15,4 +15,5 @@ export * from "./get-storage";
 export * from "./ignition";
 export * from "./network";
 export * from "./pool";
+export * from "./ready";
 export * from "./volume";

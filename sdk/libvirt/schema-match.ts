@@ -9,6 +9,7 @@ import type { domainInputs } from "../../providers/libvirt/resources/domain/inpu
 import type { ignition, ignitionInputs } from "../../providers/libvirt/resources/ignition";
 import type { network } from "../../providers/libvirt/resources/network";
 import type { pool, poolInputs } from "../../providers/libvirt/resources/pool";
+import type { readyInputs } from "../../providers/libvirt/resources/ready/inputs";
 import type { volume } from "../../providers/libvirt/resources/volume";
 import type { volumeInputs } from "../../providers/libvirt/resources/volume/inputs";
 import type { Mismatch, None, OutputMismatch } from "../core/schema-match";
@@ -21,7 +22,8 @@ export type Matches = [
     None<Mismatch<libvirt.CloudInitDiskArgs, typeof cloudInitDiskInputs>>,
     None<Mismatch<libvirt.IgnitionArgs, typeof ignitionInputs>>,
     None<Mismatch<libvirt.NetworkArgs, typeof networkInputs>>,
-    None<Mismatch<libvirt.DomainArgs, typeof domainInputs>>,
+    None<Mismatch<libvirt.DomainArgs, typeof domainInputs, "instanceId">>,
+    None<Mismatch<libvirt.ReadyArgs, typeof readyInputs, "guest">>,
     None<Mismatch<libvirt.GetNetworkArgs, typeof byName>>,
     None<Mismatch<libvirt.GetDomainArgs, typeof byName>>,
     None<Mismatch<libvirt.GetHostDevicesArgs, typeof getHostDevicesInputs>>,

@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import { remembered } from "../../util/shared-read";
 import { formatDuration, SECOND, within } from "../../util/time";
@@ -7,9 +8,11 @@ import * as host from "./rpc/host";
 import type { Procedure } from "./rpc/procedure";
 import type { Settings } from "../connection";
 import { openTransport } from "./transport";
+import { dial } from "./transport/tcp";
 import { parseUri, type LibvirtUri } from "./uri";
 
 const GREETING_LIMIT = 20 * SECOND;
+const GUEST_LIMIT = 5 * SECOND;
 
 /** One daemon. It connects on first use, and again after the connection drops. */
 export class Libvirt {
@@ -43,6 +46,20 @@ export class Libvirt {
 
     async download<Args>(procedure: Procedure<Args, void>, args: Args): Promise<Buffer> {
         return (await this.connection()).download(procedure, args);
+    }
+
+    async follow<Args>(
+        procedure: Procedure<Args, void>,
+        args: Args,
+        take: (bytes: Buffer) => void,
+    ): Promise<() => void> {
+        return (await this.connection()).follow(procedure, args, take);
+    }
+
+    /** A connection to a guest's port: from the host if that is reached over SSH, else from here. */
+    async reach(host: string, port: number): Promise<Duplex> {
+        const { transport } = await this.connection();
+        return transport.forward ? transport.forward(host, port) : dial(host, port, "sshd", GUEST_LIMIT);
     }
 
     /** What `make` gives for this daemon, made once: caches and shared reads that all its resources use. */

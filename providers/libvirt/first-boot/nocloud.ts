@@ -4,6 +4,7 @@ import { cleanText } from "../../util/text";
 import { asJson, isBag, mapValues, type Bag } from "../../util/values";
 import { parseYaml, readYaml, yamlLibrary } from "../../util/yaml";
 import { isoImage } from "./iso9660";
+import { asYaml, DIALECT } from "./pyyaml";
 
 type Data = string | Bag;
 
@@ -14,12 +15,9 @@ export interface Seed {
     vendorData?: Data;
 }
 
-/** As cloud-init reads YAML: `no` is false, `0644` is octal, and of two equal keys the later wins. */
-const DIALECT = { version: "1.1", uniqueKeys: false } as const;
 const CLOUD_CONFIG = /^\s*#cloud-config(?!-)/i;
 const KNOWN_START = /^\s*(#(cloud-|!|include|part-handler|ps1)|## *template:|content-type:|mime-version:|from |$)/i;
 
-const asYaml = (data: Bag) => yamlLibrary().stringify(data, { ...DIALECT, sortMapEntries: true, lineWidth: 0 });
 const asText = (data: Data) => (isBag(data) ? asYaml(data) : cleanText(data));
 
 /** cloud-init looks only at the first line, and would silently ignore a config under a comment or a `---`. */
@@ -36,6 +34,15 @@ export function checkYaml(text: string): void {
     if (documents.length > 1) throw new ConfirmedError("holds several YAML documents, and cloud-init reads only one");
     if (documents.some(({ contents }) => !yamlLibrary().isMap(contents)))
         throw new ConfirmedError("must be a YAML map. Give the text itself, not a path");
+}
+
+/** As text that was decoded one way or another, as base64, or as the map that Pulumi makes of a `Buffer`. */
+export function checkNotGzip(data: Data): void {
+    const start = isBag(data) ? [data[0], data[1]].join() : [0, 1].map((at) => data.charCodeAt(at)).join();
+    if (["31,139", "31,65533"].includes(start) || (typeof data === "string" && data.startsWith("H4sI")))
+        throw new ConfirmedError(
+            "is packed with gzip. Give the text itself: a disk has no limit that calls for packing",
+        );
 }
 
 export function checkUserData(text: string): void {

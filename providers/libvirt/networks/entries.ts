@@ -159,6 +159,9 @@ export async function applyChanges(libvirt: Libvirt, { handle }: NetworkReading,
     for (const { command: verb, entry, parent, flags } of changes) {
         const [command, section] = [networks.Command[verb], networks.Section[entry.kind]];
         const order = inOrder ? { command, section } : { command: section, section: command };
-        await libvirt.call(networks.update, { network: handle, ...order, parent, xml: entry.xml, flags });
+        // Given a name too, libvirt would match every record that has that name.
+        const xml =
+            verb === "remove" && entry.kind === "dnsHost" ? element("host", { ip: entry.address }).xml : entry.xml;
+        await libvirt.call(networks.update, { network: handle, ...order, parent, xml, flags });
     }
 }

@@ -92,6 +92,10 @@ export const networkRules: Rule<NetworkWant>[] = [
             if (isV6(address) && (mac || !hostname)) return "an IPv6 address is reserved by hostname, without a mac";
             if (!mac && !hostname) return "needs a mac or a hostname";
             const repeats = earlier.some((other) => other.address === address || (mac && other.mac === mac));
+            const isNamesake = (other: (typeof earlier)[number]) =>
+                hostname && other.hostname === hostname && isV6(other.address) === isV6(address);
+            if (earlier.some(isNamesake))
+                return "repeats a hostname, which libvirt refuses. Use dns.hosts for a name with several addresses";
             return outside(want, address) || (repeats && "repeats an earlier address or mac");
         }),
     ({ dhcp }) =>

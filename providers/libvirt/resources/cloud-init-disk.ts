@@ -6,6 +6,7 @@ import { LARGEST_TEXT } from "../../util/text";
 import * as z from "../../util/zod";
 import { generated, generatedInputs, type Generated } from "../first-boot/generated";
 import {
+    checkNotGzip,
     checkUserData,
     checkYaml,
     declaredInstanceId,
@@ -19,7 +20,7 @@ const data = (check: (text: string) => void) =>
         z.union([z.string().max(LARGEST_TEXT, "is over 16 MiB"), z.record(z.string(), z.unknown())], {
             error: "must be text or an object",
         }),
-        (given) => (typeof given === "string" && check(given), given),
+        (given) => (checkNotGzip(given), typeof given === "string" && check(given), given),
     );
 
 export const cloudInitDiskInputs = z.strictObject({

@@ -16,7 +16,7 @@ import { intents } from "../identity/intents";
 import { naming } from "../identity/naming";
 import { system } from "../system";
 import { element, textElement, type Child } from "../xml";
-import { unlessBusy, viewOf, type PoolReading } from "./pool-view";
+import { holdsFiles, unlessBusy, viewOf, type PoolReading } from "./pool-view";
 import { parseVolumeKey, volumeKey } from "./reference";
 import { forgetBase, usersOf } from "./users";
 import { activePool, BlindPoolError, readVolume, type VolumeReading } from "./volumes";
@@ -27,7 +27,8 @@ export interface StoredVolume extends Shape {
     atRemoval: { users: string[] };
     outputs: { name: string; path: string };
     client: Libvirt;
-    memo: { poolUuid: string; poolPath: string; poolCapacity: number };
+    /** `poolType` only for a pool that holds no files. */
+    memo: { poolUuid: string; poolPath: string; poolCapacity: number; poolType: string };
     notes: {
         /** The moment after which the pool must have been refreshed for any reading to count. */
         freshSince: number;
@@ -58,6 +59,7 @@ async function poolOf(
         );
     }
     Object.assign(memo, { poolUuid: pool.handle.uuid, poolPath: pool.path });
+    if (!holdsFiles(pool.type)) memo.poolType = pool.type;
     return pool;
 }
 

@@ -453,7 +453,10 @@ describe("a running libvirt guest", function () {
                 "    (this libvirt cannot read this kernel's ARP table: only the message about that is checked)",
             );
             guest.options.timeouts = { update: 3000 };
-            await assert.rejects(change(waiting), /has no address yet \(reading addresses by arp failed/);
+            await assert.rejects(
+                change({ ...waiting, addressSource: "arp" }),
+                /has no address yet[^]*reading addresses by arp failed/,
+            );
             guest.options.timeouts = undefined;
         }
 

@@ -6,10 +6,14 @@ import { atEnd, oncePerFile, scratchFolder } from "../cleanup";
 import { descendants, run, start, tryRun, until, which, type Running } from "../processes";
 import { isRoot } from "../tools/packages";
 
-/** Ends with the daemon. The shell stays as PID 1 to reap children, without which a guest's start stalls. */
+/**
+ * Ends with the daemon. The shell stays as PID 1 to reap children, without which a guest's start stalls. `LIBVIRT_USR`
+ * names another system's /usr, whose libvirt and QEMU then run in place of the host's.
+ */
 const IN_NAMESPACES = `set -e
 mount -t tmpfs tmpfs /run
 mount -t sysfs sysfs /sys
+if [ -n "$3" ]; then mount --bind "$3" /usr; fi
 for place in run etc var/lib var/log var/cache; do
     mkdir -p "/$place/libvirt" "$1/$place"
     mount --bind "$1/$place" "/$place/libvirt"
@@ -133,7 +137,7 @@ export class Daemon {
         };
         const namespaces = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
         const command = isRoot
-            ? [...namespaces, "sh", "-c", IN_NAMESPACES, "sh", this.folder, flags]
+            ? [...namespaces, "sh", "-c", IN_NAMESPACES, "sh", this.folder, flags, process.env.LIBVIRT_USR ?? ""]
             : ["sh", "-c", AS_USER];
         this.wrapper = start("setpriv", ["--pdeathsig", "KILL", ...command], {
             env: isRoot ? env : { ...env, ...userFolders },

@@ -6,6 +6,7 @@ import { cloudInitDisk } from "../../../providers/libvirt/resources/cloud-init-d
 import { domain } from "../../../providers/libvirt/resources/domain";
 import { ignition } from "../../../providers/libvirt/resources/ignition";
 import { network } from "../../../providers/libvirt/resources/network";
+import { ready } from "../../../providers/libvirt/resources/ready";
 import { Xml } from "../../../providers/libvirt/xml";
 import { Driver, type DriverOptions } from "../driver";
 import { storageStage } from "./storage-stage";
@@ -25,6 +26,7 @@ export async function guestStage() {
         network: driver(network),
         seed: driver(cloudInitDisk),
         ignition: driver(ignition),
+        ready: driver(ready),
         /** Makes a volume, and gives what a domain takes for it. */
         async disk(args: object = { size: "1MiB" }): Promise<string> {
             const volume = stage.volume();

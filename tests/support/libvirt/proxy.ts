@@ -4,7 +4,14 @@ import { readdirSync } from "node:fs";
 import { createConnection, createServer, type Socket } from "node:net";
 import path from "node:path";
 import { Code } from "../../../providers/libvirt/client/rpc/errors";
-import { encodeHeader, FrameSplitter, Program, Status, Type, type Frame } from "../../../providers/libvirt/client/rpc/frames";
+import {
+    encodeHeader,
+    FrameSplitter,
+    Program,
+    Status,
+    Type,
+    type Frame,
+} from "../../../providers/libvirt/client/rpc/frames";
 import { encode, int, optional, string, struct } from "../../../providers/libvirt/client/rpc/xdr";
 import { atEnd, oncePerFile, scratchFolder } from "../cleanup";
 import { Wire } from "../faults/wire";
@@ -13,12 +20,15 @@ import { daemon, type Daemon } from "./daemon";
 
 const RPC = path.join(ROOT, "providers/libvirt/client/rpc");
 
-/** The name and kind of each procedure that the client knows, by number. */
+/** The name and kind of each procedure that the client knows, by program and number. */
 const procedures = new Map(
     readdirSync(RPC).flatMap((file) =>
-        Object.entries<{ number?: number; kind?: string }>(require(path.join(RPC, file)))
+        Object.entries<{ program?: number; number?: number; kind?: string }>(require(path.join(RPC, file)))
             .filter(([, value]) => value?.number && value.kind)
-            .map(([name, { number, kind }]) => [number, { name: `${path.parse(file).name}.${name}`, kind }] as const),
+            .map(
+                ([name, { program = Program.remote, number, kind }]) =>
+                    [`${program} ${number}`, { name: `${path.parse(file).name}.${name}`, kind }] as const,
+            ),
     ),
 );
 
@@ -38,8 +48,12 @@ function relay(client: Socket, server: Socket, wire: Wire): void {
 
     async function forward(frame: Frame) {
         const endsStream = frame.type === Type.stream && frame.status === Status.ok;
-        if (frame.program !== Program.remote || (frame.type !== Type.call && !endsStream)) return write(server, frame);
-        const { name, kind } = procedures.get(frame.procedure) ?? { name: String(frame.procedure), kind: "write" };
+        if (frame.program === Program.keepalive || (frame.type !== Type.call && !endsStream))
+            return write(server, frame);
+        const { name, kind } = procedures.get(`${frame.program} ${frame.procedure}`) ?? {
+            name: String(frame.procedure),
+            kind: "write",
+        };
         const reply = await wire.carry<Frame | undefined>({
             name: endsStream ? `end of ${name}` : name,
             readKey: kind === "read" ? `${name} ${frame.body.toString("hex")}` : undefined,
@@ -61,7 +75,7 @@ function relay(client: Socket, server: Socket, wire: Wire): void {
     client.on("data", (chunk) => fromClient.push(chunk).forEach((frame) => void forward(frame)));
     server.on("data", (chunk) => {
         for (const frame of fromServer.push(chunk)) {
-            const resolve = frame.program === Program.remote ? waiting.get(frame.serial) : undefined;
+            const resolve = frame.program === Program.keepalive ? undefined : waiting.get(frame.serial);
             if (resolve) waiting.delete(frame.serial);
             (resolve ?? ((unasked) => write(client, unasked)))(frame);
         }

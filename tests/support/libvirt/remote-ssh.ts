@@ -88,10 +88,10 @@ export class Sshd {
 
     private constructor(readonly daemon: Daemon) {}
 
-    /** `config` is more of sshd_config, and wins. */
-    static async start(daemon: Daemon, config = ""): Promise<Sshd> {
+    /** `config` is more of sshd_config, and wins. `amongGuests` puts it on the daemon's own loopback: see `farConnection`. */
+    static async start(daemon: Daemon, config = "", { amongGuests = false } = {}): Promise<Sshd> {
         const sshd = new Sshd(daemon);
-        await sshd.launch(config);
+        await sshd.launch(config, amongGuests);
         return sshd;
     }
 
@@ -104,6 +104,18 @@ export class Sshd {
     connection(parameters?: Record<string, string>, where?: { user?: string; port?: number }) {
         const ssh = { privateKey: this.key.text, hostKey: this.hostKeys.ed25519.fingerprint, configFile: "/dev/null" };
         return { uri: this.uri(parameters, where), ssh: { ...ssh, agent: false as const } };
+    }
+
+    /** The same for an sshd among the guests, which only a program in their network namespace can reach. */
+    farConnection() {
+        const { uri, ssh } = this.connection();
+        const configFile = path.join(this.folder, "ssh_config");
+        writeFileSync(configFile, `ProxyCommand ${this.amongGuests.join(" ")} nc %h %p\n`);
+        return { uri, ssh: { ...ssh, configFile } };
+    }
+
+    private get amongGuests(): string[] {
+        return ["nsenter", "--target", String(this.daemon.pid), "--net"];
     }
 
     knownHostsLine(key = this.hostKeys.ed25519): string {
@@ -123,7 +135,7 @@ export class Sshd {
             .filter((line) => pattern.test(line)).length;
     }
 
-    private async launch(config: string): Promise<void> {
+    private async launch(config: string, amongGuests: boolean): Promise<void> {
         const write = (name: string, ...lines: string[]) =>
             writeFileSync(path.join(this.folder, name), `${lines.join("\n")}\n`);
         this.hostKeys = { ed25519: await newKey(), ecdsa: await newKey("ecdsa") };
@@ -161,6 +173,7 @@ export class Sshd {
             const namespaces = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
             command = [...namespaces, "sh", "-c", IN_NAMESPACES, "sh", this.folder, this.daemon.folder, which("sshd")];
         }
+        if (amongGuests) command = [...this.amongGuests, ...command];
         this.server = start("setpriv", ["--pdeathsig", "KILL", ...command]);
         await until("sshd to listen", () => this.count(/Server listening/), 30_000).catch((error) => {
             throw new Error(`sshd did not start:\n${this.server.output()}`, { cause: error });

@@ -1,5 +1,6 @@
 import { isRoot } from "../tools/packages";
 import { cloudInitSubject, domainSubject, ignitionSubject, networkSubject } from "./guest-subjects";
+import { readySubject } from "./ready-subject";
 import { poolSubject, volumeSubject } from "./storage-subjects";
 
 export const subjects = [
@@ -8,6 +9,7 @@ export const subjects = [
     cloudInitSubject,
     ignitionSubject,
     domainSubject,
+    readySubject,
     // Only root can start a network.
     ...(isRoot ? [networkSubject] : []),
 ];

@@ -20,11 +20,12 @@ acpid -l /dev/null -p /acpid.pid
 seed
 nc -ll -p ${SHELL_PORT} -e sh &
 ip link set lo up; ip link set eth0 up
+grep -qs '^#!' /user-data && sh /user-data
 udhcpc -i eth0 -s /bin/lease -t 100 -T 1 -b > /dev/null
 echo "guest is up"
 while :; do sleep 1000; done`,
     "bin/seed": `#!/bin/sh
-mount -t iso9660 -o ro /dev/sr0 /mnt 2> /dev/null && cat /mnt/user-data /mnt/meta-data && umount /mnt`,
+mount -t iso9660 -o ro /dev/sr0 /mnt 2> /dev/null && cat /mnt/user-data /mnt/meta-data && cp /mnt/user-data / && umount /mnt`,
     "bin/lease": `#!/bin/sh
 [ "$1" = bound ] && ip address add "$ip/$mask" dev "$interface"`,
     "etc/acpi/PWRF/00000080": `#!/bin/sh
@@ -90,7 +91,7 @@ export async function makeDisk(folder: string): Promise<void> {
     await run("sh", ["-c", script], { cwd: folder });
 }
 
-/** At boot it prints its cloud-init data on the serial console, takes a lease, and serves a shell for `inGuest`. */
+/** At boot it prints its cloud-init data on the serial console, runs it if it is a script, takes a lease, and serves a shell for `inGuest`. */
 export async function tinyGuest(): Promise<TinyGuest> {
     await systemPackages({
         cpio: () => which("cpio"),

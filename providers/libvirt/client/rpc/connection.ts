@@ -13,6 +13,8 @@ export interface Transport {
     /** Whether the transport keeps Node alive. It must not while nothing is asked. */
     hold(busy: boolean): void;
     close(): void;
+    /** Connects to a port from the daemon's host, where the transport can. */
+    forward?(host: string, port: number): Promise<Duplex>;
 }
 
 /** The sending end of a stream. Each promise resolves once the data has left, so its buffer may be used again. */
@@ -39,13 +41,14 @@ export class Connection {
     private serial = 0;
     private readonly listeners = new Map<number, (answer: Frame | Error) => void>();
     private readonly slots = new Semaphore(MOST_OPEN_CALLS);
-    private readonly slowSlots = new Semaphore(MOST_SLOW_CALLS);
+    /** Neither slow writes nor silent guests may take all slots. */
+    private readonly lanes = { slow: new Semaphore(MOST_SLOW_CALLS), guest: new Semaphore(MOST_SLOW_CALLS) };
     private readonly unsent = new Set<(error: Error) => void>();
     private readonly heartbeat: NodeJS.Timeout;
     private quietBeats = 0;
 
     constructor(
-        private readonly transport: Transport,
+        readonly transport: Transport,
         private readonly pingEvery = 5 * SECOND,
     ) {
         const splitter = new FrameSplitter();
@@ -69,7 +72,8 @@ export class Connection {
 
     async call<Args, Result>(procedure: Procedure<Args, Result>, args: Args): Promise<Result> {
         const ask = () => this.ask(this.headerFor(procedure), encode(procedure.args, args));
-        const body = await (procedure.kind === "slow" ? this.slowSlots.runExclusive(ask) : ask());
+        const { kind } = procedure;
+        const body = await (kind === "slow" || kind === "guest" ? this.lanes[kind].runExclusive(ask) : ask());
         return decode(procedure.result, body);
     }
 
@@ -128,6 +132,28 @@ export class Connection {
         return Buffer.concat(chunks);
     }
 
+    /** Makes a call that opens a stream with no end of its own, and gives the way to end it. */
+    async follow<Args>(
+        procedure: Procedure<Args, void>,
+        args: Args,
+        take: (bytes: Buffer) => void,
+    ): Promise<() => void> {
+        const call = this.headerFor(procedure);
+        const stop = () =>
+            void this.send({ ...call, type: Type.stream, status: Status.error }, EMPTY).catch(() => undefined);
+        const open = (opened: (value?: unknown) => void, failed: (error: unknown) => void) => {
+            const isLast = ({ type, status, body }: Frame) => {
+                if (type === Type.reply) opened();
+                else if (body.length > 0) take(body);
+                return type === Type.stream && status === Status.ok;
+            };
+            this.answer(call.serial, isLast).catch(failed);
+            this.send(call, encode(procedure.args, args)).catch(failed);
+        };
+        await this.slots.runExclusive(() => new Promise(open));
+        return () => this.listeners.has(call.serial) && stop();
+    }
+
     close(reason: Error = new PassingError("the connection to libvirt was closed")): void {
         if (this.failure) return;
         this.failure = reason;
@@ -136,9 +162,9 @@ export class Connection {
         this.transport.close();
     }
 
-    private headerFor(procedure: { number: number }): Header {
+    private headerFor(procedure: { program?: number; number: number }): Header {
         return {
-            program: Program.remote,
+            program: procedure.program ?? Program.remote,
             procedure: procedure.number,
             type: Type.call,
             serial: ++this.serial,

@@ -30,9 +30,12 @@ export const lookUp = read(23, string, domain);
 export const xml = read(14, withFlags, string);
 export const state = read(212, withFlags, struct({ state: int, reason: int }));
 export const isPersistent = read(151, domain, int);
+export const hasSavedState = read(183, withFlags, int);
 export const autostart = read(15, domain, int);
 export const addresses = read(353, struct({ domain, source: uint, flags: uint }), list(addressed));
+export const diskStats = read(64, struct({ domain, disk: string }), struct({ reads: hyper, bytesRead: hyper }));
 
+export const openConsole = write(201, struct({ domain, device: optional(string), flags: uint }), nothing);
 export const define = write(350, struct({ xml: string, flags: uint }), domain);
 export const setAutostart = write(29, struct({ domain, autostart: int }), nothing);
 export const setMetadata = write(

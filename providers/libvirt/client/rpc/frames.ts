@@ -2,7 +2,7 @@
 import { MiB } from "../../../util/size";
 import { decode, encode, ProtocolError, struct, uint, type ValueOf } from "./xdr";
 
-export const Program = { remote: 0x20008086, keepalive: 0x6b656570 } as const;
+export const Program = { remote: 0x20008086, qemu: 0x20008087, keepalive: 0x6b656570 } as const;
 export const Type = { call: 0, reply: 1, message: 2, stream: 3, hole: 6 } as const;
 export const Status = { ok: 0, error: 1, more: 2 } as const;
 

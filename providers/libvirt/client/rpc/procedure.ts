@@ -2,11 +2,13 @@ import type { Codec } from "./xdr";
 
 /** One remote procedure. Numbers and layouts are those of libvirt's `remote_protocol.x`. */
 export interface Procedure<Args, Result> {
+    /** Default: libvirt's main program. */
+    program?: number;
     number: number;
     args: Codec<Args>;
     result: Codec<Result>;
-    /** `slow` is a write that may take minutes. */
-    kind: "read" | "write" | "slow";
+    /** `slow` is a write that may take minutes. `guest` takes as long as a guest does to answer. */
+    kind: "read" | "write" | "slow" | "guest";
 }
 
 const of =

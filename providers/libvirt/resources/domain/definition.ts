@@ -31,8 +31,8 @@ export function planFor(context: Context): Plan {
 
 /** It catches an input that was dropped, which no comparison with the document can. */
 function revisionOf({ want, sources }: Context): string {
-    const { running, autostart, restart, shutdownTimeout, waitForAddress, addressSource, adopt, connection, ...rest } =
-        want;
+    const { running, autostart, restart, shutdownTimeout, waitForAddress, addressSource, ...defining } = want;
+    const { instanceId, adopt, connection, ...rest } = defining;
     const paths = [...sources.disks, sources.cloudInit, sources.ignition, sources.combustion].map((one) => one?.path);
     return stableHex(
         JSON.stringify([{ ...rest, graphics: { ...want.graphics, password: !!want.graphics?.password } }, paths]),

@@ -1,13 +1,14 @@
 import { ConfirmedError } from "../../../util/errors";
 import { disksOf, isCdrom, sourceOf, targetOf } from "../../guests/reading";
 import { volumeKey } from "../../storage/reference";
-import { driverFormat, type VolumeReading } from "../../storage/volumes";
+import { driverFormat } from "../../storage/volumes";
 import { element, textElement, type Markup, type Xml } from "../../xml";
 import { isX86, pairUp } from "./context";
 import type { DiskWant } from "./inputs";
 import type { Context } from "./shape";
+import type { Attachable } from "./sources";
 
-type Disk = DiskWant & { stored: VolumeReading | undefined };
+type Disk = DiskWant & { stored: Attachable | undefined };
 
 const PREFIXES: Record<string, string> = { virtio: "vd", ide: "hd" };
 
@@ -32,15 +33,33 @@ function listed({ want, sources, adopted, defined, overlays }: Context): Disk[] 
         // Cloud kernels may lack the AHCI driver that a SATA drive needs.
         disks.push({ ...seed, bus: want.cloudInitBus ?? (keepsBus ? undefined : "scsi") });
     }
-    const paths = disks.map(pathOf).filter(Boolean);
-    const repeated = paths.find((path, at) => paths.indexOf(path) !== at);
-    if (repeated) throw new ConfirmedError(`disks: ${repeated} is attached twice`);
+    const hasTwin = (disk: Disk) => disks.some((other) => other !== disk && pathOf(other) === pathOf(disk));
+    const repeated = disks.find((disk) => pathOf(disk) && !(disk.readOnly ?? disk.device === "cdrom") && hasTwin(disk));
+    if (repeated)
+        throw new ConfirmedError(`disks: ${pathOf(repeated)} is attached twice, which only read-only media can be`);
     return disks;
+}
+
+/** libvirt takes no disk of type `volume` from an rbd pool. */
+function cephSourceXml(name: string, ceph: Xml): Markup {
+    const auth = ceph.find("auth");
+    return element(
+        "source",
+        { protocol: "rbd", name },
+        ceph.all("host").map((host) => element("host", { name: host.text("@name"), port: host.text("@port") })),
+        auth &&
+            element(
+                "auth",
+                { username: auth.text("@username") },
+                element("secret", { type: "ceph", uuid: auth.text("secret/@uuid"), usage: auth.text("secret/@usage") }),
+            ),
+    );
 }
 
 /** AppArmor denies disks of type `volume`, so a volume goes by its path wherever it has one. */
 function sourceXml(disk: Disk, twin: Xml | undefined): { type: string; source?: Markup } {
     const [path, { stored }] = [pathOf(disk), disk];
+    if (stored?.ceph) return { type: "network", source: cephSourceXml(path, stored.ceph) };
     if (stored && (!path.startsWith("/") || twin?.text("@type") === "volume"))
         return { type: "volume", source: element("source", { pool: stored.handle.pool, volume: stored.handle.name }) };
     if (disk.block ?? stored?.isBlockDevice) return { type: "block", source: element("source", { dev: path }) };

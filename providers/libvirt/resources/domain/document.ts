@@ -27,8 +27,27 @@ function machineOf(context: Context): string | undefined {
     return present ?? (isX86(context) ? "q35" : /^(aarch64|arm|riscv)/.test(architecture) ? "virt" : undefined);
 }
 
+/** A default that a domain gets only if it is new or has it already, so that none changes its hardware unasked. */
+const isNewOr = ({ adopted, defined }: Context, has: (defined: Xml) => unknown) =>
+    !adopted && (!defined || !!has(defined));
+
+/** QEMU's own choice is a 32-bit CPU. */
+function emulatedArmCpu(context: Context, type: string | undefined): string | undefined {
+    const model = "cortex-a57";
+    const isEmulatedArm = type === "qemu" && architectureOf(context) === "aarch64";
+    return isEmulatedArm && isNewOr(context, (defined) => defined.text("cpu/model") === model) ? model : undefined;
+}
+
+/** An Arm machine has no BIOS, so it boots a disk only with UEFI. */
+function usesEfi(context: Context): boolean {
+    const { firmware, kernel, loader } = context.want;
+    if (firmware ?? kernel ?? loader) return firmware === "efi";
+    const hasEfi = (defined: Xml) => defined.find("os/loader") ?? defined.text("os/@firmware");
+    return architectureOf(context) === "aarch64" && isNewOr(context, hasEfi);
+}
+
 function cpuXml(context: Context, type: string | undefined): Child {
-    const { mode, model, topology } = context.want.cpu ?? {};
+    const { mode, topology, model = mode ? undefined : emulatedArmCpu(context, type) } = context.want.cpu ?? {};
     // QEMU's own default CPU is too old for current distributions.
     const chosen = mode ?? (model ? "custom" : usual(context, type === "qemu" ? undefined : "host-passthrough"));
     return (
@@ -40,7 +59,7 @@ function cpuXml(context: Context, type: string | undefined): Child {
 function osXml(context: Context): Child {
     const { want } = context;
     const { loader, nvram, nvramTemplate, secureBoot } = want;
-    const isEfi = want.firmware === "efi";
+    const isEfi = usesEfi(context);
     const hasCdrom = want.disks?.some(({ device }) => device === "cdrom");
     const features = ["enrolled-keys", "secure-boot"].map((name) =>
         element("feature", { enabled: yesNo(secureBoot), name }),
@@ -61,10 +80,10 @@ function osXml(context: Context): Child {
 }
 
 function featuresXml(context: Context): Child {
-    const { firmware, secureBoot } = context.want;
+    const { secureBoot } = context.want;
     const x86 = isX86(context);
     const features = [
-        (x86 || firmware === "efi") && usual(context, element("acpi")),
+        (x86 || usesEfi(context)) && usual(context, element("acpi")),
         x86 && usual(context, element("apic")),
         x86 && secureBoot && element("smm", { state: "on" }),
     ];

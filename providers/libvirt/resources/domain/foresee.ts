@@ -11,7 +11,7 @@ import { describeDevice, harmsOfDefining, RESTART, SHUTDOWN, unplugging } from "
 import { deviceChanges, needingBoot, stepOf } from "./hotplug";
 import type { DomainWant } from "./inputs";
 import { awaitingBoot, changesBootDisk, planOf, shouldRun } from "./judge";
-import { fixedAtBoot, outdatedLeases } from "./power";
+import { awaitsNewInstance, fixedAtBoot, outdatedLeases } from "./power";
 import type { Domain, Plan } from "./shape";
 
 type Seen = Domain["seen"];
@@ -26,7 +26,10 @@ export function foreseeDomain(want: DomainWant, seen: Seen | undefined, earlier:
     if (!plan || verdict.kind === "failed") return { possible };
     if (!seen.live) {
         const starts = shouldRun(want, outlook) || outlook.memo.restarting;
-        return { possible, effects: starts ? ["start the guest"] : [] };
+        const bootsTwice = seen.isSaved || want.interfaces?.some(({ addresses }) => addresses?.length);
+        const again = starts && bootsTwice && mayRestart(want, seen, outlook) ? [RESTART] : [];
+        const start = seen.isSaved ? "start the guest from its saved state" : "start the guest";
+        return { possible: [...possible, ...again], effects: starts ? [start] : [] };
     }
     if (shouldRun(want, outlook) === false) return { possible, effects: [SHUTDOWN.what] };
     const forecast = whileRunning(plan, seen, seen.live, outlook);
@@ -41,12 +44,14 @@ function whileRunning(plan: Plan, seen: Seen, live: Xml, outlook: Outlook<Domain
     const next = isRedefined ? plan.edited : seen.defined;
     const changes = deviceChanges(next, live);
     const stuck = changesBootDisk(next, live) ? changes : needingBoot(changes, outlook);
+    const { want } = plan.context;
+    const unread = [...outdatedLeases(want, seen), ...awaitsNewInstance(want, outlook)];
     const awaiting = isRedefined
-        ? [...hardwareChanges(plan, live, outlook), ...stuck.map(stepOf), ...outdatedLeases(plan.context.want, seen)]
+        ? [...hardwareChanges(plan, live, outlook), ...stuck.map(stepOf), ...unread]
         : awaitingBoot(plan, seen, outlook);
     const reasons = listSome([...new Set(awaiting)]);
     const losses = isRedefined ? harmsOfDefining(plan, seen.defined, outlook).map(({ what }) => what) : [];
-    const restarts = mayRestart(plan.context.want, seen, outlook);
+    const restarts = mayRestart(want, seen, outlook);
     if (restarts && reasons) return { effects: [...losses, `${RESTART.what}, for ${reasons}`], coversHarm: true };
 
     const atOnce = changes.filter((change) => !stuck.includes(change));

@@ -5,8 +5,11 @@ import { KiB } from "../../../util/size";
 import { stableAddress, stableUuid } from "../../../util/stable";
 import { SECOND } from "../../../util/time";
 import type { Libvirt } from "../../client/client";
+import * as domains from "../../client/rpc/domains";
+import { Code, unless } from "../../client/rpc/errors";
 import { addressesOf, describeAddresses, networksOf, readNetworks, readReported } from "../../guests/addresses";
 import { macOf, nicsOf, readDomain, type DomainReading } from "../../guests/reading";
+import { readSymptoms } from "../../guests/symptoms";
 import { isBeingAdopted } from "../../identity/adoption";
 import { intents } from "../../identity/intents";
 import { naming } from "../../identity/naming";
@@ -14,7 +17,7 @@ import { volumeReferences } from "../../storage/reference";
 import { system } from "../../system";
 import { definitionDifferences, planFor } from "./definition";
 import { foreseeDomain } from "./foresee";
-import { domainInputs, domainRules, type DomainWant } from "./inputs";
+import { domainInputs, domainRules, waitsForAnyAddress, type DomainWant } from "./inputs";
 import { awaitingBoot, judgeDomain, judgeDomainRemoval, planOf, shouldAutostart, shouldRun } from "./judge";
 import type { Domain } from "./shape";
 import { readChains } from "./snapshots";
@@ -53,7 +56,10 @@ export const domain: Definition<Domain> = {
         if (!attempt.notes.sources) await lookUpSources(libvirt, want, attempt);
         const seen = await read(libvirt, want, attempt);
         const { sources } = attempt.notes;
-        return seen && sources ? { ...seen, chains: await readChains(libvirt, want, seen, sources) } : seen;
+        if (!seen || !sources) return seen;
+        const saved = !seen.live && libvirt.call(domains.hasSavedState, { domain: seen.handle, flags: 0 });
+        const isSaved = saved && (await unless(Code.noDomain, saved)) === 1;
+        return { ...seen, isSaved, chains: await readChains(libvirt, want, seen, sources) };
     },
     observeFor: { get: read },
     judge: judgeDomain,
@@ -169,11 +175,14 @@ async function reportedBy(
     libvirt: Libvirt,
     want: DomainWant,
     reading: DomainReading,
-    { notes, elapsed }: Attempt<Domain>,
+    { notes, elapsed, isWaiting }: Attempt<Domain>,
 ) {
     if (nicsOf(reading.live).length === 0) return undefined;
     const boot = reading.live?.text("@id");
-    if (!notes.reported || notes.reported.boot !== boot || elapsed - notes.reported.at >= REPORTS_EVERY)
+    if (!notes.reported || notes.reported.boot !== boot || elapsed - notes.reported.at >= REPORTS_EVERY) {
         notes.reported = { at: elapsed, boot, addresses: await readReported(libvirt, reading, want.addressSource) };
+        if (isWaiting && reading.live && waitsForAnyAddress(want))
+            notes.symptoms = await readSymptoms(libvirt, reading.handle, reading.live, elapsed);
+    }
     return notes.reported.addresses;
 }

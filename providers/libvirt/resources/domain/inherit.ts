@@ -101,7 +101,9 @@ function keepSlots(document: Xml, defined: Xml): void {
         const standsFor = (one: Xml) =>
             one.text("@type") === controller.text("@type") &&
             [undefined, controller.text("@index")].includes(one.text("@index"));
-        if (!declared.some(standsFor)) append(devices, controller);
+        // libvirt's own choice for a disk beyond the first controller. Cloud kernels have no driver for it.
+        const isStopgap = controller.text("@model") === "lsilogic" && controller.text("@index") !== "0";
+        if (!declared.some(standsFor) && !isStopgap) append(devices, controller);
     }
     for (const [device, twin] of pairUp(devicesOf(document), devicesOf(defined), isSameDevice)) {
         const slot = twin.all("address").find((address) => address.text("@type") === "pci");
@@ -118,12 +120,24 @@ function keepFirmware(document: Xml, defined: Xml): void {
     for (const file of [...before.all("loader"), ...before.all("nvram")]) if (!os.find(nameOf(file))) append(os, file);
 }
 
+/** Unless a disk says otherwise, libvirt puts sda to sdg on the first controller, the next seven on the second, and so on. */
+function scsiControllerOf(disk: Xml): number {
+    const place = [...targetOf(disk).slice(2)].reduce((sum, letter) => sum * 26 + parseInt(letter, 36) - 9, 0) - 1;
+    return disk.number("address/@controller") ?? Math.floor(place / 7);
+}
+
 function addControllers(document: Xml, { adopted }: Context, isNewMachine: boolean): void {
     const devices = document.find("devices") ?? document;
     const lacks = (type: string) => !devices.all("controller").some((one) => one.text("@type") === type);
     const add = (type: string, model: string) => append(devices, element("controller", { type, model }));
-    const usesScsi = disksOf(document).some((disk) => disk.text("target/@bus") === "scsi");
-    if (lacks("scsi") && (usesScsi || !adopted)) add("scsi", "virtio-scsi");
+    const present = devices.all("controller").filter((one) => one.text("@type") === "scsi");
+    const indexes = present.map((one, at) => one.number("@index") ?? at);
+    const needed = disksOf(document)
+        .filter((disk) => disk.text("target/@bus") === "scsi")
+        .map(scsiControllerOf);
+    for (let index = 0; index <= Math.max(adopted ? -1 : 0, ...needed); index++)
+        if (!indexes.includes(index))
+            append(devices, element("controller", { type: "scsi", index, model: "virtio-scsi" }));
     if (!isNewMachine) return;
     if (lacks("usb")) add("usb", "qemu-xhci");
     if (!lacks("pci") || !/q35|^virt/.test(document.text("os/type/@machine") ?? "")) return;

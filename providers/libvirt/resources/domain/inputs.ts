@@ -1,5 +1,5 @@
 import type { Named, Rule } from "../../../core/definition";
-import { adopt, field, secret } from "../../../core/fields";
+import { adopt, field, secret, type Comparison } from "../../../core/fields";
 import type { Problem } from "../../../util/parse";
 import { parsedWith } from "../../../util/schema";
 import { formatSize, MiB, size } from "../../../util/size";
@@ -75,6 +75,9 @@ const hostDevice = z.strictObject({
         .optional(),
 });
 
+const compareInstances: Comparison<{ instanceId?: string }> = ({ instanceId: before }, { instanceId: after }) =>
+    before && after && before !== after ? "update" : "none";
+
 /** Defaults are not set here, but in the document: an adopted domain keeps whatever is left out. */
 export const domainInputs = z.strictObject({
     name: field(objectName, { onChange: "replace" }).optional(),
@@ -103,6 +106,8 @@ export const domainInputs = z.strictObject({
     cmdline: xmlText.optional(),
     disks: z.array(disk).optional(),
     cloudInit: volumeReference.optional(),
+    /** From the SDK: a digest of that disk's `instance-id`. State may be from before there was one. */
+    instanceId: field(z.string(), { compare: compareInstances }).optional(),
     cloudInitBus: z.enum(["scsi", "sata", "ide"]).optional(),
     ignition: volumeReference.optional(),
     combustion: volumeReference.optional(),
@@ -170,6 +175,9 @@ const when = (isWrong: unknown, property: string, reason: string): Problem | und
 
 export const waitsForAddress = (want: DomainWant, at: number): boolean =>
     want.interfaces?.[at]?.waitForAddress ?? (at === 0 && want.waitForAddress === true);
+
+export const waitsForAnyAddress = (want: DomainWant): boolean =>
+    waitsForAddress(want, 0) || !!want.interfaces?.some((nic) => nic.waitForAddress);
 
 export const domainRules: Rule<DomainWant>[] = [
     (want) => when(want.memory === undefined && !want.adopt, "memory", "is required"),

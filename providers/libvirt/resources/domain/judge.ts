@@ -5,7 +5,9 @@ import { act, failed, pending, remembering, settled, warning, type Verdict } fro
 import { listSome } from "../../../util/values";
 import * as domains from "../../client/rpc/domains";
 import { Code, unless } from "../../client/rpc/errors";
+import { masked } from "../../first-boot/masking";
 import { disksOf, macOf, nicsOf, sourceOf } from "../../guests/reading";
+import { consoleInWords, namingHint } from "../../guests/symptoms";
 import { isBeingAdopted, newUuid } from "../../identity/adoption";
 import type { Xml } from "../../xml";
 import { define, judgeDefinition, newlyWritten, planFor } from "./definition";
@@ -13,8 +15,24 @@ import { describeDevice, devicesLostBy, harmsOfDefining, RESTART, SHUTDOWN } fro
 import { deviceChanges, judgeChange, needingBoot, stepOf } from "./hotplug";
 import { isSameDevice } from "./inherit";
 import { waitsForAddress, type DomainWant } from "./inputs";
-import { bootOf, changesSinceBoot, judgeStart, outdatedLeases, stop, stopToRestart } from "./power";
-import { declaredReservations, judgeReservations, reservationsFound, unionOf } from "./reservations";
+import {
+    awaitsNewInstance,
+    bootOf,
+    changesSinceBoot,
+    instanceOf,
+    judgeStart,
+    needsSecondBoot,
+    outdatedLeases,
+    stop,
+    stopToRestart,
+} from "./power";
+import {
+    declaredReservations,
+    judgeReservations,
+    reservationsFound,
+    reservationsGivenUp,
+    unionOf,
+} from "./reservations";
 import type { Domain, Plan } from "./shape";
 import { declaredPaths, overlaysOf } from "./snapshots";
 
@@ -59,6 +77,7 @@ export function awaitingBoot(plan: Plan, seen: Seen, view: View<Domain>): string
         ...needingBoot(deviceChanges(defined, live), view).map(stepOf),
         ...(changesBootDisk(defined, live) ? ["boot disk"] : []),
         ...outdatedLeases(plan.context.want, seen),
+        ...awaitsNewInstance(plan.context.want, view),
     ];
 }
 
@@ -86,7 +105,12 @@ export function judgeDomain(want: DomainWant, seen: Seen | undefined, earlier: V
         );
 
     const written = newlyWritten(plan, seen, earlier);
-    const learnt = { adopted, boot: bootOf(seen, earlier), ...(written && { written }) };
+    const learnt = {
+        adopted,
+        boot: bootOf(seen, earlier),
+        instance: instanceOf(want, seen, earlier),
+        ...(written && { written }),
+    };
     const rewritten =
         written?.rewritten && `libvirt rewrote or dropped ${listSome(written.rewritten)}. See \`virsh dumpxml\``;
     return remembering(learnt, warning(rewritten, judgeSetUp(plan, seen, knowing(learnt), isAdoption)));
@@ -125,7 +149,7 @@ function judgeDefined(plan: Plan, seen: Seen, view: View<Domain>, isAdoption: bo
     const reservations = declaredReservations(want, seen.defined);
     return remembering(
         { disks: declaredPaths(want, plan.context.sources) },
-        judgeReservations(reservations, seen.networks, view.memo.reservations) ??
+        judgeReservations(reservations, seen.networks, view.memo.reservations, () => reservationsGivenUp(view)) ??
             judgeAutostart(shouldAutostart(want, view), seen) ??
             remembering(
                 { reservations: reservations.length > 0 ? reservations : undefined },
@@ -140,8 +164,9 @@ function judgeRun(plan: Plan, seen: Seen, view: View<Domain>, isAdoption: boolea
     const done = remembering<Domain>({ restarting: undefined }, settled());
     if (running === false) return seen.live || seen.state === "unknown" ? stop(want, seen, view, SHUTDOWN) : done;
     const awaiting = awaitingBoot(plan, seen, view);
-    const mayRestart = want.restart === "auto" && !isAdoption && !notes.started && view.allows(RESTART);
-    if (seen.live && mayRestart && (awaiting.length > 0 || notes.restarting)) return stopToRestart(want, seen, view);
+    const needsRestart = notes.started ? needsSecondBoot(want, seen, view) : awaiting.length > 0 || notes.restarting;
+    if (seen.live && needsRestart && want.restart === "auto" && !isAdoption && view.allows(RESTART))
+        return stopToRestart(want, seen, view);
     const starting = running || view.memo.restarting ? judgeStart(want, seen, view) : undefined;
     if (starting || !seen.live) return starting ?? settled();
 
@@ -165,22 +190,37 @@ function judgeAutostart(wanted: boolean | undefined, { handle, autostart }: Seen
 }
 
 /** Nothing once each interface that is waited for has an address. */
-function judgeAddresses(want: DomainWant, seen: Seen, { notes }: View<Domain>): Verdict<Domain> | undefined {
+function judgeAddresses(want: DomainWant, seen: Seen, view: View<Domain>): Verdict<Domain> | undefined {
+    const { notes } = view;
     for (const [at, mac] of nicsOf(seen.defined).map(macOf).entries()) {
         const found = seen.addresses.get(mac);
         // One that the running guest lacks has to wait for a boot.
         if (!waitsForAddress(want, at) || !found) continue;
         const reserved = want.interfaces?.[at]?.addresses ?? [];
         if (found.length === 0) {
-            const advice =
-                "Does the guest boot and ask for one? Outside a libvirt network, it needs qemu-guest-agent and guestAgent";
-            const failures = notes.reported?.addresses.failures.map((failure) => ` (${failure})`).join("") ?? "";
-            return pending(`it runs, but interface ${mac} has no address yet${failures}. ${advice}`);
+            const cause = notes.symptoms?.cause ? `. Likely cause: ${notes.symptoms.cause}` : "";
+            const evidence = () => whyNoAddress(want, seen, at, view);
+            return pending(`it runs, but interface ${mac} has no address yet${cause}`, { evidence });
         }
         if (notes.started && reserved.length > 0 && !reserved.some((address) => found.includes(address)))
             return pending(`interface ${mac} has ${found.join(", ")}, not the reserved ${reserved.join(", ")}`);
     }
     return undefined;
+}
+
+function whyNoAddress(want: DomainWant, { live }: Seen, at: number, view: View<Domain>): string {
+    const { symptoms, reported } = view.notes;
+    const hasLeases = !!nicsOf(live)[at]?.text("source/@network") && ["any", "lease"].includes(want.addressSource);
+    const naming = ["its network config names an interface that does not exist", live && namingHint(live)];
+    const causes = [
+        "it does not boot, or asks for no address",
+        naming.filter(Boolean).join(". "),
+        ...(hasLeases
+            ? []
+            : ["it does not run qemu-guest-agent, or lacks guestAgent", ...(reported?.addresses.failures ?? [])]),
+    ];
+    const listed = symptoms?.cause ? [] : ["Likely causes:", ...causes.map((cause) => `  - ${cause}`)];
+    return [...listed, consoleInWords(live, masked(symptoms?.console ?? "", view))].join("\n");
 }
 
 export function judgeDomainRemoval(want: DomainWant, seen: Seen, view: View<Domain>): Verdict<Domain> {

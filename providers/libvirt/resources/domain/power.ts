@@ -9,6 +9,7 @@ import type { Libvirt } from "../../client/client";
 import * as domains from "../../client/rpc/domains";
 import { Code, LibvirtError, unless } from "../../client/rpc/errors";
 import { leasedAddresses, noteStaleLeases } from "../../guests/addresses";
+import { recordConsole } from "../../guests/console";
 import { macOf, nicsOf, type DomainReading } from "../../guests/reading";
 import { isV6 } from "../../networks/ip";
 import type { Xml } from "../../xml";
@@ -16,11 +17,13 @@ import { differences, remove, serialize, without } from "../../xml/tree";
 import { stampOf } from "./definition";
 import { RESTART } from "./harms";
 import { devicesOf } from "./inherit";
-import type { DomainWant } from "./inputs";
+import { waitsForAnyAddress, type DomainWant } from "./inputs";
 import type { Boot, Domain, Plan } from "./shape";
 
-const SHUT_DOWN = "shut it down";
 const CHANGED_LIVE = ["metadata", "description", "title", "devices/disk", "devices/interface", "devices/controller"];
+
+/** Steps are counted and timed by their names. */
+const named = (step: string, { notes }: View<Domain>) => (notes.isSecondBoot ? `${step} again` : step);
 
 export function stop(
     { shutdownTimeout }: DomainWant,
@@ -34,10 +37,11 @@ export function stop(
         unless([Code.invalidOperation, Code.noDomain], libvirt.call(procedure, seen.handle));
     const listens = ["running", "stopping", "unknown"].includes(seen.state);
     // A request in early boot is lost, so it is repeated.
-    if (listens && view.done.since(SHUT_DOWN) < limit)
-        return act(SHUT_DOWN, send(domains.shutDown), { harm, maxRuns: Infinity, repeatAfter: SECOND });
+    const asking = named("shut it down", view);
+    if (listens && view.done.since(asking) < limit)
+        return act(asking, send(domains.shutDown), { harm, maxRuns: Infinity, repeatAfter: SECOND });
     return act(
-        "force it off",
+        named("force it off", view),
         (libvirt, attempt) => {
             if (listens && limit > 0) attempt.warn(`it did not shut down within ${shutdownTimeout}, and is forced off`);
             return send(domains.forceOff)(libvirt);
@@ -48,13 +52,15 @@ export function stop(
 
 /** The first half of a restart. Once it has been asked for, the guest is started again whatever else is declared. */
 export function stopToRestart(want: DomainWant, seen: DomainReading, view: View<Domain>): Act<Domain> {
-    const stopping = stop(want, seen, view, RESTART);
+    const isSecondBoot = view.notes.isSecondBoot ?? view.notes.started;
+    const stopping = stop(want, seen, { ...view, notes: { ...view.notes, isSecondBoot } }, RESTART);
     return {
         ...stopping,
-        run: (libvirt, attempt) => (
-            (attempt.notes.restarting = attempt.memo.restarting = true),
-            stopping.run(libvirt, attempt)
-        ),
+        run(libvirt, attempt) {
+            attempt.memo.restarting = true;
+            Object.assign(attempt.notes, { restarting: true, started: undefined, isSecondBoot });
+            return stopping.run(libvirt, attempt);
+        },
     };
 }
 
@@ -62,21 +68,22 @@ export function stopToRestart(want: DomainWant, seen: DomainReading, view: View<
 export function judgeStart(want: DomainWant, seen: Domain["seen"], view: View<Domain>): Verdict<Domain> | undefined {
     const { handle, state, reason } = seen;
     if (state === "unknown" || state === "stopping") return pending("it is starting or stopping");
-    if (state === "paused" && reason === domains.PausedBy.user)
+    if (state === "paused" && (reason === domains.PausedBy.user || view.notes.isRestored))
         return act("resume it", (libvirt) => libvirt.call(domains.resume, handle));
     if (state === "paused" && reason === domains.PausedBy.ioError)
         return failed("it is paused after a disk error. Is its pool full? Fix that, then run `virsh resume`");
     if (state === "paused") return pending("it is paused");
     if (state !== "stopped" && state !== "crashed") return undefined;
-    if (view.done.has("start it")) {
+    if (view.done.has(named("start it", view))) {
         const advice = `See its console, and /var/log/libvirt/qemu/${want.name}.log on the host`;
         return failed(`it started, but then ${state}. ${advice}`, { grace: SECOND });
     }
     if (state === "crashed") return stop(want, seen, view);
-    return act("start it", async (libvirt, { notes }) => {
+    return act(named("start it", view), async (libvirt, { notes }) => {
         await noteStaleLeases(libvirt, seen, seen.networks);
-        notes.started = true;
-        await libvirt.call(domains.start, { domain: handle, flags: 0 }).catch(explainStart);
+        Object.assign(notes, { started: true, isRestored: seen.isSaved });
+        const started = await libvirt.call(domains.start, { domain: handle, flags: 0 }).catch(explainStart);
+        if (waitsForAnyAddress(want)) recordConsole(libvirt, started);
     });
 }
 
@@ -97,12 +104,25 @@ function digestOf(defined: Xml): string {
     return stableHex(serialize(fixed).replace(/>\s+</g, "><"), 16);
 }
 
+const runOf = (live: Xml | undefined) => `${live?.text("@id")} ${stampOf(live) ?? ""}`;
+
 /** The definition that a running guest booted from. It can be told only until the definition is changed. */
 export function bootOf({ live, defined }: DomainReading, { memo }: View<Domain>): Boot | undefined {
-    const id = `${live?.text("@id")} ${stampOf(live) ?? ""}`;
+    const id = runOf(live);
     if (memo.boot?.id === id) return memo.boot;
     return live && stampOf(live) === stampOf(defined) ? { id, digest: digestOf(defined) } : undefined;
 }
+
+/** cloud-init reads its `instance-id` at boot. A run that is first seen in an update began with the one before it. */
+export function instanceOf(want: DomainWant, { live }: DomainReading, { memo, notes, before }: View<Domain>) {
+    const run = runOf(live);
+    const id = (notes.started && !notes.isRestored ? undefined : before?.inputs.instanceId) ?? want.instanceId;
+    if (memo.instance?.run === run) return memo.instance;
+    return live && id ? { run, id } : undefined;
+}
+
+export const awaitsNewInstance = ({ instanceId }: DomainWant, { memo }: View<Domain>): string[] =>
+    instanceId && memo.instance && memo.instance.id !== instanceId ? ["instance-id"] : [];
 
 /** The part of a document that takes a boot, and that a running guest's document can be held to. */
 export function fixedAtBoot(declared: Xml): Xml {
@@ -127,4 +147,23 @@ export function outdatedLeases({ interfaces = [] }: DomainWant, { defined, live,
         const isOutdated = (address: string) => reserved.some((one) => isV6(one) === isV6(address) && one !== address);
         return live && leasedAddresses(live, nic, networks).some(isOutdated) ? [`address of ${macOf(nic)}`] : [];
     });
+}
+
+/** dnsmasq withholds a reserved address while another guest has a lease on it, as when two swap theirs. */
+function isLeaseFree({ interfaces = [] }: DomainWant, { defined, networks }: Domain["seen"]): boolean {
+    const macs = nicsOf(defined).map(macOf);
+    return interfaces.every(({ network = "", addresses = [] }, at) =>
+        (networks.get(network)?.leases ?? []).every(
+            ({ address, mac }) => mac === macs[at] || !addresses.includes(address),
+        ),
+    );
+}
+
+/** Whether a guest that this operation has started must be started once more. */
+export function needsSecondBoot(want: DomainWant, seen: Domain["seen"], view: View<Domain>): boolean {
+    if (view.notes.isSecondBoot) return false;
+    const isOutdated = stampOf(seen.live) !== stampOf(seen.defined) || awaitsNewInstance(want, view).length > 0;
+    return (
+        (!!view.notes.isRestored && isOutdated) || (outdatedLeases(want, seen).length > 0 && isLeaseFree(want, seen))
+    );
 }

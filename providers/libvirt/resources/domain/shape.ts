@@ -2,6 +2,7 @@ import type { Shape } from "../../../core/attempt";
 import type { Libvirt } from "../../client/client";
 import type { Addresses, Networks, Reported } from "../../guests/addresses";
 import type { DomainReading } from "../../guests/reading";
+import type { Symptoms } from "../../guests/symptoms";
 import type { Reservation } from "../../networks/entries";
 import type { Xml } from "../../xml";
 import type { DomainWant } from "./inputs";
@@ -53,7 +54,7 @@ export type Held = Reservation & { network: string };
 
 export interface Domain extends Shape {
     want: DomainWant;
-    seen: DomainReading & { networks: Networks; addresses: Addresses; chains?: Chains };
+    seen: DomainReading & { networks: Networks; addresses: Addresses; chains?: Chains; isSaved?: boolean };
     outputs: {
         name: string;
         uuid: string;
@@ -67,6 +68,8 @@ export interface Domain extends Shape {
         adopted: boolean;
         written: Written;
         boot: Boot;
+        /** The `instanceId` with which a run of the guest began. */
+        instance: { run: string; id: string };
         reservations: Held[];
         /** The paths of the declared disks, when the definition was last as declared. */
         disks: string[];
@@ -79,9 +82,14 @@ export interface Domain extends Shape {
         /** Why there are no `sources`. */
         missing: string;
         reported: { at: number; boot: string | undefined; addresses: Reported };
+        symptoms: Symptoms;
 
         restarting: boolean;
         started: boolean;
+        /** That start went on from a saved state, which has the hardware of its own boot. */
+        isRestored: boolean;
+        /** It has been started, and is being restarted once more. */
+        isSecondBoot: boolean;
         /** The live changes that libvirt cannot make. */
         refused: string[];
     };

@@ -6,16 +6,19 @@ import type { Libvirt } from "../../client/client";
 import * as host from "../../client/rpc/host";
 import * as pools from "../../client/rpc/pools";
 import type { VolumeName } from "../../storage/reference";
-import { readVolume, requireVolume, sampleVolume, type VolumeReading } from "../../storage/volumes";
+import { activePool, readVolume, requireVolume, sampleVolume, type VolumeReading } from "../../storage/volumes";
 import { Xml } from "../../xml";
 import type { DomainWant } from "./inputs";
+
+/** A volume, and for one in an rbd pool that pool's `<source>`: where Ceph is, and how to log in. */
+export type Attachable = VolumeReading & { ceph?: Xml };
 
 export interface Sources {
     hostArchitecture: string;
     /** Whether the daemon is a user's own. */
     isSession: boolean;
     /** In the order of `disks`; nothing for one that is no volume. */
-    disks: (VolumeReading | undefined)[];
+    disks: (Attachable | undefined)[];
     cloudInit: VolumeReading | undefined;
     ignition: VolumeReading | undefined;
     combustion: VolumeReading | undefined;
@@ -38,6 +41,12 @@ async function findVolume(libvirt: Libvirt, { pool, name }: VolumeName): Promise
     );
 }
 
+async function attachable(libvirt: Libvirt, volume: VolumeReading | undefined): Promise<Attachable | undefined> {
+    if (!volume || volume.path.startsWith("/")) return volume;
+    const pool = await activePool(libvirt, volume.handle.pool);
+    return { ...volume, ceph: pool.type === "rbd" ? pool.xml.find("source") : undefined };
+}
+
 const architectureOf = (libvirt: Libvirt) =>
     remembered(async () => Xml.parse(await libvirt.call(host.capabilities)).text("host/cpu/arch") ?? "x86_64");
 
@@ -46,7 +55,7 @@ export async function findSources(libvirt: Libvirt, want: DomainWant): Promise<S
     return {
         hostArchitecture: await libvirt.shared(architectureOf)(),
         isSession: libvirt.uri.path === "/session",
-        disks: await Promise.all((want.disks ?? []).map(({ volume }) => find(volume))),
+        disks: await Promise.all((want.disks ?? []).map(async ({ volume }) => attachable(libvirt, await find(volume)))),
         cloudInit: await find(want.cloudInit),
         ignition: await find(want.ignition),
         combustion: await find(want.combustion),

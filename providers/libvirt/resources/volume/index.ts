@@ -8,7 +8,9 @@ import type { Libvirt } from "../../client/client";
 import { POOL_REFERENCE, volumeReferences } from "../../storage/reference";
 import { clearAway, observeStored, stored } from "../../storage/stored";
 import { driverFormat, keyOfPath, requireVolume, sampleVolume } from "../../storage/volumes";
+import { foreseeVolume, GROW } from "./foresee";
 import { volumeInputs, type Volume } from "./inputs";
+import { whyNotGrown } from "./limits";
 import { provenanceOf } from "./provenance";
 
 const writes = lazy(() => require("./writes") as typeof import("./writes"));
@@ -89,7 +91,9 @@ export const volume: Definition<Volume> = {
                 `it is raw, but begins with a ${seen.format} header, by which libvirt would grow the wrong thing. Use \`truncate\``,
             );
         }
-        return act("grow it", (libvirt) => writes().grow(libvirt, seen, wanted));
+        const fixed = whyNotGrown(format, view.memo.poolType);
+        if (fixed) return failed(fixed);
+        return act(GROW, (libvirt) => writes().grow(libvirt, seen, wanted));
     },
     drift(want, seen, view) {
         const { format, capacity } = shapeOf(seen, view);
@@ -99,6 +103,7 @@ export const volume: Definition<Volume> = {
             ...(view.notes.rebased && { backingVolume: view.notes.rebased.onto }),
         };
     },
+    foresee: foreseeVolume,
     describe: (want, seen, view) => ({ name: want.name, path: seen.path, ...shapeOf(seen, view) }),
 
     sdk: {

@@ -2,6 +2,7 @@ import type { Named } from "../../../core/definition";
 import { adopt, allowDataLoss, field, type Comparison, type Stored } from "../../../core/fields";
 import { parsedWith } from "../../../util/schema";
 import { formatSize, size } from "../../../util/size";
+import type { Bag } from "../../../util/values";
 import * as z from "../../../util/zod";
 import { connection } from "../../connection";
 import { compareSources, holdsCredentials, locateSource, type Origin, type Sourced } from "../../images/source";
@@ -10,6 +11,7 @@ import { volumeKey, volumeReference, type VolumeName } from "../../storage/refer
 import type { StoredVolume } from "../../storage/stored";
 import { driverFormat, type VolumeReading } from "../../storage/volumes";
 import { objectName } from "../../xml";
+import { whyNotGrown } from "./limits";
 
 const discarding = { onChange: "discard" } as const;
 
@@ -32,9 +34,18 @@ const compareFormats: Comparison<{ format?: string }, Stored<{ format: string }>
     return after.format && driverFormat(after.format) !== driverFormat(outputs.format ?? "") ? "discard" : "update";
 };
 
-const compareSizes: Comparison<{ size?: number }, Stored<{ capacity: number }>> = (before, after, { outputs }) => {
+/** A volume that is replaced takes its size as it is made. */
+const isMadeAnew = (before: Bag, after: Bag) =>
+    ["pool", "name", "format", "source"].some((input) => before[input] !== after[input]);
+
+const compareSizes: Comparison<
+    Bag & { size?: number },
+    Stored<{ capacity: number; format: string }, { poolType: string }>
+> = (before, after, { outputs, memo }) => {
     const { capacity = 0 } = outputs;
     if (after.size === before.size) return "none";
+    const fixed = (after.size ?? 0) > capacity && whyNotGrown(outputs.format, memo.poolType);
+    if (fixed && !isMadeAnew(before, after)) return { refuse: fixed };
     if (after.size === undefined || after.size >= capacity || after.size > (before.size ?? Infinity)) return "update";
     const remedy = "To make it anew, without its data, use `pulumi up --replace`";
     return {

@@ -27,7 +27,10 @@ export async function provenanceOf(
     const { making, before, notes, neverConfirmed, memo } = attempt;
     if (notes.whole !== undefined) return notes.whole ? undefined : "leftover";
     if (!making && (before || !want.adopt)) return undefined;
-    const isPartial = (seen.length === 0 && !!want.source) || (await isMarkedUnfinished(libvirt, seen));
+    // Nothing is uploaded to an rbd pool, and libvirt cannot read from one.
+    const mayBeUpload = memo.poolType !== "rbd";
+    const isPartial =
+        mayBeUpload && ((seen.length === 0 && !!want.source) || (await isMarkedUnfinished(libvirt, seen)));
     if (!making) return isPartial ? "being written" : undefined;
     if (isPartial) return "leftover";
 

@@ -18,11 +18,13 @@ import { guestsUsing, overlaysOn } from "../../storage/users";
 import { activePool, driverFormat, requireVolume, type VolumeReading } from "../../storage/volumes";
 import { element, textElement } from "../../xml";
 import type { Volume } from "./inputs";
+import { whyNotGrown, whyNotMade } from "./limits";
 
 type Want = Volume["want"];
 
 export async function make(libvirt: Libvirt, want: Want, attempt: Attempt<Volume>): Promise<void> {
     const pool = await activePool(libvirt, want.pool);
+    refuse(whyNotMade(want, pool.type));
     const create = ({ format, ...layout }: NewVolume) => {
         const inFiles = holdsFiles(pool.type) && { format, target: permissionsXml(want.permissions) };
         return makeVolume(libvirt, pool, want.name, { ...layout, ...inFiles }, attempt);
@@ -39,9 +41,8 @@ export async function make(libvirt: Libvirt, want: Want, attempt: Attempt<Volume
     }
     const usual = holdsFiles(pool.type) ? "qcow2" : "raw";
     const format = want.format ?? (other && want.copyOf ? driverFormat(other.format) : usual);
-    if (!holdsFiles(pool.type) && (format !== "raw" || want.backingVolume)) {
-        throw new ConfirmedError(`a ${pool.type} pool holds only raw volumes, and no overlays`);
-    }
+    refuse(whyNotMade({ format }, pool.type));
+    if (other && want.copyOf && capacity > other.capacity) refuse(whyNotGrown(format));
     const copied = want.copyOf && other && `${other.length} ${other.modified}`;
     if (!copied || copied !== attempt.memo.copied) {
         const cause = want.copyOf
@@ -62,6 +63,10 @@ export async function make(libvirt: Libvirt, want: Want, attempt: Attempt<Volume
     );
     attempt.memo.backingPath = other.path;
     return create({ capacity, format, more: base });
+}
+
+function refuse(reason: string | undefined): void {
+    if (reason) throw new ConfirmedError(reason);
 }
 
 /** Other bytes under an overlay would corrupt it. */
@@ -86,6 +91,7 @@ async function fromSource(
                 `the source is ${image.format}, but format is ${want.format}. Leave format out; to convert, use copyOf`,
             );
         }
+        if ((want.size ?? 0) > (image.capacity ?? Infinity)) refuse(whyNotGrown(image.format));
         // A file grows as it is written. A device must be large enough from the start.
         const capacity = holdsFiles(pool.type) ? 0 : (want.size ?? image.length);
         if (capacity === undefined)

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import path from "node:path";
+import { fromPkcs8 } from "../../../../providers/libvirt/client/transport/ssh/pkcs8";
 import { ConfirmedError, PassingError } from "../../../../providers/util/errors";
 import { atEnd, oncePerFile, scratchFolder } from "../../../support/cleanup";
 import { daemon } from "../../../support/libvirt/daemon";
@@ -29,6 +31,35 @@ describe("qemu+ssh", () => {
     beforeEach(() => {
         const home = privateHome();
         inSshFolder = (name) => path.join(home, ".ssh", name);
+    });
+
+    describe("other forms of keys", () => {
+        const withKey = (ssh: object) => ({ uri: sshd.uri(), ssh: { ...sshd.connection().ssh, ...ssh } });
+
+        for (const [type, options] of [
+            ["ed25519"],
+            ["ec", { namedCurve: "P-384" }],
+            ["rsa", { modulusLength: 2048 }],
+        ] as const) {
+            it(`logs in with a PKCS#8 ${type} key, plain or encrypted`, async () => {
+                const { privateKey: key } = generateKeyPairSync(type as "rsa", options as never);
+                const pem = (more = {}) => String(key.export({ type: "pkcs8", format: "pem", ...more }));
+                const file = inSshFolder("converted");
+                writeFileSync(file, `${fromPkcs8(pem())}\n`, { mode: 0o600 });
+                sshd.authorize({ ...sshd.key, publicKey: await run("ssh-keygen", ["-y", "-f", file]) });
+                await works(withKey({ privateKey: pem() }));
+                const privateKey = pem({ cipher: "aes-256-cbc", passphrase: "open up" });
+                await works(withKey({ privateKey, passphrase: "open up" }));
+                await refused(withKey({ privateKey }), "is encrypted: give ssh.passphrase");
+            });
+        }
+
+        it("names the way round a user certificate", async () => {
+            const [key, authority] = [await newKey(), await newKey()];
+            await run("ssh-keygen", ["-s", authority.file, "-I", "me", "-n", sshd.user, `${key.file}.pub`]);
+            const { ssh } = withKey({ privateKey: undefined });
+            await refused({ uri: sshd.uri({ keyfile: key.file }), ssh }, "-cert.pub was not offered", "ssh -N -L");
+        });
     });
 
     describe("host keys", () => {

@@ -2,7 +2,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import path from "node:path";
 import type { ServerHostKeyAlgorithm } from "ssh2";
-import { ConfirmedError, messageOf } from "../../../../util/errors";
+import { ConfirmedError, messageOf, PassingError } from "../../../../util/errors";
 import { readSshFile } from "./files";
 import { fingerprint, knownHostName, knownHostsLine, knownKeys, typeOfKey, type KnownKey } from "./known-hosts";
 import type { Hop } from "./route";
@@ -45,6 +45,17 @@ export function pinnedKey(hop: Hop, pin: string): HostKeyCheck {
                     "Either that is another of the host's keys, or the host was reinstalled, or this is another machine. " +
                     "Check the fingerprint on the host before you change ssh.hostKey",
             );
+        },
+    };
+}
+
+/** For keys that the machine itself has just given, by another way. It may have made new ones since. */
+export function toldKeys(keys: Buffer[]): HostKeyCheck {
+    return {
+        algorithms: preferring(keys.map(typeOfKey)),
+        verify(key) {
+            if (keys.some((told) => told.equals(key))) return;
+            throw new PassingError(`its host key is ${shown(key)}, which is none of those that the guest agent read`);
         },
     };
 }

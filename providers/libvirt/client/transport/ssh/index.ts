@@ -39,7 +39,11 @@ export async function openSsh(address: Address, settings: SshSettings): Promise<
         let session = await logIn(first, carrier.stream);
         for (const hop of later)
             session = await logIn(hop, new Tunnel(await jump(session, hop), session, carrier.stream));
-        return { ...carrier, stream: await reachDaemon(session, address, carrier.stream) };
+        return {
+            ...carrier,
+            stream: await reachDaemon(session, address, carrier.stream),
+            forward: async (host, port) => new Tunnel(await jump(session, { host, port }), session, carrier.stream),
+        };
     } catch (error) {
         carrier.close();
         throw error;
@@ -52,7 +56,7 @@ function hostKeyCheck(hop: Hop, { noVerify, knownHostsVerify }: Address, { hostK
     return knownHostsCheck({ ...hop, acceptsNewKey: hop.acceptsNewKey || noVerify || knownHostsVerify === "auto" });
 }
 
-async function jump(from: Session, { host, port }: Hop): Promise<ClientChannel> {
+async function jump(from: Session, { host, port }: Pick<Hop, "host" | "port">): Promise<ClientChannel> {
     const channel = await from.forwardToPort(host, port);
     if (!(channel instanceof Error)) return channel;
     throw new PassingError(

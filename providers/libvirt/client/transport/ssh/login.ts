@@ -1,4 +1,5 @@
 /** The ways to log in, in the order in which they are tried, and what became of each. */
+import { existsSync } from "node:fs";
 import { BaseAgent, createAgent, utils } from "ssh2";
 import type {
     AnyAuthMethod,
@@ -10,10 +11,11 @@ import type {
 } from "ssh2";
 import { ConfirmedError } from "../../../../util/errors";
 import { cleanText, expandHome, readTextFile } from "../../../../util/text";
-import type { SshSettings } from "../../../connection";
+import { NO_CERTIFICATES, type SshSettings } from "../../../connection";
 import type { LoginMethod } from "../address";
 import { readSshFile } from "./files";
 import { parsePublicKey } from "./known-hosts";
+import { fromPkcs8, isPkcs8 } from "./pkcs8";
 import type { Hop } from "./route";
 
 export type Credentials = Pick<SshSettings, "privateKey" | "passphrase" | "password"> & {
@@ -34,6 +36,8 @@ const WIRE_NAMES = {
     password: "password",
     "keyboard-interactive": "keyboard-interactive",
 } as const;
+
+export class LoginRefusedError extends ConfirmedError {}
 
 export class Login {
     private readonly notes: string[] = [];
@@ -70,9 +74,15 @@ export class Login {
         remedy = "Check the user name, and give ssh.privateKey or ssh.password, or add a key to your agent",
     ): Error {
         const { user, host, port } = this.hop;
+        const { keyFile } = this.credentials;
+        const beside = [...(keyFile ? [expandHome(keyFile)] : []), ...this.hop.identityFiles].map(
+            (file) => `${file}-cert.pub`,
+        );
+        const certificate = [...(this.hop.certificateFiles ?? []), ...beside].find((file) => existsSync(file));
         const tried = this.notes.length > 0 ? `Tried: ${this.notes.join("; ")}` : "There was no such credential to try";
-        return new ConfirmedError(
-            `${host} port ${port} refused the SSH login of ${user}. It accepts ${this.offered.join(", ")}. ${tried}. ${remedy}`,
+        return new LoginRefusedError(
+            `${host} port ${port} refused the SSH login of ${user}. It accepts ${this.offered.join(", ")}. ${tried}. ${remedy}` +
+                (certificate ? `. ${certificate} was not offered: ${NO_CERTIFICATES}` : ""),
         );
     }
 
@@ -112,14 +122,16 @@ export class Login {
     /** The key, or what is wrong with it. */
     private parseKey(text: string): ParsedKey | string {
         const { passphrase } = this.credentials;
-        const key = utils.parseKey(text.trim(), passphrase) as ParsedKey | Error | undefined;
+        const given = text.trim();
+        const readable = (isPkcs8(given) && fromPkcs8(given, passphrase)) || given;
+        const key = utils.parseKey(readable, passphrase) as ParsedKey | Error | undefined;
         if (key && !(key instanceof Error)) return key.isPrivateKey() ? key : "is a public key, not a private one";
-        if (/passphrase/i.test(key?.message ?? "")) {
+        if (/passphrase/i.test(key?.message ?? "") || readable.startsWith("-----BEGIN ENCRYPTED")) {
             return passphrase
                 ? "does not open with ssh.passphrase"
                 : "is encrypted: give ssh.passphrase, or use an agent";
         }
-        return "is not the text of an Ed25519, ECDSA or RSA private key in OpenSSH's format or PKCS#1 PEM";
+        return "is not the text of an Ed25519, ECDSA or RSA private key in OpenSSH's format, PKCS#1 or PKCS#8";
     }
 
     private passwords(): Way[] {

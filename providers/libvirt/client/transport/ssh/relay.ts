@@ -6,7 +6,7 @@ import { socketPaths } from "../unix";
 const NO_PERMISSION = 77;
 const NO_PROGRAM = 127;
 
-const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+export const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** Where a user's own daemon listens, only the host knows. */
 export function knownSockets({ uri }: Address): string[] {

@@ -21,10 +21,14 @@ export interface Hop {
     user: string;
     /** Milliseconds to connect and log in. */
     timeout: number;
+    /** Milliseconds between checks that the other side is still there. Default: no checks. */
+    keepalive?: number;
     proxyCommand?: string;
     agent?: string;
     identityFiles: string[];
     identitiesOnly: boolean;
+    /** Only to tell the user that they are not used. */
+    certificateFiles?: string[];
     /** The name to look for in known_hosts, if not the host's own. */
     hostKeyAlias?: string;
     /** New keys go into the first. */
@@ -63,6 +67,23 @@ export function routeTo(address: Address, settings: SshSettings): Route {
 
     const jumps = settings.proxyJump === undefined ? undefined : parseJumps(settings.proxyJump, "ssh.proxyJump");
     return through(address, jumps, 0);
+}
+
+/** A guest is in nobody's ssh config or known_hosts. The user's own keys serve only where nothing else is given. */
+export function guestHop(login: Pick<Hop, "host" | "port" | "user">, hasCredentials: boolean): Hop {
+    return {
+        ...login,
+        timeout: 20 * SECOND,
+        // A guest that reboots may leave without a word.
+        keepalive: 10 * SECOND,
+        agent: hasCredentials ? undefined : process.env.SSH_AUTH_SOCK,
+        identityFiles: hasCredentials ? [] : DEFAULT_KEYS.map(expandHome),
+        identitiesOnly: false,
+        userKnownHosts: [],
+        globalKnownHosts: [],
+        acceptsNewKey: false,
+        hashesKnownHosts: false,
+    };
 }
 
 function parseJumps(list: string | undefined, origin: string | undefined): Authority[] {
@@ -119,6 +140,7 @@ function describeHop(target: Authority, options: Options): { hop: Hop; proxyJump
         proxyCommand: command && expand(command),
         agent: agentVariable ? process.env[agentVariable] : agent,
         identityFiles: files("identityfile", DEFAULT_KEYS),
+        certificateFiles: files("certificatefile", []),
         identitiesOnly: isOn("identitiesonly"),
         hostKeyAlias: word("hostkeyalias")?.toLowerCase(),
         userKnownHosts: files("userknownhostsfile", USER_KNOWN_HOSTS),

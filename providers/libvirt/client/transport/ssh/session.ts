@@ -46,10 +46,15 @@ export class Session {
             hostVerifier: (key: Buffer) => orEnd(() => (hostKey.verify(key), true)),
             authHandler,
             readyTimeout: 0,
+            keepaliveInterval: hop.keepalive,
             // Other servers than OpenSSH forward sockets too.
             strictVendor: false,
         });
         return this.bounded(ready, "finish the SSH login");
+    }
+
+    close(): void {
+        this.client.end();
     }
 
     /** Each of these gives the server's refusal, if it refuses. */
