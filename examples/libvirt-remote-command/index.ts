@@ -15,7 +15,8 @@ const base = new libvirt.Volume("base", { pool, source: config.require("image") 
 
 const userData = {
     users: [{ name: "admin", sudo: "ALL=(ALL) NOPASSWD:ALL", ssh_authorized_keys: [config.require("sshKey")] }],
-    packages: ["nginx"],
+    packages: ["nginx", "qemu-guest-agent"],
+    runcmd: ["systemctl start qemu-guest-agent"],
 };
 
 // A guest that has booted ignores new cloud-init data. The trigger gives it a new disk whenever the data changes.
@@ -31,11 +32,17 @@ const guest = new libvirt.Domain("web", {
 });
 
 // An address shows that the guest has booted, but not yet that cloud-init has finished.
-const ready = new remote.Command("cloud-init", {
-    connection: { host: guest.address, user: "admin", privateKey: config.requireSecret("privateKey") },
-    create: "cloud-init status --wait",
-    triggers: [disk.id],
-});
+const ready = new libvirt.Ready("web", { domain: guest, cloudInit: true });
+
+const nginx = new remote.Command(
+    "nginx",
+    {
+        connection: { host: guest.address, user: "admin", privateKey: config.requireSecret("privateKey") },
+        create: "systemctl is-active nginx",
+        triggers: [disk.id],
+    },
+    { dependsOn: ready },
+);
 
 export const address = guest.address;
-export const status = ready.stdout;
+export const status = nginx.stdout;

@@ -1,4 +1,4 @@
 name: quick-start
-description: A libvirt pool, a base image and a disk on top of it
+description: A libvirt guest on a disk of its own, confirmed to have booted
 runtime: nodejs
 main: index.ts

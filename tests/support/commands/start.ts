@@ -1,16 +1,21 @@
 import { parseArgs } from "node:util";
 import { Stack, type Command } from "../engine";
 import { Daemon } from "../libvirt/daemon";
+import { equippedGuest } from "../libvirt/equipped-guest";
 import { installDaemon } from "../libvirt/lab";
 import { ROOT } from "../paths";
 import { tryRun, which } from "../processes";
 import { SetupError } from "../tools/cache";
-import { systemPackages } from "../tools/packages";
+import { isRoot, systemPackages } from "../tools/packages";
 
 /** Runs the root project against a private libvirtd, or the one at `--uri`, and takes it down again. */
 export async function main(args: string[]): Promise<number> {
     const { uri, config, env } = await hostFor(args);
-    const stack = await Stack.create({ folder: ROOT, config: { ...config, "libvirt:uri": uri }, env });
+    const stack = await Stack.create({
+        folder: ROOT,
+        config: { ...config, ...(await guestConfig()), "libvirt:uri": uri },
+        env,
+    });
 
     async function pulumi(command: Command): Promise<number> {
         console.log(`\n$ pulumi ${command}`);
@@ -26,11 +31,29 @@ export async function main(args: string[]): Promise<number> {
     }
 
     const up = await pulumi("up");
-    if (up === 0) await virsh("vol-list", (await stack.outputs()).poolName, "--details");
+    const { poolName, guestName, address } = up === 0 ? await stack.outputs() : ({} as Record<string, string>);
+    if (poolName) await virsh("vol-list", poolName, "--details");
+    if (guestName) {
+        await virsh("qemu-agent-command", guestName, '{"execute":"guest-get-osinfo"}');
+        console.log(`The guest ${guestName} has booted, has the address ${address}, and has answered a command.`);
+    }
     const destroy = await pulumi("destroy");
-    await virsh("pool-list", "--all");
-    if (up === 0 && destroy === 0) console.log("The volumes and their pool are confirmed gone.");
+    await virsh("list --all; pool-list --all");
+    if (up === 0 && destroy === 0)
+        console.log(`The ${guestName ? "guest, its " : ""}volumes and their pool are confirmed gone.`);
     return up || destroy;
+}
+
+/** A guest that is built here from Debian's kernel and busybox. It runs a first-boot script, but has no cloud-init. */
+async function guestConfig(): Promise<Record<string, string>> {
+    try {
+        const image = await equippedGuest();
+        const firstBoot = { userData: "#!/bin/sh\nrun-agent\n", readyCommand: "ip address | grep 'inet .* eth0'" };
+        return { image, domainType: "qemu", memory: "256MiB", ...firstBoot };
+    } catch (error) {
+        console.log(`No kernel for a guest can be had here, so only the storage is made.\n${error.message}`);
+        return {};
+    }
 }
 
 async function hostFor(args: string[]) {
@@ -43,9 +66,13 @@ async function hostFor(args: string[]) {
     if (uri) {
         await systemPackages({ "libvirt-clients": () => which("virsh") });
         // The user's own host may need their SSH keys.
-        return { uri, env: { HOME: process.env.HOME, SSH_AUTH_SOCK: process.env.SSH_AUTH_SOCK } };
+        return {
+            uri,
+            config: { userNetworking: "true" },
+            env: { HOME: process.env.HOME, SSH_AUTH_SOCK: process.env.SSH_AUTH_SOCK },
+        };
     }
     await installDaemon();
     const daemon = await Daemon.start();
-    return { uri: daemon.uri, config: { poolPath: daemon.newPath() } };
+    return { uri: daemon.uri, config: { poolPath: daemon.newPath(), userNetworking: String(!isRoot) } };
 }
