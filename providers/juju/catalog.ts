@@ -1,5 +1,6 @@
 import type { Catalog } from "../core/catalog";
 import { getApplication, getCharm, getModel, getOffer } from "./functions";
+import { action } from "./resources/action";
 import { application } from "./resources/application";
 import { cloud } from "./resources/cloud";
 import { consumedOffer } from "./resources/consumed-offer";
@@ -13,13 +14,16 @@ import { offerAccess } from "./resources/offer-access";
 import { ready } from "./resources/ready";
 import { secret } from "./resources/secret";
 import { secretAccess } from "./resources/secret-access";
+import { space } from "./resources/space";
 import { sshKey } from "./resources/ssh-key";
+import { storagePool } from "./resources/storage-pool";
 import { user } from "./resources/user";
 import { juju } from "./system";
 
 export const catalog: Catalog = {
     system: juju,
     definitions: [
+        action,
         application,
         cloud,
         consumedOffer,
@@ -33,7 +37,9 @@ export const catalog: Catalog = {
         ready,
         secret,
         secretAccess,
+        space,
         sshKey,
+        storagePool,
         user,
     ],
     queries: [getApplication, getCharm, getModel, getOffer],

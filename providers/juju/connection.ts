@@ -4,7 +4,7 @@ import { secret } from "../core/fields";
 import type { StackConfig } from "../core/system";
 import { cleanText } from "../util/text";
 import * as z from "../util/zod";
-import { readCliController } from "./client/cli-files";
+import { readCliController, type CliController, type Cookie } from "./client/cli-files";
 
 export const connection = z
     .strictObject({
@@ -24,9 +24,14 @@ export interface Server {
     /** Each is `host:port`. */
     addresses: string[];
     caCert?: string;
+    /** The Juju CLI reaches it through a proxy of its own, so its addresses may lead nowhere from here. */
+    isProxied?: boolean;
 }
 
-export type Login = { username: string; password: string } | { clientId: string; clientSecret: string };
+export type Login =
+    | { username: string; password: string }
+    | { username: string; cookies: Cookie[] }
+    | { clientId: string; clientSecret: string };
 
 export type Access = Server & { login: Login };
 
@@ -66,17 +71,19 @@ export function resolveAccess(given: Connection | undefined, config: StackConfig
     const chosen = all.find(namesServer) ?? {};
     const serverOf = (source: Connection) => String(source.addresses ?? source.controller);
     const sources = all.filter((source) => !namesServer(source) || serverOf(source) === serverOf(chosen));
-    if (!chosen.addresses) sources.push(readCliController(chosen.controller));
+    const cli = chosen.addresses ? undefined : readCliController(chosen.controller);
+    if (cli) sources.push(cli);
     const first = <K extends Key>(key: K) => sources.find((source) => source[key] !== undefined)?.[key];
 
     const caCert = cleanText(first("caCert") ?? "").trim() || undefined;
     if (caCert && !caCert.includes("-----BEGIN CERTIFICATE-----")) {
         throw new ConfirmedError("caCert must be the certificate itself in PEM form, as `juju show-controller` has it");
     }
-    return { addresses: (first("addresses") ?? []).map(parseAddress), caCert, login: loginOf(sources) };
+    const addresses = (first("addresses") ?? []).map(parseAddress);
+    return { addresses, caCert, login: loginOf(sources, cli), ...(cli?.isProxied && { isProxied: true }) };
 }
 
-function loginOf(sources: Connection[]): Login {
+function loginOf(sources: Connection[], cli: CliController | undefined): Login {
     const { clientId, username } = sources.find((source) => source.clientId ?? source.username) ?? {};
     const clientSecret = sources.find(
         (one) => one.clientSecret && (one.clientId ?? clientId) === clientId,
@@ -84,11 +91,13 @@ function loginOf(sources: Connection[]): Login {
     const password = sources.find((one) => one.password && (one.username ?? username) === username)?.password;
     if (clientId && clientSecret) return { clientId, clientSecret };
     if (username && password) return { username, password };
+    const cookies = !clientId && username === cli?.username ? cli?.cookies() : undefined;
+    if (username && cookies?.length) return { username, cookies };
     const lack = clientId ? `no clientSecret for ${clientId}` : username ? `no password for ${username}` : "no login";
     throw new ConfirmedError(
         `there is ${lack}. Set username and password (for JAAS, clientId and clientSecret) in the connection input, ` +
-            `in stack config (juju:password) or in the environment (JUJU_PASSWORD). The Juju CLI forgets the ` +
-            "password at `juju login` and `juju change-user-password`",
+            `in stack config (juju:password) or in the environment (JUJU_PASSWORD). Or run ` +
+            "`juju login`, which lasts for a day",
     );
 }
 

@@ -3,7 +3,7 @@ import type { StackConfig, System } from "../core/system";
 import { valuesAt } from "../util/values";
 import { hasCliFiles } from "./client/cli-files";
 import type { Controller } from "./client/controller";
-import { ambientSources, namesServer, resolveAccess, type Access, type Connection } from "./connection";
+import { ambientSources, namesServer, resolveAccess, type Access, type Connection, type Login } from "./connection";
 import { isOfferUrl, parseOfferUrl } from "./notation/names";
 
 export interface Settings {
@@ -24,6 +24,11 @@ function offeringAccess(inputs: { offerConnection?: Connection }, config: StackC
     );
 }
 
+function secretsOf(login: Login): string[] {
+    if ("cookies" in login) return login.cookies.map(({ value }) => value);
+    return ["password" in login ? login.password : login.clientSecret];
+}
+
 export const juju: System<Controller, Settings> = {
     name: "juju",
     settings: (inputs: { connection?: Connection; offerConnection?: Connection }, config) => ({
@@ -36,10 +41,7 @@ export const juju: System<Controller, Settings> = {
     },
     close: (client) => client.close(),
     identify: async (client) => (await client.about()).uuid,
-    secrets: ({ own, offering }) =>
-        [own.login, offering?.login].map(
-            (login) => login && ("password" in login ? login.password : login.clientSecret),
-        ),
+    secrets: ({ own, offering }) => [own, offering].flatMap((access) => (access ? secretsOf(access.login) : [])),
     checkup: {
         isConfigured: (config) => ambientSources(config).some(namesServer) || hasCliFiles(),
         async examine(_config, connect) {

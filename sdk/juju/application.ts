@@ -1,15 +1,19 @@
-import type { Input, Output } from "@pulumi/pulumi";
+import type { Input, Output, Unwrap } from "@pulumi/pulumi";
 import { application } from "../../providers/juju/resources/application";
 import { ConfirmedResource } from "../core/resource";
 import type { Config } from "./common";
 import type { InModelArgs } from "./in-model";
 import type { Machine } from "./machine";
+import type { Space } from "./space";
 
 /** The declared state of an {@link Application}. */
 export interface ApplicationArgs extends InModelArgs {
     /** The name in Juju. Default: the logical name. Changing it recreates the application. */
     name?: Input<string>;
-    /** The charm's name on Charmhub. Changing it recreates the application. */
+    /**
+     * The charm's name on Charmhub, or a file like `"./app.charm"`. A charm of another name recreates the application;
+     * another source, or a new content in the file, refreshes it.
+     */
     charm: Input<string>;
     /**
      * Such as `"14/stable"`. Default: the charm's default. A change refreshes the charm, to the channel's latest
@@ -43,24 +47,37 @@ export interface ApplicationArgs extends InModelArgs {
     expose?: Input<boolean | Record<string, Input<Exposure>>>;
     /**
      * Directives by storage name: `{ pgdata: "ebs,100G,1" }`. A change applies to new units, and needs a recent
-     * controller.
+     * Juju 3.6.
      */
     storage?: Input<Record<string, Input<string>>>;
     /** Spaces by endpoint, where `""` is the default space. Changes in place. */
-    bindings?: Input<Record<string, Input<string>>>;
+    bindings?: Input<Record<string, Input<Space | string>>>;
     /**
-     * By resource name: a revision on Charmhub as a number, or an OCI image as text. Changes in place; one that is
-     * taken out stays as it is.
+     * By resource name: a revision on Charmhub, an OCI image, or a file like `"./data.tgz"`. Changes in place, also
+     * with the file's content; one that is taken out stays as it is.
      */
     resources?: Input<Record<string, Input<number | string>>>;
+    /** Logins for the images in `resources`, by how their names begin: `"ghcr.io/team"`. Changes in place. */
+    registryCredentials?: Input<Record<string, Input<RegistryLogin>>>;
     /** Also wait until every unit is active and idle. Default `false`. */
     waitForActive?: Input<boolean>;
     /** Destroy the storage of units that are removed. Default `false`: it is detached. */
     destroyStorage?: Input<boolean>;
-    /** Agree that a unit which moves to another machine loses its storage under `destroyStorage`. Default `false`. */
+    /**
+     * Agree that a unit which moves loses its storage under `destroyStorage`, and that a replacement takes the machines
+     * in `placement` along. Default `false`.
+     */
     allowDataLoss?: Input<boolean>;
     /** Remove units even if their hooks fail. Default `false`. */
     force?: Input<boolean>;
+}
+
+/** A login to an image registry. */
+export interface RegistryLogin {
+    /** The user's name there. */
+    username: Input<string>;
+    /** A password or a token. It is always kept secret. */
+    password: Input<string>;
 }
 
 /** Who may reach an endpoint's ports. With neither list, everyone may. */
@@ -81,7 +98,7 @@ export class Application extends ConfirmedResource<ApplicationArgs> {
 
     /** The name in Juju. */
     declare readonly name: Output<string>;
-    /** The charm's name. */
+    /** The charm's name, or the declared file. */
     declare readonly charm: Output<string>;
     /** The channel that it follows. */
     declare readonly channel: Output<string>;
@@ -91,6 +108,22 @@ export class Application extends ConfirmedResource<ApplicationArgs> {
     declare readonly base: Output<string>;
     /** How many units it has. */
     declare readonly units: Output<number>;
+    /** As declared. From `get`, the options that have been set. */
+    declare readonly config: Output<Record<string, string | number | boolean>>;
+    /** As declared. From `get`, all that it has. */
+    declare readonly constraints: Output<string>;
+    /** Whether the charm may use the model's cloud credential. */
+    declare readonly trust: Output<boolean>;
+    /** Who may reach its ports. */
+    declare readonly expose: Output<boolean | Record<string, Unwrap<Exposure>>>;
+    /** As declared. From `get`, all its directives. */
+    declare readonly storage: Output<Record<string, string>>;
+    /** As declared. From `get`, those that are not Juju's default. */
+    declare readonly bindings: Output<Record<string, string>>;
+    /** As declared. From `get`, the revisions of those from Charmhub; an upload cannot be read back. */
+    declare readonly resources: Output<Record<string, number | string>>;
+    /** As declared. From `get`, the machine of each unit. */
+    declare readonly placement: Output<string[]>;
 
     /** @internal */
     protected override reference(): unknown {

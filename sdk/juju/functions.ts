@@ -96,7 +96,7 @@ export interface OfferInfo {
     endpoints: OfferedEndpoint[];
 }
 
-/** One endpoint of an offer. */
+/** One endpoint of an offer or a charm. */
 export interface OfferedEndpoint {
     /** As the charm spells it. */
     name: string;
@@ -140,6 +140,23 @@ export interface CharmInfo {
     channel: string;
     /** The bases that this revision runs on. */
     bases: string[];
+    /**
+     * What it provides and requires. This and the next two come from the model if that has the revision, else from its
+     * Charmhub. They are left out if that cannot be reached from where the program runs.
+     */
+    endpoints?: OfferedEndpoint[];
+    /** Its config options, by name. */
+    options?: Record<string, CharmOption>;
+    /** `file` or `oci-image`, by the resource's name. */
+    resources?: Record<string, string>;
+}
+
+/** One config option of a charm. */
+export interface CharmOption {
+    /** `string`, `int`, `float`, `boolean` or `secret`. */
+    type: string;
+    /** Left out if it has none. */
+    default?: string | number | boolean;
 }
 
 /** Has the controller ask Charmhub which revision a channel holds. */

@@ -1,5 +1,6 @@
 export type * from "./common";
 export type * from "./in-model";
+export * from "./action";
 export * from "./application";
 export * from "./cloud";
 export * from "./consumed-offer";
@@ -14,5 +15,7 @@ export * from "./offer-access";
 export * from "./ready";
 export * from "./secret";
 export * from "./secret-access";
+export * from "./space";
 export * from "./ssh-key";
+export * from "./storage-pool";
 export * from "./user";

@@ -10,14 +10,16 @@ export interface MachineArgs extends InModelArgs {
     /** As the CLI takes them: `"cores=2 mem=4G"`. Changing it recreates the machine. */
     constraints?: Input<string>;
     /**
-     * `"lxd"` or `"lxd:3"` for a container, or what the cloud understands, like `"zone=a"`. Changing it recreates the
-     * machine.
+     * `"lxd"` or `"lxd:3"` for a container, or what the cloud understands, like `"zone=a"`, which Juju 4 refuses.
+     * Changing it recreates the machine.
      */
     placement?: Input<string>;
-    /** Extra disks, each like `"ebs,100G"`. Changing it recreates the machine. */
+    /** Extra disks, each like `"ebs,100G"`. Juju 4 has none. Changing it recreates the machine. */
     disks?: Input<Input<string>[]>;
     /** With `adopt`, the existing machine to manage. Default: a new one is added. */
     machineId?: Input<string>;
+    /** Notes on the machine. Keys may not hold a dot. Changes in place. */
+    annotations?: Input<Record<string, Input<string>>>;
     /** Wait for its agent to start. Default `true`. */
     waitForStart?: Input<boolean>;
     /** On delete, take along the units and containers that it hosts. Default `false`. */

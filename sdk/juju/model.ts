@@ -24,6 +24,8 @@ export interface ModelArgs extends CommonArgs {
     region?: Input<string>;
     /** A credential, its name, or `cloud/owner/name`. Default: Juju's choice. Changes in place. */
     credential?: Input<Credential | string>;
+    /** On JAAS, the controller that is to host a new model. Default: JAAS chooses. It does not move a model. */
+    targetController?: Input<string>;
     /** Model config. Changes in place; a key that is taken out goes back to its default, and others are left alone. */
     config?: Input<Config>;
     /** Defaults for new machines, as the CLI takes them: `"cores=2 mem=4G"`. Changes in place. */

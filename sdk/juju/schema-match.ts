@@ -4,6 +4,8 @@ import type {
     getModelInputs,
     getOfferInputs,
 } from "../../providers/juju/functions";
+import type { action } from "../../providers/juju/resources/action";
+import type { actionInputs } from "../../providers/juju/resources/action/shape";
 import type { application } from "../../providers/juju/resources/application";
 import type { applicationInputs } from "../../providers/juju/resources/application/shape";
 import type { cloud, cloudInputs } from "../../providers/juju/resources/cloud";
@@ -19,7 +21,9 @@ import type { offerAccess, offerAccessInputs } from "../../providers/juju/resour
 import type { ready, readyInputs } from "../../providers/juju/resources/ready";
 import type { secret, secretInputs } from "../../providers/juju/resources/secret";
 import type { secretAccess, secretAccessInputs } from "../../providers/juju/resources/secret-access";
+import type { space, spaceInputs } from "../../providers/juju/resources/space";
 import type { sshKey, sshKeyInputs } from "../../providers/juju/resources/ssh-key";
+import type { storagePool, storagePoolInputs } from "../../providers/juju/resources/storage-pool";
 import type { user, userInputs } from "../../providers/juju/resources/user";
 import type { Mismatch, None, OutputMismatch } from "../core/schema-match";
 import type * as juju from ".";
@@ -41,10 +45,14 @@ export type Matches = [
     None<Mismatch<juju.SshKeyArgs, typeof sshKeyInputs>>,
     None<Mismatch<juju.CloudArgs, typeof cloudInputs>>,
     None<Mismatch<juju.CredentialArgs, typeof credentialInputs>>,
+    None<Mismatch<juju.ActionArgs, typeof actionInputs>>,
+    None<Mismatch<juju.SpaceArgs, typeof spaceInputs>>,
+    None<Mismatch<juju.StoragePoolArgs, typeof storagePoolInputs>>,
     None<Mismatch<juju.GetModelArgs, typeof getModelInputs>>,
     None<Mismatch<juju.GetApplicationArgs, typeof getApplicationInputs>>,
     None<Mismatch<juju.GetOfferArgs, typeof getOfferInputs>>,
     None<Mismatch<juju.GetCharmArgs, typeof getCharmInputs>>,
+    None<OutputMismatch<juju.Action, typeof action>>,
     None<OutputMismatch<juju.Application, typeof application>>,
     None<OutputMismatch<juju.Cloud, typeof cloud>>,
     None<OutputMismatch<juju.ConsumedOffer, typeof consumedOffer>>,
@@ -58,6 +66,8 @@ export type Matches = [
     None<OutputMismatch<juju.Ready, typeof ready>>,
     None<OutputMismatch<juju.Secret, typeof secret>>,
     None<OutputMismatch<juju.SecretAccess, typeof secretAccess>>,
+    None<OutputMismatch<juju.Space, typeof space>>,
     None<OutputMismatch<juju.SshKey, typeof sshKey>>,
+    None<OutputMismatch<juju.StoragePool, typeof storagePool>>,
     None<OutputMismatch<juju.User, typeof user>>,
 ];

@@ -14,13 +14,35 @@ const mapOf = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => va
 const controllersFile = z.object({
     "current-controller": z.string().optional(),
     controllers: mapOf(
-        z.object({ "api-endpoints": z.array(z.string()).default([]), "ca-cert": z.string().optional() }),
+        z.object({
+            "api-endpoints": z.array(z.string()).default([]),
+            "ca-cert": z.string().optional(),
+            "proxy-config": z.unknown().optional(),
+        }),
     ),
 });
 
 const accountsFile = z.object({
     controllers: mapOf(z.object({ user: z.string().optional(), password: z.string().optional() })),
 });
+
+const cookieJar = z.array(z.object({ Name: z.string(), Value: z.string(), Expires: z.string().optional() }));
+
+/** Its value is a macaroon with its discharges, as JSON in base 64. */
+export interface Cookie {
+    name: string;
+    value: string;
+}
+
+export interface CliController {
+    addresses: string[];
+    caCert?: string;
+    isProxied: boolean;
+    username?: string;
+    password?: string;
+    /** What `juju login` keeps in place of the password. Only those that have not expired. */
+    cookies(): Cookie[];
+}
 
 function folder(): string {
     const { JUJU_DATA, XDG_DATA_HOME, APPDATA } = process.env;
@@ -36,12 +58,30 @@ function read<Content>(name: string, schema: z.ZodType<Content>): Content {
     return parseArguments(file, schema, documents[0] ?? {});
 }
 
+export function macaroonsIn({ value }: Cookie): unknown[] | undefined {
+    try {
+        const macaroons: unknown = JSON.parse(Buffer.from(value, "base64").toString());
+        return Array.isArray(macaroons) ? macaroons : undefined;
+    } catch {
+        return undefined;
+    }
+}
+
+/** Each controller has a jar of its own. Go writes an empty one as null. */
+function readCookies(controller: string): Cookie[] {
+    const jar = z.preprocess((value) => (Array.isArray(value) ? value : []), cookieJar);
+    return read(path.join("cookies", `${controller}.json`), jar)
+        .filter(({ Name, Expires = "" }) => Name.startsWith("macaroon-") && !(Date.parse(Expires) < Date.now()))
+        .map(({ Name: name, Value: value }) => ({ name, value }))
+        .filter((cookie) => /^[\w+/=-]+$/.test(cookie.name + cookie.value) && macaroonsIn(cookie));
+}
+
 export function hasCliFiles(): boolean {
     return existsSync(path.join(folder(), "controllers.yaml"));
 }
 
 /** The named controller, or the CLI's current one. */
-export function readCliController(wanted: string | undefined) {
+export function readCliController(wanted: string | undefined): CliController {
     const { controllers, "current-controller": current } = read("controllers.yaml", controllersFile);
     const name = wanted ?? current;
     if (!name) {
@@ -63,5 +103,7 @@ export function readCliController(wanted: string | undefined) {
         caCert: controller["ca-cert"],
         username: account?.user,
         password: account?.password,
+        isProxied: !!controller["proxy-config"],
+        cookies: () => readCookies(name),
     };
 }

@@ -1,5 +1,5 @@
 import { ConfirmedError } from "../../util/errors";
-import { Keyed, sharedRead } from "../../util/shared-read";
+import { Keyed, remembered, sharedRead } from "../../util/shared-read";
 import type { Access } from "../connection";
 import { isUuid, parseOfferUrl, splitModelPath, untag } from "../notation/names";
 import { ModelSession } from "./model";
@@ -20,6 +20,16 @@ export class Controller extends Session {
     private readonly sessions = new Keyed((uuid) => new ModelSession(this.access, uuid));
     private readonly listed = new Map<string, ModelEntry>();
     private readonly offerReads = new Keyed((url) => sharedRead(() => this.readOffer(url)));
+
+    private readonly isAdminOf = new Keyed((uuid) =>
+        remembered(async () => {
+            const me = (await this.about()).user;
+            const info = await this.modelInfo(uuid).catch((error: unknown) => {
+                if (!(error instanceof Refusal)) throw error;
+            });
+            return info?.users?.some(({ user, access }) => user === me && access === "admin") ?? false;
+        }),
+    );
 
     constructor(access: Access, offering?: Access) {
         super(access, "/api");
@@ -81,7 +91,8 @@ export class Controller extends Session {
         try {
             return !!(await session.about());
         } catch (error) {
-            if (hasCode(error, "model not found")) return false;
+            // The second is JAAS's.
+            if (hasCode(error, "model not found", "not found")) return false;
             throw error;
         } finally {
             session.close();
@@ -104,7 +115,13 @@ export class Controller extends Session {
         return this.offerReads.for(await this.localUrl(url))();
     }
 
-    /** Whether the user is shown the offer's connections and its other users. */
+    /** Whether the user is shown the offer's connections and its other users. Juju 4 shows them to the model's admins. */
+    async seesAllOf(offer: OfferDetails): Promise<boolean> {
+        const { isJuju4, isSuperuser } = await this.about();
+        if (!(await this.administers(offer))) return false;
+        return !isJuju4 || isSuperuser || this.isAdminOf.for(untag(offer["source-model-tag"] ?? ""))();
+    }
+
     async administers(offer: OfferDetails): Promise<boolean> {
         const me = (await this.about()).user;
         return (offer.users ?? []).some(({ user, access }) => user === me && access === "admin");

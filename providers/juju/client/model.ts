@@ -1,9 +1,11 @@
+import { extname } from "node:path";
+import { ConfirmedError } from "../../util/errors";
 import { sharedRead } from "../../util/shared-read";
 import { SECOND } from "../../util/time";
 import type { Access } from "../connection";
 import { errorFrom } from "./refusal";
 import { Session } from "./session";
-import { upload } from "./upload";
+import { upload, type Content } from "./upload";
 import type { FullStatus, Status, WireError } from "./wire";
 
 /** Status is the controller's costliest read. These are the least pauses between two of them. */
@@ -53,18 +55,20 @@ export class ModelSession extends Session {
         return waited < PATIENT_AFTER ? this.eagerStatus() : this.patientStatus();
     }
 
-    readonly annotations = sharedRead(async (): Promise<Record<string, string>> => {
+    readonly annotations = sharedRead(() => this.annotationsOf(`model-${this.uuid}`));
+
+    async annotationsOf(tag: string): Promise<Record<string, string>> {
         type Item = { annotations: Record<string, string> | null; error?: { error?: WireError } };
-        const entities = [{ tag: `model-${this.uuid}` }];
+        const entities = [{ tag }];
         // This one method wraps its error twice, and sends the empty wrapper on success.
         const [item] = (await this.call<{ results: Item[] }>("Annotations.Get", { entities })).results;
         if (item?.error?.error) throw errorFrom(item.error.error);
         return item?.annotations ?? {};
-    });
+    }
 
     /** An empty value removes the annotation. */
-    async annotate(annotations: Record<string, string>): Promise<void> {
-        const params = { annotations: [{ entity: `model-${this.uuid}`, annotations }] };
+    async annotate(annotations: Record<string, string>, entity = `model-${this.uuid}`): Promise<void> {
+        const params = { annotations: [{ entity, annotations }] };
         // Only failures are listed.
         const { results } = await this.call<{ results: { error?: WireError }[] | null }>("Annotations.Set", params);
         if (results?.[0]?.error) throw errorFrom(results[0].error);
@@ -75,8 +79,24 @@ export class ModelSession extends Session {
         return (await this.call<{ sequences: Record<string, number> | null }>("ModelConfig.Sequences")).sequences ?? {};
     });
 
-    async uploadResource(application: string, name: string, content: string): Promise<void> {
+    /** @param file The name in the charm's metadata, whose extension Juju insists on. */
+    async uploadResource(application: string, name: string, file: string, content: Content): Promise<void> {
         const path = `/model/${this.uuid}/applications/${application}/resources/${encodeURIComponent(name)}`;
-        await upload(await this.about(), this.access.login, path, content);
+        const headers = {
+            "Content-Type": "application/octet-stream",
+            "Content-Sha384": content.sha384.toString("hex"),
+            "Content-Disposition": `form-data; filename="upload${encodeURIComponent(extname(file))}"`,
+        };
+        await upload(await this.about(), this.access.login, { path, content, headers });
+    }
+
+    /** Resolves to the charm's URL, which has a new revision each time. */
+    async uploadCharm(name: string, content: Content): Promise<string> {
+        const path = `/model-${this.uuid}/charms/${name}-${content.sha256.toString("hex").slice(0, 7)}`;
+        const headers = { "Content-Type": "application/zip", "Juju-Curl": `local:${name}` };
+        const { text } = await upload(await this.about(), this.access.login, { path, content, headers });
+        const url = /"charm-url":\s*"(local:[^"]+)"/.exec(text)?.[1];
+        if (url) return url;
+        throw new ConfirmedError("the controller took the charm, but did not say under which name");
     }
 }

@@ -25,13 +25,15 @@ const OVERTAKEN =
     /is dying|is terminating|access or greater|duplicate ssh key|state changing too quickly|did not appear in cache/;
 
 /** A machine that has not started yet, and a charm that has not been downloaded yet and so has no id. */
-const TOO_SOON = /please retry when started|empty id not valid/;
+const TOO_SOON = /please retry when started|has no saved architecture|machine.* not provisioned|empty id not valid/;
 
 /** The charm of an application that has just gone is cleaned up while a new one is being deployed from it. */
 const CHARM_CLEANED_UP = /cannot add application .*: charm "ch:.*" not found/;
 
 /** The error for a failed frame or item. Juju 4.0 leaves out many codes, so the text counts too. */
 export function errorFrom({ message, code = "", info }: WireError): Error {
+    // Juju 4 gives a passing code for what a release does not have.
+    if (/not yet available in \d/.test(message)) return new Refusal(message, "not implemented");
     if (PASSING_CODES.includes(code) || [OVERTAKEN, TOO_SOON, CHARM_CLEANED_UP].some((text) => text.test(message)))
         return new PassingError(message);
     if (code === "already exists" || /already exists/.test(message)) return new NameTakenError(message);

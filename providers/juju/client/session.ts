@@ -2,14 +2,16 @@
 import { ConfirmedError } from "../../util/errors";
 import { remembered } from "../../util/shared-read";
 import { SECOND } from "../../util/time";
-import type { Access, Server } from "../connection";
+import type { Access, Login, Server } from "../connection";
 import { untag } from "../notation/names";
+import { macaroonsIn } from "./cli-files";
 import { errorFrom, hasCode, Refusal } from "./refusal";
 import { dial, type Socket } from "./socket";
 import type { LoginResult, Redirect, WireError } from "./wire";
 
 /** The versions that this client speaks, oldest first. */
 const FACADES = {
+    Action: [7],
     Annotations: [2],
     Application: [19, 20, 21, 22],
     ApplicationOffers: [5, 6],
@@ -22,6 +24,9 @@ const FACADES = {
     ModelManager: [9, 10, 11],
     Resources: [3],
     Secrets: [2],
+    Spaces: [6],
+    Storage: [6, 7],
+    Subnets: [5],
     UserManager: [3],
 };
 
@@ -80,10 +85,17 @@ export class Session {
 
     /** Calls a bulk method with one item. Such methods fail inside a frame that succeeds. */
     async one<Item = unknown>(method: Method, params: object): Promise<Item> {
+        const item = await this.oneOrNone<Item>(method, params);
+        if (item) return item;
+        throw new ConfirmedError(`the controller's answer to ${method} holds no result`);
+    }
+
+    /** For a bulk method that lists nothing when it succeeds. */
+    async oneOrNone<Item = unknown>(method: Method, params: object): Promise<Item | undefined> {
         type Items = (Item & { error?: WireError | null; Error?: WireError | null; Errors?: WireError[] | null })[];
         const reply = await this.call<{ results?: Items; Results?: Items; machines?: Items }>(method, params);
         const [item] = reply.results ?? reply.Results ?? reply.machines ?? [];
-        if (!item) throw new ConfirmedError(`the controller's answer to ${method} holds no result`);
+        if (!item) return undefined;
         const errors = [item.error, item.Error, ...(item.Errors ?? [])].filter((error) => error != null);
         if (errors.length === 0) return item;
         throw errorFrom({ ...errors[0], message: errors.map(({ message }) => message).join("; ") });
@@ -98,7 +110,7 @@ export class Session {
         const socket = await dial(server, this.path);
         try {
             if (this.closed) throw new ConfirmedError("the client has been closed");
-            this.current = { socket, about: await this.greet(socket, server) };
+            this.current = { socket, about: await this.greet(socket) };
             keepPinging(socket);
             return this.current;
         } catch (error) {
@@ -110,28 +122,27 @@ export class Session {
         }
     }
 
-    private async greet(socket: Socket, { caCert }: Server): Promise<About> {
+    private async greet(socket: Socket): Promise<About> {
         const { login } = this.access;
         const name = "username" in login ? login.username : login.clientId;
-        const request =
-            "username" in login
-                ? { version: 3, request: "Login", params: passwordLogin(name, login.password) }
-                : {
-                      version: 4,
-                      request: "LoginWithClientCredentials",
-                      params: { "client-id": name, "client-secret": login.clientSecret },
-                  };
-        const result = (await socket.send({ type: "Admin", ...request }, LONGEST_GREETING).catch((error: unknown) => {
-            if (hasCode(error, "not implemented", "not supported") && !("username" in login)) {
-                throw new ConfirmedError("only JAAS takes clientId and clientSecret. Set username and password");
-            }
-            if (!hasCode(error, "unauthorized access")) throw error;
-            const remedy = "Check the name and the password, and that this user has been given access";
-            throw new Refusal(`cannot log in to ${socket.address} as ${name}: ${error.message}. ${remedy}`, error.code);
-        })) as LoginResult;
+        const result = (await socket
+            .send({ type: "Admin", ...loginRequest(login) }, LONGEST_GREETING)
+            .catch((error: unknown) => {
+                if (hasCode(error, "not implemented", "not supported") && !("username" in login)) {
+                    throw new ConfirmedError("only JAAS takes clientId and clientSecret. Set username and password");
+                }
+                if (!hasCode(error, "unauthorized access")) throw error;
+                const remedy = "Check the name and the password, and that this user has been given access";
+                throw new Refusal(
+                    `cannot log in to ${socket.address} as ${name}: ${error.message}. ${remedy}`,
+                    error.code,
+                );
+            })) as LoginResult;
         if (result["discharge-required"] ?? result["bakery-discharge-required"]) {
             throw new ConfirmedError(
-                `the controller wants ${name} to log in through a browser. Use a local user, or a JAAS service account`,
+                "cookies" in login
+                    ? `the Juju CLI's login as ${name} has expired. Run \`juju login\`, or set a password`
+                    : `the controller wants ${name} to log in through a browser. Run \`juju login\`, or use a local user or a JAAS service account`,
             );
         }
         const version = result["server-version"] ?? "of unknown version";
@@ -144,7 +155,7 @@ export class Session {
             version,
             isJuju4: parseInt(version) >= 4,
             address: socket.address,
-            caCert,
+            caCert: socket.server.caCert,
             user: untag(result["user-info"]?.identity ?? `user-${name}`),
             isSuperuser: result["user-info"]?.["controller-access"] === "superuser",
             facades: Object.fromEntries(common) as About["facades"],
@@ -152,9 +163,25 @@ export class Session {
     }
 }
 
-function passwordLogin(username: string, credentials: string): object {
-    const unused = { nonce: "", macaroons: [], "user-data": "" };
-    return { "auth-tag": `user-${username}`, credentials, ...unused };
+function loginRequest(login: Login) {
+    if ("clientId" in login) {
+        const params = { "client-id": login.clientId, "client-secret": login.clientSecret };
+        return { version: 4, request: "LoginWithClientCredentials", params };
+    }
+    const proof =
+        "password" in login
+            ? { credentials: login.password, macaroons: [] }
+            : { credentials: "", macaroons: login.cookies.map(macaroonsIn), "bakery-version": 3 };
+    return {
+        version: 3,
+        request: "Login",
+        params: { "auth-tag": authTagOf(login), ...proof, nonce: "", "user-data": "" },
+    };
+}
+
+/** A user from outside the controller is known by the macaroons alone. */
+export function authTagOf(login: Extract<Login, { username: string }>): string {
+    return "cookies" in login && login.username.includes("@") ? "" : `user-${login.username}`;
 }
 
 async function redirectOf(socket: Socket, { info }: Refusal): Promise<Server> {

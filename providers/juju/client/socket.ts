@@ -38,7 +38,7 @@ export class Socket {
     constructor(
         readonly address: string,
         path: string,
-        server: Server,
+        readonly server: Server,
     ) {
         const limits = { handshakeTimeout: LONGEST_HANDSHAKE, maxPayload: LARGEST_FRAME, perMessageDeflate: false };
         this.ws = new WebSocket(`wss://${address}${path}`, { ...tlsOptions(server), ...limits });
@@ -97,8 +97,18 @@ export function parseReply(text: string): { id: number; outcome: object | Error 
     return { id, outcome: errorFrom({ message: error, ...details }) };
 }
 
-/** A socket to whichever address answers first. Controllers list addresses that only some networks can reach. */
+const isUntrusted = (error: unknown) => /CERT|UNABLE_TO_/.test(String(codeOf(error)));
+
+/** Like Juju's own client, it also takes a certificate that the system's roots vouch for under the real name. */
 export function dial(server: Server, path: string): Promise<Socket> {
+    return dialAny(server, path).catch((error: Error) => {
+        if (!server.caCert || !Array.isArray(error.cause) || !error.cause.some(isUntrusted)) throw error;
+        return dialAny({ ...server, caCert: undefined }, path).catch(() => Promise.reject(error));
+    });
+}
+
+/** A socket to whichever address answers first. Controllers list addresses that only some networks can reach. */
+function dialAny(server: Server, path: string): Promise<Socket> {
     const untried = [...server.addresses];
     const tried: Socket[] = [];
     const failures: [string, unknown][] = [];
@@ -112,7 +122,7 @@ export function dial(server: Server, path: string): Promise<Socket> {
         };
         const tryNext = () => {
             clearTimeout(timer);
-            if (failures.length === server.addresses.length) return reject(unreachable(failures));
+            if (failures.length === server.addresses.length) return reject(unreachable(server, failures));
             const address = untried.shift();
             if (address === undefined) return;
             const socket = new Socket(address, path, server);
@@ -130,13 +140,19 @@ export function dial(server: Server, path: string): Promise<Socket> {
     });
 }
 
-function unreachable(failures: [string, unknown][]): Error {
+const PROXIED =
+    ". The Juju CLI reaches it through a Kubernetes proxy, which this package does not do. Run `kubectl port-forward " +
+    "--namespace controller-NAME service/controller-service 17070`, and give that address, the CA and a login";
+
+/** Its `cause` lists the error of each address. */
+function unreachable({ isProxied }: Server, failures: [string, unknown][]): Error {
     const causes = failures.map(([address, error]) => `${address}: ${messageOf(error)}`).join("; ");
-    if (!failures.every(([, error]) => /CERT|UNABLE_TO_/.test(String(codeOf(error))))) {
-        return new PassingError(`cannot reach the controller (${causes})`);
-    }
+    const cause = failures.map(([, error]) => error);
+    if (!cause.every(isUntrusted))
+        return new PassingError(`cannot reach the controller (${causes})${isProxied ? PROXIED : ""}`, { cause });
     return new ConfirmedError(
         `the controller's certificate cannot be verified (${causes}). Set caCert to the ca-cert that ` +
             "`juju show-controller` prints",
+        { cause },
     );
 }

@@ -1,33 +1,44 @@
-/** The one write that does not go over the WebSocket: the content of a charm's resource. */
-import { createHash } from "node:crypto";
+/** The writes that do not go over the WebSocket: a charm, and the content of its resources. */
 import { PassingError } from "../../util/errors";
-import { exchange } from "../../util/http";
+import { exchange, type Reply } from "../../util/http";
 import { MINUTE } from "../../util/time";
 import type { Login } from "../connection";
 import { Refusal } from "./refusal";
-import type { About } from "./session";
+import { authTagOf, type About } from "./session";
 import { tlsOptions } from "./socket";
 
-export async function upload({ address, caCert }: About, login: Login, path: string, content: string): Promise<void> {
-    const { status, text } = await exchange(new URL(`https://${address}${path}`), {
+/** Something to send, whose size and digests are known beforehand. */
+export interface Content {
+    size: number;
+    sha256: Buffer;
+    sha384: Buffer;
+    body(): string | AsyncIterable<Buffer>;
+}
+
+function proofOf(login: Login): { auth?: string; cookie?: string } {
+    if ("clientId" in login) return { auth: `${login.clientId}:${login.clientSecret}` };
+    if ("password" in login) return { auth: `${authTagOf(login)}:${login.password}` };
+    const cookie = login.cookies.map(({ name, value }) => `${name}=${value}`).join("; ");
+    return { auth: authTagOf(login) ? `${authTagOf(login)}:` : undefined, cookie };
+}
+
+export async function upload(
+    { address, caCert }: About,
+    login: Login,
+    { path, content, headers }: { path: string; content: Content; headers: Record<string, string> },
+): Promise<Reply> {
+    const { auth, cookie } = proofOf(login);
+    const reply = await exchange(new URL(`https://${address}${path}`), {
         ...tlsOptions({ addresses: [address], caCert }),
         method: "PUT",
         agent: false,
-        timeout: MINUTE,
+        timeout: 5 * MINUTE,
         trustHint: "Check caCert",
-        body: content,
-        auth:
-            "username" in login
-                ? `user-${login.username}:${login.password}`
-                : `${login.clientId}:${login.clientSecret}`,
-        headers: {
-            "Content-Type": "application/octet-stream",
-            "Content-Length": Buffer.byteLength(content),
-            "Content-Sha384": createHash("sha384").update(content).digest("hex"),
-            "Content-Disposition": 'form-data; filename="image.json"',
-        },
+        body: content.body(),
+        auth,
+        headers: { ...headers, "Content-Length": content.size, ...(cookie && { cookie }) },
     });
-    if (status === 200) return;
-    const message = `the controller answered ${status}: ${text.slice(0, 300).trim()}`;
-    throw status > 500 ? new PassingError(message) : new Refusal(message);
+    if (reply.status === 200) return reply;
+    const message = `the controller answered ${reply.status}: ${reply.text.slice(0, 300).trim()}`;
+    throw reply.status > 500 ? new PassingError(message) : new Refusal(message);
 }

@@ -55,6 +55,9 @@ export interface UnitStatus {
     "agent-status": Condition;
     "workload-status": Condition;
     machine?: string;
+    leader?: boolean;
+    /** Set only while that is not yet the application's charm. */
+    charm?: string;
     subordinates?: Maybe<Record<string, UnitStatus>>;
 }
 
@@ -125,6 +128,7 @@ export interface OfferDetails {
     "offer-uuid": string;
     "offer-url": string;
     "offer-name": string;
+    "source-model-tag"?: string;
     "application-name": string;
     endpoints?: Maybe<{ name: string; role: string; interface: string }[]>;
     users?: Maybe<{ user: string; access: string }[]>;

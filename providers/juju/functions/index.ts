@@ -2,6 +2,7 @@ import type { Query } from "../../core/catalog";
 import { ConfirmedError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
 import * as z from "../../util/zod";
+import { summarize } from "../charms/store";
 import type { Controller } from "../client/controller";
 import type { OfferDetails } from "../client/wire";
 import { connection } from "../connection";
@@ -128,14 +129,24 @@ export const getCharmInputs = z.strictObject({
 export const getCharm = query("getCharm", getCharmInputs, {
     async read(client, { model, name, channel, base, architecture }) {
         const origin = storeOrigin({ channel, base }, architecture);
-        const found = await resolveCharm(await client.model(model), name, origin);
+        const session = await client.model(model);
+        const found = await resolveCharm(session, name, origin);
         const { revision = 0, ...resolved } = found["charm-origin"];
         return {
             name,
             revision,
             channel: formatChannel(resolved),
             bases: (found["supported-bases"] ?? []).map(formatBase),
+            ...(await summarize(session, { url: found.url, name, revision })),
         };
     },
-    sample: ({ name, channel, base = "ubuntu@24.04" }) => ({ name, revision: 1, channel, bases: [base] }),
+    sample: ({ name, channel, base = "ubuntu@24.04" }) => ({
+        name,
+        revision: 1,
+        channel,
+        bases: [base],
+        endpoints: [],
+        options: {},
+        resources: {},
+    }),
 });

@@ -22,6 +22,15 @@ export function unitsOf({ applications }: Status, application: string): Unit[] {
         .sort((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
 }
 
+export const unitTag = (name: string): string => `unit-${name.replace("/", "-")}`;
+
+/** The units and containers on a machine. */
+export function tenantsOf({ applications, machines }: Status, id: string): string[] {
+    const units = [...applications.values()].flatMap((application) => Object.entries(application.units ?? {}));
+    const containers = Object.keys(machines.get(id)?.containers ?? {});
+    return [...units.filter(([, unit]) => unit.machine === id).map(([name]) => name), ...containers];
+}
+
 export const isStaying = (unit: Unit): boolean => isAlive(unit["agent-status"].life);
 
 export function hookFailure(units: Unit[]): Failed | undefined {
@@ -35,7 +44,8 @@ export function hookFailure(units: Unit[]): Failed | undefined {
 
 /** Why not all units are idle in one of these statuses. Nothing if they are. */
 export function whyNotReady(units: Unit[], statuses = ["active"]): string | undefined {
-    for (const { name, "workload-status": workload, "agent-status": agent } of units) {
+    for (const { name, charm, "workload-status": workload, "agent-status": agent } of units) {
+        if (charm) return `unit ${name} still runs ${charm}`;
         if (!statuses.includes(workload.status)) return `unit ${name} is ${inWords(workload)}`;
         if (agent.status !== "idle") return `the agent of unit ${name} is ${inWords(agent)}`;
     }

@@ -51,6 +51,8 @@ export function parsePlacement(text: string, modelUuid: string): { scope: string
     return scope ? { scope, directive } : { scope: modelUuid, directive: text };
 }
 
+export const isForCloud = (placement: string): boolean => parsePlacement(placement, "").scope === "";
+
 export interface StorageDirective {
     pool?: string;
     /** MiB. */

@@ -9,6 +9,8 @@ export const settingsMap = z
     )
     .default({});
 
+export const annotations = z.record(z.string().regex(/^[^.]+$/, "may not hold a dot"), z.string()).default({});
+
 /** Juju gives a value the type of its option, whatever was sent. */
 export function sameSetting(declared: unknown, live: unknown): boolean {
     const text = String(declared);
@@ -46,6 +48,12 @@ export function keysToUnset(managed: readonly string[] | undefined, declared: ob
 export function entriesToSet<Value>(declared: Record<string, Value>, live: Bag): Record<string, Value> | undefined {
     const entries = Object.entries(declared).filter(([key, value]) => !sameSetting(value, live[key]));
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** What to send, where an empty value removes one. Nothing if they hold. */
+export function annotationsToSet(declared: Record<string, string>, live: Bag, managed: readonly string[] | undefined) {
+    const blanks = keysToUnset(managed, declared).map((key) => [key, ""] as const);
+    return entriesToSet({ ...declared, ...Object.fromEntries(blanks) }, live);
 }
 
 /** The declared map with the live values in it. Nothing if they are the same. */

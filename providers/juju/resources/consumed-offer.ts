@@ -59,6 +59,14 @@ const readSaas: Observe<ConsumedOfferShape> = (client, want, attempt) =>
         return saas && reading(status, { ...saas, name: want.name });
     });
 
+/** Juju 4 gives every SAAS the endpoint that every application has. */
+function offeredEndpoints(saas: Saas, consumption: Consumption | undefined): string[] {
+    const isOffered = (name: string) =>
+        name !== "juju-info" || consumption?.offer?.endpoints?.some((one) => one.name === name);
+    const names = (saas.endpoints ?? []).map(({ name }) => name);
+    return (names.length > 1 ? names.filter(isOffered) : names).sort();
+}
+
 export const consumedOffer: Definition<ConsumedOfferShape> = {
     token: "juju:ConsumedOffer",
     noun: "consumed offer",
@@ -95,10 +103,10 @@ export const consumedOffer: Definition<ConsumedOfferShape> = {
                 `relations. Set name: "${other}" and adopt: true`,
         );
     },
-    describe: ({ name }, { saas }) => ({
+    describe: ({ name }, { saas }, { notes }) => ({
         name,
         url: saas["offer-url"],
-        endpoints: (saas.endpoints ?? []).map((one) => one.name).sort(),
+        endpoints: offeredEndpoints(saas, notes.consumption),
     }),
     removal: {
         async observe(client, want, attempt) {

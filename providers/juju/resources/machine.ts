@@ -2,6 +2,7 @@ import type { Attempt } from "../../core/attempt";
 import type { Definition, Named } from "../../core/definition";
 import { discards } from "../../core/harm";
 import { failed, pending, settled } from "../../core/verdict";
+import { ConfirmedError } from "../../util/errors";
 import { stableAddress, stableHex } from "../../util/stable";
 import { MINUTE } from "../../util/time";
 import { inTurn } from "../../util/turns";
@@ -12,6 +13,7 @@ import { inWords, isAlive, type MachineStatus, type Status } from "../client/wir
 import {
     actIn,
     chosenOnce,
+    defined,
     fixed,
     goneInUpdate,
     idParts,
@@ -20,11 +22,22 @@ import {
     placeIn,
     toModel,
     type InModel,
+    type ModelMemo,
 } from "../models/common";
 import { intentsIn, mark } from "../models/intents";
+import { tenantsOf } from "../models/units";
 import { constraints, parseConstraints } from "../notation/constraints";
-import { formatBase, isMachineId, isOnBase, parseBase, parsePlacement, parseStorage } from "../notation/directives";
+import {
+    formatBase,
+    isForCloud,
+    isMachineId,
+    isOnBase,
+    parseBase,
+    parsePlacement,
+    parseStorage,
+} from "../notation/directives";
 import { looseNameFrom, validFor } from "../notation/names";
+import { annotations, annotationsToSet, driftOf, managedKeys } from "../notation/settings-map";
 import { juju } from "../system";
 
 export const machineInputs = z.strictObject({
@@ -34,6 +47,7 @@ export const machineInputs = z.strictObject({
     placement: fixed(z.string().min(1)).optional(),
     disks: fixed(z.array(validFor(parseStorage))).default([]),
     machineId: chosenOnce("machineId", z.string().refine(isMachineId, 'must be like "3" or "3/lxd/0"'), "replace"),
+    annotations,
     waitForStart: z.boolean().default(true),
     force: z.boolean().default(false),
 });
@@ -42,8 +56,9 @@ type Want = Named<typeof machineInputs>;
 
 interface MachineShape extends InModel {
     want: Want;
-    seen: MachineStatus & { id: string; units: string[] };
+    seen: MachineStatus & { id: string; tenants: string[]; annotations: Record<string, string> };
     outputs: { machineId: string; base: string; instanceId: string; hostname: string; addresses: string[] };
+    memo: ModelMemo & { annotations?: string[] };
     notes: { id: string };
 }
 
@@ -54,10 +69,7 @@ interface MachineShape extends InModel {
 const CLAIM = mark("machine-");
 const claimKey = ({ name }: Want) => CLAIM + name;
 
-function unitsOn({ applications }: Status, id: string): string[] {
-    const units = [...applications.values()].flatMap((application) => Object.entries(application.units ?? {}));
-    return units.filter(([, unit]) => unit.machine === id).map(([name]) => name);
-}
+const tagOf = (id: string) => `machine-${id.replaceAll("/", "-")}`;
 
 /** The machine that an earlier request made, whose answer was lost: one that is new, empty and claimed by no other. */
 function madeEarlier(want: Want, status: Status, annotations: Record<string, string>): string | undefined {
@@ -66,8 +78,7 @@ function madeEarlier(want: Want, status: Status, annotations: Record<string, str
     const claimed = Object.entries(annotations).flatMap(([key, id]) => (key.startsWith(CLAIM) ? [id] : []));
     const others = new Set([...claim.split(" "), ...claimed]);
     const isContainer = /^(lxd|kvm)\b/.test(want.placement ?? "");
-    const isEmpty = (id: string) =>
-        unitsOn(status, id).length + Object.keys(status.machines.get(id)?.containers ?? {}).length === 0;
+    const isEmpty = (id: string) => tenantsOf(status, id).length === 0;
     return [...status.machines.keys()].find((id) => !others.has(id) && id.includes("/") === isContainer && isEmpty(id));
 }
 
@@ -92,7 +103,17 @@ async function request(model: ModelSession, want: Want): Promise<string> {
     return (await model.one<{ machine: string }>("MachineManager.AddMachines", { params: [machine] })).machine;
 }
 
-function add(model: ModelSession, want: Want, { notes }: Attempt<MachineShape>): Promise<void> {
+/** Juju 4 refuses the one, and drops the other without a word. */
+async function unsupported(model: ModelSession, { placement, disks }: Want): Promise<string | undefined> {
+    if (!(await model.about()).isJuju4) return undefined;
+    if (placement !== undefined && isForCloud(placement))
+        return `Juju 4 cannot place a machine by "${placement}". Use constraints, or give that placement to an application`;
+    return disks.length > 0 ? "Juju 4 cannot add disks to a machine. Give the application storage instead" : undefined;
+}
+
+async function add(model: ModelSession, want: Want, { notes }: Attempt<MachineShape>): Promise<void> {
+    const refusal = await unsupported(model, want);
+    if (refusal) throw new ConfirmedError(refusal);
     return inTurn(`machines of ${model.uuid}`, async () => {
         const [status, annotations] = await Promise.all([model.status(), model.annotations()]);
         let id = madeEarlier(want, status, annotations);
@@ -137,7 +158,12 @@ export const machine: Definition<MachineShape> = {
             if (id === undefined) return undefined;
             const status = await model.status(attempt.elapsed);
             const found = status.machines.get(id);
-            return found && { ...found, id, units: unitsOn(status, id) };
+            if (!found) return undefined;
+            const { memo } = attempt;
+            const isAnnotated = Object.keys(want.annotations).length > 0 || memo.annotations !== undefined;
+            const live = isAnnotated ? await unlessMissing(model.annotationsOf(tagOf(id))) : {};
+            memo.annotations = managedKeys(memo.annotations, want.annotations, (key) => key in (live ?? {}));
+            return live && { ...found, id, tenants: tenantsOf(status, id), annotations: live };
         }),
     judge(want, seen, view) {
         if (!seen && want.machineId !== undefined) return failed(noSuch(want.machineId));
@@ -147,19 +173,25 @@ export const machine: Definition<MachineShape> = {
         if (!isAlive(agent.life)) return failed("it is being removed");
         if (want.base !== undefined && !isOnBase(want.base, seen.base))
             return failed(`it runs ${formatBase(seen.base)}, not ${want.base}`);
+        const changed = annotationsToSet(want.annotations, seen.annotations, view.memo.annotations);
+        if (changed) return actIn(want, "set the annotations", (model) => model.annotate(changed, tagOf(seen.id)));
         const error = [instance, agent].find(({ status }) => status.endsWith("error"));
         if (error) return failed(`machine ${seen.id} is in ${inWords(error)}`, { grace: MINUTE });
         return !want.waitForStart || agent.status === "started"
             ? settled()
             : pending(`it is ${agent.status}; its instance is ${inWords(instance)}`);
     },
-    // Its drawn name keeps the core from looking for it.
-    async foresee(client, { model, machineId, adopt }, _seen, { before, isReplacement }) {
-        if (machineId === undefined || adopt || before || isReplacement) return {};
-        const isThere = (await client.readModel(model, (found) => found.status()))?.machines.has(machineId);
-        return {
-            warnings: [isThere ? "its name is taken. Set adopt: true to manage that machine" : noSuch(machineId)],
-        };
+    drift: (want, seen) => defined({ annotations: driftOf(want.annotations, seen.annotations) }),
+    async foresee(client, want, seen, { before, isReplacement }) {
+        const { machineId } = want;
+        if (seen || before || (machineId !== undefined && (want.adopt || isReplacement))) return {};
+        const warning = await client.readModel(want.model, async (model) => {
+            if (machineId === undefined) return unsupported(model, want);
+            // Its drawn name keeps the core from looking for it.
+            const isThere = (await model.status()).machines.has(machineId);
+            return isThere ? "its name is taken. Set adopt: true to manage that machine" : noSuch(machineId);
+        });
+        return { warnings: warning ? [warning] : [] };
     },
     describe: (_want, seen) => ({
         machineId: seen.id,
@@ -171,10 +203,10 @@ export const machine: Definition<MachineShape> = {
     removal: {
         judge(want, seen) {
             if (!isAlive(seen["agent-status"].life)) return pending("it is dying");
-            const tenants = [...seen.units, ...Object.keys(seen.containers ?? {})];
+            const { tenants } = seen;
             if (tenants.length > 0 && !want.force)
                 return pending(`it still hosts ${tenants.join(", ")}. Remove those, or set force: true`);
-            const params = { "machine-tags": [`machine-${seen.id.replaceAll("/", "-")}`], force: want.force };
+            const params = { "machine-tags": [tagOf(seen.id)], force: want.force };
             const remove = (model: ModelSession) =>
                 unlessMissing(model.one("MachineManager.DestroyMachineWithParams", params));
             // A forced removal leaves the machine alive until its tenants have gone.
@@ -195,7 +227,8 @@ export const machine: Definition<MachineShape> = {
             return {
                 ...started,
                 id: machineId,
-                units: [],
+                tenants: [],
+                annotations: {},
                 base: parseBase(base),
                 "instance-id": hostname,
                 hostname,

@@ -1,6 +1,8 @@
 import type { Definition } from "../../core/definition";
+import { ConfirmedError } from "../../util/errors";
 import * as z from "../../util/zod";
 import { foreseeAccess, moveAccess, type Modify } from "../accounts/access-levels";
+import { absentUnlessHidden } from "../accounts/users";
 import { fixed, idParts, inModelInputs, observeIn, placeIn, toModel, toUser, type InModel } from "../models/common";
 import { modelIntents } from "../models/intents";
 import { userName } from "../notation/names";
@@ -40,9 +42,15 @@ export const modelAccess: Definition<ModelAccessShape> = {
     recovery: { intents: modelIntents },
 
     observe: (client, want, attempt) =>
-        observeIn(client, want, attempt, async ({ uuid }) =>
-            (await client.modelInfo(uuid)).users?.find(({ user }) => user.toLowerCase() === want.user.toLowerCase()),
-        ),
+        observeIn(client, want, attempt, async ({ uuid }) => {
+            const { users } = await client.modelInfo(uuid);
+            const me = await client.about();
+            const grantOf = (name: string) => users?.find(({ user }) => user.toLowerCase() === name.toLowerCase());
+            // Others are shown only themselves, which proves nothing.
+            if (!grantOf(want.user) && !me.isSuperuser && grantOf(me.user)?.access !== "admin")
+                throw new ConfirmedError("only an admin of the model can see who has access to it");
+            return grantOf(want.user) ?? absentUnlessHidden(client, want.user);
+        }),
     judge: (want, seen) => moveAccess(LEVELS, seen?.access, want.access, modify(want)),
     drift: (want, { access }) => (access === want.access ? {} : { access }),
     foresee: foreseeAccess,

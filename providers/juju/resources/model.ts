@@ -1,6 +1,6 @@
 import type { Attempt, Shape, View } from "../../core/attempt";
 import type { Definition, Intents, Named } from "../../core/definition";
-import { allowDataLoss, field } from "../../core/fields";
+import { allowDataLoss, field, type Comparison } from "../../core/fields";
 import { howToConsent } from "../../core/gate";
 import { discards } from "../../core/harm";
 import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
@@ -33,8 +33,27 @@ import {
     untag,
     userName,
 } from "../notation/names";
-import { driftOf, entriesToSet, keysToUnset, managedKeys, settingsMap } from "../notation/settings-map";
+import {
+    annotations,
+    annotationsToSet,
+    driftOf,
+    entriesToSet,
+    keysToUnset,
+    managedKeys,
+    settingsMap,
+} from "../notation/settings-map";
 import { juju } from "../system";
+
+/** It cannot be read back, so stating it later, or ceasing to, changes nothing. */
+const compareTargets: Comparison<{ targetController?: string }> = (
+    { targetController: before },
+    { targetController: after },
+) => {
+    if (before === after) return "none";
+    return before && after
+        ? { refuse: "this does not move a model. Leave it out, and migrate the model in JAAS" }
+        : "update";
+};
 
 export const modelInputs = z.strictObject({
     ...commonInputs,
@@ -46,9 +65,10 @@ export const modelInputs = z.strictObject({
         .string()
         .regex(/^([^/]+\/[^/]+\/)?[^/]+$/, 'must be a Credential, its name, or "cloud/owner/name"')
         .optional(),
+    targetController: field(z.string().min(1), { compare: compareTargets }).optional(),
     config: settingsMap,
     constraints,
-    annotations: z.record(z.string().regex(/^[^.]+$/, "may not hold a dot"), z.string()).default({}),
+    annotations,
     destroyStorage: z.boolean().optional(),
     force: z.boolean().default(false),
     allowDataLoss,
@@ -111,8 +131,9 @@ async function observe(
             "it answers, but this controller does not list it. It may have been migrated to another",
         );
     }
-    const { user, isJuju4 } = await client.about();
     return client.readModel(entry.uuid, async (model) => {
+        // JAAS itself gives the version of its oldest controller.
+        const { user, isJuju4 } = await model.about();
         const info = await client.modelInfo(entry.uuid).catch((error: unknown) => {
             // Juju 3.6 says this of a model that has gone since it was listed.
             throw hasCode(error, "unauthorized access", "not found") ? new PassingError(error.message) : error;
@@ -150,19 +171,25 @@ function credentialOf({ credential, cloud }: Want, user: string): string | undef
     return credential === undefined || credential.includes("/") ? credential : `${cloud}/${user}/${credential}`;
 }
 
+const NO_TARGET = "targetController needs a JAAS that speaks the API of Juju 4";
+
 async function create(client: Controller, want: Want, address: string): Promise<void> {
     const { user, facades } = await client.about();
     const owner = want.owner ?? user;
+    const isQualified = (facades.ModelManager ?? 0) >= 11;
+    if (want.targetController !== undefined && !isQualified) throw new ConfirmedError(NO_TARGET);
     const credential = credentialOf(want, user);
     const cloud = want.cloud ?? credential?.split("/")[0];
     await client.call("ModelManager.CreateModel", {
         name: want.name,
-        ...((facades.ModelManager ?? 0) >= 11 ? { qualifier: owner } : { "owner-tag": `user-${owner}` }),
+        ...(isQualified
+            ? { qualifier: owner, "target-controller": want.targetController }
+            : { "owner-tag": `user-${owner}` }),
         "cloud-tag": cloud && `cloud-${cloud}`,
         region: want.region,
         credential: credential && credentialTag(credential),
-        // Whoever makes a model for another may not write to it, and so could never clear the intent.
-        config: { ...want.config, [INTENT]: owner === user ? address : undefined },
+        // On Juju 3.6, whoever makes a model for another may not write to it, and so could never clear the intent.
+        config: { ...want.config, [INTENT]: owner === user || isQualified ? address : undefined },
     });
 }
 
@@ -201,8 +228,7 @@ function judge(want: Want, seen: Seen | undefined, view: View<ModelShape>): Verd
             model.call("ModelConfig.SetModelConstraints", { application: "", constraints }),
         );
     }
-    const blanks = keysToUnset(memo.annotations, want.annotations).map((key) => [key, ""] as const);
-    const annotations = entriesToSet({ ...want.annotations, ...Object.fromEntries(blanks) }, seen.annotations);
+    const annotations = annotationsToSet(want.annotations, seen.annotations, memo.annotations);
     return annotations ? actIn(here, "set the annotations", (model) => model.annotate(annotations)) : settled();
 }
 
@@ -273,6 +299,11 @@ export const model: Definition<ModelShape> = {
             constraints: constraintsDrift(want.constraints, seen.constraints),
             annotations: driftOf(want.annotations, seen.annotations),
         }),
+    async foresee(client, { targetController }, seen) {
+        const isRefused =
+            !seen && targetController !== undefined && ((await client.about()).facades.ModelManager ?? 0) < 11;
+        return isRefused ? { warnings: [NO_TARGET] } : {};
+    },
     describe,
     removal: {
         async observe(client, want, attempt) {

@@ -6,6 +6,7 @@ import { interrupts } from "../../core/harm";
 import { act, failed, pending, settled, type Verdict } from "../../core/verdict";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import { stableUuid } from "../../util/stable";
+import { MINUTE } from "../../util/time";
 import { listSome } from "../../util/values";
 import * as z from "../../util/zod";
 import type { Controller } from "../client/controller";
@@ -24,6 +25,7 @@ import {
     type OnController,
 } from "../models/common";
 import { modelIntents } from "../models/intents";
+import { saasOf } from "../models/saas";
 import { applicationName, endpointName, isUuid, nameFrom, parseOfferUrl, untag } from "../notation/names";
 import { juju } from "../system";
 
@@ -43,9 +45,17 @@ export const offerInputs = z.strictObject({
 
 type Want = Named<typeof offerInputs>;
 
+/** One connection to the offer. */
+interface Consumer {
+    name: string;
+    /** Its relation has gone, so it is draining. */
+    isLeaving: boolean;
+}
+
 interface OfferShape extends InModel {
     want: Want;
     seen: OfferDetails;
+    atRemoval: { consumers: Consumer[] };
     outputs: { name: string; url: string; uuid: string; application: string; endpoints: string[] };
     memo: ModelMemo & { /** Juju 4 cannot change an offer. */ immutable?: boolean };
 }
@@ -113,17 +123,37 @@ async function foresee(
     };
 }
 
-function judgeRemoval({ force }: Want, seen: OfferDetails): Verdict<OnController> {
-    const consumers = (seen.connections ?? []).map(
-        (one) => `${one.username} in model ${untag(one["source-model-tag"])}`,
-    );
+/** Those models that the user may see give their names, and whether they still have a relation to the offer. */
+async function consumersOf(client: Controller, offer: OfferDetails): Promise<Consumer[]> {
+    const describe = async ({
+        username,
+        "source-model-tag": tag,
+    }: {
+        username: string;
+        "source-model-tag": string;
+    }) => {
+        const entry = await client.entryOf(untag(tag));
+        const status = entry && (await client.readModel(entry.uuid, (model) => model.status()));
+        const urls = status?.relations.map(({ endpoints }) => saasOf(status, endpoints)?.["offer-url"]);
+        return {
+            name: `${username} in model ${entry ? `${entry.owner}/${entry.name}` : untag(tag)}`,
+            isLeaving: urls !== undefined && !urls.includes(offer["offer-url"]),
+        };
+    };
+    return Promise.all((offer.connections ?? []).map(describe));
+}
+
+function judgeRemoval({ force }: Want, seen: OfferDetails & OfferShape["atRemoval"]): Verdict<OnController> {
+    const consumers = [...new Set(seen.consumers.map(({ name }) => name))];
     if (consumers.length > 0 && !force) {
+        const held = `it still has ${seen.consumers.length} connection(s), by ${consumers.join(", ")}`;
         const ids = seen.connections?.map((one) => one["relation-id"]) ?? [];
-        return pending(
-            `it still has ${consumers.length} connection(s), by ${[...new Set(consumers)].join(", ")}. ` +
-                `Remove those integrations. If they are gone, run \`juju remove-relation\` in the offer's model for ` +
-                `each of ${ids.join(", ")}, or set force: true`,
-        );
+        const remedy =
+            "Remove those integrations. If they are gone, run `juju remove-relation` in the offer's model for " +
+            `each of ${ids.join(", ")}, or set force: true`;
+        return seen.consumers.every(({ isLeaving }) => isLeaving)
+            ? pending(`${held}. ${remedy}`)
+            : failed(`${held}. ${remedy}`, { grace: MINUTE });
     }
     return act(
         "remove the offer",
@@ -136,7 +166,7 @@ function judgeRemoval({ force }: Want, seen: OfferDetails): Verdict<OnController
                     error instanceof Refusal && (await client.offer(seen["offer-url"]))?.connections?.length;
                 throw isInUse ? new PassingError(error.message) : error;
             }),
-        { harm: interrupts(["remove the offer", ...new Set(consumers)].join(", cutting off ")) },
+        { harm: interrupts(["remove the offer", ...consumers].join(", cutting off ")) },
     );
 }
 
@@ -181,7 +211,13 @@ export const offer: Definition<OfferShape> = {
         application: seen["application-name"],
         endpoints: endpointsOf(seen),
     }),
-    removal: { judge: judgeRemoval },
+    removal: {
+        async observe(client, want, attempt) {
+            const seen = await observe(client, want, attempt);
+            return seen && { ...seen, consumers: await consumersOf(client, seen) };
+        },
+        judge: judgeRemoval,
+    },
 
     sdk: {
         outputs: { name: "in id", url: "in id", uuid: "plain", application: "plain", endpoints: "plain" },

@@ -10,7 +10,7 @@ import { mapValues } from "../../util/values";
 import * as z from "../../util/zod";
 import type { Controller } from "../client/controller";
 import type { ModelSession } from "../client/model";
-import { unlessMissing } from "../client/refusal";
+import { hasCode, unlessMissing } from "../client/refusal";
 import type { WireError } from "../client/wire";
 import {
     actIn,
@@ -45,7 +45,9 @@ export interface SecretRecord {
     uri: string;
     label?: string;
     description?: string;
+    "owner-tag"?: string;
     "latest-revision": number;
+    "latest-revision-checksum"?: string;
     /** In base 64. */
     value?: { data?: Record<string, string>; error?: WireError };
     access?: { "target-tag": string }[] | null;
@@ -66,19 +68,32 @@ export async function findSecret(
     reference: string,
     withValue = false,
 ): Promise<SecretRecord | undefined> {
-    const filter = reference.startsWith("secret:")
+    const isUri = reference.startsWith("secret:");
+    const owner = `model-${model.uuid}`;
+    // Juju 4 refuses a model as the owner in a filter.
+    const filter = isUri
         ? { uri: reference }
-        : { label: reference, "owner-tag": `model-${model.uuid}` };
-    const read = model.call<{ results: SecretRecord[] | null }>("Secrets.ListSecrets", {
-        filter,
-        "show-secrets": withValue,
+        : { label: reference, "owner-tag": (await model.about()).isJuju4 ? undefined : owner };
+    const list = (show: boolean) =>
+        unlessMissing(
+            model.call<{ results: SecretRecord[] | null }>("Secrets.ListSecrets", { filter, "show-secrets": show }),
+        );
+    const listed = await list(withValue).catch((error: unknown) => {
+        // Only an admin of the model is shown values.
+        if (withValue && hasCode(error, "unauthorized access")) return list(false);
+        throw error;
     });
-    const [found] = (await unlessMissing(read))?.results ?? [];
+    const found = listed?.results?.find((one) => isUri || one["owner-tag"] === owner);
     if (found?.value?.error) throw new ConfirmedError(`its value cannot be read: ${found.value.error.message}`);
     return found && { ...found, uri: `secret:${idOf(found.uri)}` };
 }
 
 const encoded = ({ value }: Want) => mapValues(value, (text) => Buffer.from(text).toString("base64"));
+
+function holds(data: Record<string, string>, { value, "latest-revision-checksum": checksum }: SecretRecord): boolean {
+    if (value) return isDeepStrictEqual(data, value.data);
+    return stableHex(JSON.stringify(data, Object.keys(data).sort()), 64) === checksum;
+}
 
 function read(client: Controller, want: Want, attempt: Attempt<SecretShape>, withValue = false) {
     const reference = want.uri ?? attempt.before?.outputs.uri ?? want.name;
@@ -131,7 +146,7 @@ export const secret: Definition<SecretShape> = {
         const changes = defined({
             label: label === seen.label ? undefined : label,
             description: description === (seen.description ?? "") ? undefined : description,
-            content: isDeepStrictEqual(content.data, seen.value?.data) ? undefined : content,
+            content: holds(content.data, seen) ? undefined : content,
         });
         if (Object.keys(changes).length === 0) return settled();
         const args = [{ uri: seen.uri, "existing-label": "", ...changes }];

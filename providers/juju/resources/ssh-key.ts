@@ -87,7 +87,7 @@ export const sshKey: Definition<SshKeyShape> = {
     judge(want, seen) {
         if (seen) return settled();
         return actIn(want, "add the key", async (model) =>
-            model.one("KeyManager.AddKeys", { user: (await model.about()).user, "ssh-keys": [want.publicKey] }),
+            model.oneOrNone("KeyManager.AddKeys", { user: (await model.about()).user, "ssh-keys": [want.publicKey] }),
         );
     },
     describe: (want, line) => ({ fingerprint: wantedFingerprint(want), publicKey: line }),
@@ -100,7 +100,7 @@ export const sshKey: Definition<SshKeyShape> = {
                 async (model, attempt) => {
                     const { user, isJuju4 } = await model.about();
                     const params = { user, "ssh-keys": [isJuju4 ? line : fingerprintOf(line)] };
-                    await model.one("KeyManager.DeleteKeys", params).catch((error: unknown) => {
+                    await model.oneOrNone("KeyManager.DeleteKeys", params).catch((error: unknown) => {
                         if (/key not found/.test(messageOf(error))) return;
                         if (!/cannot delete all keys/.test(messageOf(error))) throw error;
                         // Failing would block the destroy of the model, which is the only way to be rid of it.

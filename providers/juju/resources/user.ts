@@ -4,20 +4,28 @@ import { field, secret, type Comparison, type Stored } from "../../core/fields";
 import { discards, interrupts } from "../../core/harm";
 import { act, failed, settled } from "../../core/verdict";
 import { ConfirmedError } from "../../util/errors";
+import { SECOND } from "../../util/time";
 import * as z from "../../util/zod";
+import { findUser, type UserInfo } from "../accounts/users";
 import type { Controller } from "../client/controller";
 import { commonInputs, fixed, possibleIfUnknown } from "../models/common";
 import { controllerIntents } from "../models/intents";
 import { looseNameFrom, userName } from "../notation/names";
 import { juju } from "../system";
 
-const compareDisplayNames: Comparison<{ displayName?: string }, Stored<{ displayName: string }>> = (
-    before,
-    after,
-    { outputs },
-) => {
+interface UserMemo {
+    isJuju4?: boolean;
+}
+
+const compareDisplayNames: Comparison<
+    { name: string; displayName?: string },
+    Stored<{ displayName: string }, UserMemo>
+> = (before, after, { outputs, memo }) => {
     if (before.displayName === after.displayName) return "none";
-    return (after.displayName ?? outputs.displayName) === outputs.displayName ? "update" : "replace";
+    if ((after.displayName ?? outputs.displayName) === outputs.displayName) return "update";
+    const refuse =
+        "Juju 4 cannot change it, and a user who is removed and added again cannot log in. Change the name too";
+    return memo.isJuju4 && before.name === after.name ? { refuse } : "replace";
 };
 
 export const userInputs = z.strictObject({
@@ -27,27 +35,15 @@ export const userInputs = z.strictObject({
     password: secret(z.string().min(1)),
 });
 
-interface UserInfo {
-    username: string;
-    "display-name": string;
-    disabled: boolean;
-}
-
 interface UserShape extends Shape {
     want: Named<typeof userInputs>;
     seen: UserInfo & { hasPassword?: boolean };
     outputs: { name: string; displayName: string };
     client: Controller;
+    memo: UserMemo;
 }
 
 const entitiesOf = (name: string) => [{ tag: `user-${name}` }];
-
-/** Asking by name gives "permission denied" for a user who does not exist, so all are listed. */
-async function findUser(client: Controller, name: string): Promise<UserInfo | undefined> {
-    type Users = { results: { result?: UserInfo }[] | null };
-    const { results } = await client.call<Users>("UserManager.UserInfo", { entities: [], "include-disabled": true });
-    return results?.find(({ result }) => result?.username.toLowerCase() === name.toLowerCase())?.result;
-}
 
 async function readAccount(client: Controller, { name }: { name: string }): Promise<UserInfo | undefined> {
     const info = await findUser(client, name);
@@ -72,7 +68,8 @@ export const user: Definition<UserShape> = {
     },
     recovery: { intents: controllerIntents },
 
-    async observe(client, want) {
+    async observe(client, want, { memo }) {
+        memo.isJuju4 = (await client.about()).isJuju4 || undefined;
         const seen = await readAccount(client, want);
         // A password cannot be read, only tried.
         return (
@@ -80,7 +77,7 @@ export const user: Definition<UserShape> = {
         );
     },
     observeFor: { get: readAccount },
-    judge({ name, displayName, password }, seen) {
+    judge({ name, displayName, password }, seen, { memo, done }) {
         const users = [{ username: name, "display-name": displayName ?? "", password }];
         if (!seen) return act("add the user", (client) => client.one("UserManager.AddUser", { users }));
         if ((displayName ?? seen["display-name"]) !== seen["display-name"]) {
@@ -91,6 +88,11 @@ export const user: Definition<UserShape> = {
                 client.one("UserManager.EnableUser", { entities: entitiesOf(name) }),
             );
         if (seen.hasPassword) return settled();
+        if (memo.isJuju4 && done.has("set the password")) {
+            const reason =
+                "Juju 4 refuses its login, as it does if a user of that name was removed earlier. Choose another name";
+            return failed(reason, { grace: SECOND });
+        }
         return act(
             "set the password",
             (client) => client.one("UserManager.SetPassword", { changes: [{ tag: `user-${name}`, password }] }),

@@ -1,19 +1,19 @@
-/** Which charm an application runs, and the resources that come with it. */
-import { createHash } from "node:crypto";
-import { discards, interrupts, type Harm } from "../../../core/harm";
+/** Which charm an application runs. */
+import type { Attempt, View } from "../../../core/attempt";
+import { discards, type Harm } from "../../../core/harm";
 import { failed } from "../../../core/verdict";
-import { ConfirmedError } from "../../../util/errors";
+import { isPath } from "../../charms/content";
+import { readLocalCharm } from "../../charms/local";
+import { charmOf, isLocal } from "../../charms/url";
 import type { ModelSession } from "../../client/model";
-import type { ApplicationStatus, Base, CharmOrigin } from "../../client/wire";
+import type { Base, CharmOrigin } from "../../client/wire";
 import { actIn, defined } from "../../models/common";
-import { formatBase, formatChannel, isOnBase, isOnChannel, parseBase, parseChannel } from "../../notation/directives";
+import { formatBase, isOnBase, isOnChannel, parseBase, parseChannel } from "../../notation/directives";
 import { listResources } from "./observe";
-import type { Aspect, CharmResource, Seen, Want } from "./shape";
+import { addLocal, installed, resourcesOf, setCharm, stageResources } from "./origin";
+import type { ApplicationShape, Aspect, CharmResource, Seen, Want } from "./shape";
 
-export function charmOf({ charm: url, "charm-rev": revision }: ApplicationStatus): { charm: string; revision: number } {
-    const [, charm = url, inUrl] = /([^/:]+)-(\d+)$/.exec(url) ?? [];
-    return { charm, revision: revision ?? Number(inUrl ?? 0) };
-}
+export { charmOf };
 
 export interface Resolved {
     url: string;
@@ -35,99 +35,60 @@ export function resolveCharm(model: ModelSession, charm: string, origin: CharmOr
     return model.one("Charms.ResolveCharms", { resolve: [{ reference: `ch:${charm}`, "charm-origin": origin }] });
 }
 
-const installed = (model: ModelSession, application: string) =>
-    model.call<{ url: string; "charm-origin": CharmOrigin }>("Application.GetCharmURLOrigin", {
-        application,
-        branch: "",
-    });
-
-/** Revision -1 is whichever the channel has. */
-async function stageResources(
-    model: ModelSession,
-    want: Want,
-    url: string,
-    origin: CharmOrigin,
-    resources: Pick<CharmResource, "name" | "type" | "path">[],
-) {
-    if (resources.length === 0) return {};
-    const staged = await model.call<{ "pending-ids": string[] | null; error?: { message: string } }>(
-        "Resources.AddPendingResources",
-        {
-            tag: `application-${want.name}`,
-            url,
-            "charm-origin": origin,
-            macaroon: null,
-            resources: resources.map(({ name, type, path }) => {
-                const revision = want.resources[name];
-                return {
-                    name,
-                    type,
-                    path,
-                    origin: "store",
-                    revision: typeof revision === "number" ? revision : -1,
-                    fingerprint: null,
-                    size: 0,
-                };
-            }),
-        },
-    );
-    if (staged.error) throw new ConfirmedError(staged.error.message);
-    return Object.fromEntries(resources.map(({ name }, at) => [name, staged["pending-ids"]?.[at]]));
-}
-
-function setCharm(model: ModelSession, want: Want, url: string, origin: CharmOrigin, resourceIds: object) {
-    return model.call("Application.SetCharm", {
-        application: want.name,
-        "charm-url": url,
-        "charm-origin": origin,
-        channel: formatChannel(origin),
-        "resource-ids": resourceIds,
-        generation: "",
-        force: false,
-        "force-base": false,
-        "force-units": false,
-    });
-}
-
-/** Where a refresh leads. Without a declared revision, only a change of channel brings another. */
+/** Where a refresh from Charmhub leads. Without a declared revision, only a change of channel brings another. */
 export async function resolveRefresh(model: ModelSession, want: Want, { status }: Seen) {
-    const { "charm-origin": current } = await installed(model, want.name);
-    const channel =
-        want.channel !== undefined && !isOnChannel(want.channel, status["charm-channel"])
-            ? parseChannel(want.channel)
-            : undefined;
+    const { origin: current } = await installed(model, want.name);
+    const moves =
+        isLocal(status) || (want.channel !== undefined && !isOnChannel(want.channel, status["charm-channel"]));
+    const channel = moves ? parseChannel(want.channel ?? "stable") : undefined;
     const revision = want.revision ?? (channel ? undefined : current.revision);
     const base = want.base === undefined ? current.base : parseBase(want.base);
     // Given the id, Charmhub answers with the channel's latest, whatever revision is asked for.
-    const asked = { ...current, ...channel, base, revision, id: "", hash: undefined };
+    const asked = { ...current, ...channel, source: "charm-hub", base, revision, id: "", hash: undefined };
     const { url, "charm-origin": resolved } = await resolveCharm(model, want.charm, asked);
     return { url, origin: { ...resolved, base }, channel };
 }
 
-/** `juju refresh`. */
-async function refresh(model: ModelSession, want: Want, seen: Seen): Promise<void> {
-    const { url, origin: resolved, channel } = await resolveRefresh(model, want, seen);
-    const added = await model.call<{ "charm-origin": CharmOrigin }>("Charms.AddCharm", {
-        url,
-        "charm-origin": resolved,
-        force: false,
-    });
-    const origin = { ...added["charm-origin"], ...(channel && defined(channel)) };
-
+async function addFromStore(model: ModelSession, want: Want, seen: Seen) {
+    const { url, origin, channel } = await resolveRefresh(model, want, seen);
+    const params = { url, "charm-origin": origin, force: false };
+    const added = await model.call<{ "charm-origin": CharmOrigin }>("Charms.AddCharm", params);
     type Info = { meta?: { resources?: Record<string, CharmResource> } };
-    const [{ meta }, present] = await Promise.all([
-        model.call<Info>("Charms.CharmInfo", { url }),
-        listResources(model, want.name),
-    ]);
-    const isUploaded = (name: string) => present.some((one) => one.name === name && one.origin === "upload");
-    const fromStore = Object.values(meta?.resources ?? {}).filter(({ name }) => !isUploaded(name));
-    await setCharm(model, want, url, origin, await stageResources(model, want, url, origin, fromStore));
+    const { meta } = await model.call<Info>("Charms.CharmInfo", { url });
+    return {
+        url,
+        origin: { ...added["charm-origin"], ...(channel && defined(channel)) },
+        resources: Object.values(meta?.resources ?? {}),
+    };
 }
 
-function charmDrift(want: Want, { status }: Seen) {
+async function addFromFile(model: ModelSession, want: Want, attempt: Attempt<ApplicationShape>) {
+    const [file, { origin }] = await Promise.all([readLocalCharm(want.charm), installed(model, want.name)]);
+    const platform = {
+        architecture: origin.architecture,
+        base: want.base === undefined ? origin.base : parseBase(want.base),
+    };
+    return { ...(await addLocal(model, file, platform, attempt)), resources: resourcesOf(file) };
+}
+
+/** `juju refresh`. */
+async function refresh(model: ModelSession, want: Want, seen: Seen, attempt: Attempt<ApplicationShape>): Promise<void> {
+    const added = await (isPath(want.charm) ? addFromFile(model, want, attempt) : addFromStore(model, want, seen));
+    const present = await listResources(model, want.name);
+    const renewed = added.resources.filter(({ name }) => {
+        const origin = present.find((one) => one.name === name)?.origin;
+        // Juju 4 adds a new resource by itself, and refuses to stage one.
+        return origin === undefined ? !seen.isJuju4 : origin !== "upload" && !isPath(want.charm);
+    });
+    const isNewBase = seen.isJuju4 && charmDrift(want, seen).base !== undefined;
+    await setCharm(model, want.name, added, await stageResources(model, want, added, renewed), isNewBase);
+}
+
+function charmDrift(want: Want, { status, files }: Seen) {
     const { charm, revision } = charmOf(status);
+    const declared = isPath(want.charm) ? (files.charm?.name ?? charm) : want.charm;
     return defined({
-        charm: charm === want.charm ? undefined : charm,
+        charm: charm === declared ? undefined : charm,
         revision: (want.revision ?? revision) === revision ? undefined : revision,
         channel:
             want.channel === undefined || isOnChannel(want.channel, status["charm-channel"])
@@ -137,25 +98,44 @@ function charmDrift(want: Want, { status }: Seen) {
     });
 }
 
-export function needsRefresh(want: Want, seen: Seen): boolean {
+const REFRESH = "refresh the charm";
+
+const isRebuilt = ({ files }: Seen, { memo }: View<ApplicationShape>) =>
+    files.charm !== undefined && files.charm.digest !== memo.localCharm?.digest;
+
+/** Whether it runs a charm from another source than the declared one. One that we did not upload may go by its name. */
+function isFromElsewhere(want: Want, seen: Seen, view: View<ApplicationShape>): boolean {
+    const { localCharm } = view.memo;
+    if (!isPath(want.charm)) return localCharm !== undefined;
+    // A file that is missing is taken to be unchanged, unless another is named.
+    if (!seen.files.charm && view.asks("charm") && !view.done.has(REFRESH)) return true;
+    return isRebuilt(seen, view) || !isLocal(seen.status) || localCharm?.revision !== charmOf(seen.status).revision;
+}
+
+export function needsRefresh(want: Want, seen: Seen, view: View<ApplicationShape>): boolean {
     const { channel, revision, base } = charmDrift(want, seen);
-    return !!channel || revision !== undefined || (!!base && (seen.isKubernetes || seen.isJuju4));
+    const baseByRefresh = seen.isKubernetes || seen.isJuju4;
+    return !!channel || revision !== undefined || (!!base && baseByRefresh) || isFromElsewhere(want, seen, view);
 }
 
 /** Few charms can go back once their upgrade hooks have run. */
-export const refreshing = ({ status }: Seen): Harm =>
-    discards(`refresh it from revision ${charmOf(status).revision} of ${status["charm-channel"]}`, {
-        askedBy: ["channel", "revision", "base"],
+export function refreshing(seen: Seen, view: View<ApplicationShape>): Harm {
+    const { status } = seen;
+    const source = isLocal(status) ? "a local charm" : status["charm-channel"];
+    return discards(`refresh it from revision ${charmOf(status).revision} of ${source}`, {
+        askedBy: ["charm", "channel", "revision", "base"],
+        isShown: isRebuilt(seen, view),
     });
+}
 
 export const charm: Aspect = {
     drift: charmDrift,
-    judge(want, seen) {
+    judge(want, seen, view) {
         const live = charmDrift(want, seen);
         if (live.charm) return failed(`it runs the charm ${live.charm}, not ${want.charm}`);
-        if (needsRefresh(want, seen)) {
-            return actIn(want, "refresh the charm", (model) => refresh(model, want, seen), {
-                harm: refreshing(seen),
+        if (needsRefresh(want, seen, view)) {
+            return actIn(want, REFRESH, (model, attempt) => refresh(model, want, seen, attempt), {
+                harm: refreshing(seen, view),
             });
         }
         if (!live.base || want.base === undefined) return undefined;
@@ -163,50 +143,5 @@ export const charm: Aspect = {
             { tag: { tag: `application-${want.name}` }, channel: parseBase(want.base).channel, force: false },
         ];
         return actIn(want, "set the base", (model) => model.one("Application.UpdateApplicationBase", { args }));
-    },
-};
-
-const imageDetails = (image: string) => JSON.stringify({ ImageName: image });
-
-function holds(declared: number | string, live: CharmResource): boolean {
-    if (typeof declared === "number") return live.origin === "store" && live.revision === declared;
-    return live.fingerprint === createHash("sha384").update(imageDetails(declared)).digest("base64");
-}
-
-export const resources: Aspect = {
-    // An image that was attached by hand cannot be read back, so a refresh marks the application for repair instead.
-    drift: () => ({}),
-    judge(want, seen) {
-        for (const [name, declared] of Object.entries(want.resources)) {
-            const live = seen.resources.find((resource) => resource.name === name);
-            if (!live)
-                return failed(
-                    `the charm has no resource "${name}". It has: ${seen.resources.map((one) => one.name).join(", ") || "none"}`,
-                );
-            if (holds(declared, live)) continue;
-            const harm = interrupts(`give its units another resource "${name}"`, {
-                askedBy: ["resources", "channel", "revision"],
-            });
-            if (typeof declared === "string") {
-                if (live.type !== "oci-image")
-                    return failed(`resource "${name}" is a file, not an image. Give its revision, as a number`);
-                return actIn(
-                    want,
-                    `attach resource ${name}`,
-                    (model) => model.uploadResource(want.name, name, imageDetails(declared)),
-                    { harm },
-                );
-            }
-            return actIn(
-                want,
-                `set the revision of resource ${name}`,
-                async (model) => {
-                    const { url, "charm-origin": origin } = await installed(model, want.name);
-                    await setCharm(model, want, url, origin, await stageResources(model, want, url, origin, [live]));
-                },
-                { harm },
-            );
-        }
-        return undefined;
     },
 };

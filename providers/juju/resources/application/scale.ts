@@ -5,8 +5,9 @@ import { failed, pending } from "../../../core/verdict";
 import { listSome } from "../../../util/values";
 import { unlessMissing } from "../../client/refusal";
 import { actIn } from "../../models/common";
-import { isStaying, type Unit } from "../../models/units";
-import { isMachineId, parsePlacement } from "../../notation/directives";
+import { placementsIn } from "../../models/placement";
+import { isStaying, unitTag, type Unit } from "../../models/units";
+import { isMachineId } from "../../notation/directives";
 import type { ApplicationShape, Aspect, Seen, Want } from "./shape";
 
 export const initialUnits = ({ units, placement }: Pick<Want, "units" | "placement">): number =>
@@ -55,6 +56,15 @@ function removing(units: string, view: View<ApplicationShape>, needsConsent = fa
     return discards(`remove unit(s) ${units}`, { askedBy: ["units", "placement"], unshown, needsConsent });
 }
 
+/** Those of the named machines that have nothing but these units. */
+export function emptiedBy(units: Unit[], { hosts }: Seen, placement: string[] = []): string[] {
+    const goes = (tenant: string) => units.some(({ name }) => name === tenant);
+    return Object.keys(hosts).filter((machine) => placement.includes(machine) && hosts[machine]?.every(goes));
+}
+
+export const andMachines = (machines: string[]): string =>
+    machines.length > 0 ? `, and machine ${listSome(machines)}, which Juju removes with its last unit` : "";
+
 /** Kubernetes removes the pods with the highest numbers, which may not be units yet. */
 function beyond(count: number, seen: Seen): string {
     return listSome(seen.units.slice(count).map(({ name }) => name)) || String(unitCount(seen) - count);
@@ -95,19 +105,19 @@ export const scale: Aspect = {
         const { add, on, remove } = planUnits(want.placement, count, staying);
         // Storage stays on its machine, so a unit that moves starts empty.
         const needsConsent = add > 0 && want.destroyStorage;
-        const units = `${listSome(remove.map((unit) => unit.name))}${want.destroyStorage ? ", with the storage" : ""}`;
+        const units = `${listSome(remove.map((unit) => unit.name))}${want.destroyStorage ? ", with the storage" : ""}${andMachines(emptiedBy(remove, seen, view.before?.inputs.placement))}`;
         const harm = remove.length > 0 ? removing(units, view, needsConsent) : undefined;
         if (add > 0) {
-            const adding = actIn<ApplicationShape>(want, "add units", (model, { memo }) => {
+            const adding = actIn<ApplicationShape>(want, "add units", async (model, { memo }) => {
                 memo.units = Math.max(memo.units ?? 0, Math.min(staying.length, unitsShown(view)) + add);
-                const placement = on.map((directive) => parsePlacement(directive, model.uuid));
+                const placement = await placementsIn(model, on);
                 return model.call("Application.AddUnits", { application: name, "num-units": add, placement });
             });
             return { ...adding, ahead: harm && [harm] };
         }
         if (remove[0]) {
             const unit = {
-                "unit-tag": `unit-${remove[0].name.replace("/", "-")}`,
+                "unit-tag": unitTag(remove[0].name),
                 "destroy-storage": want.destroyStorage,
                 force: want.force,
             };

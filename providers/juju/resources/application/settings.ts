@@ -98,6 +98,8 @@ export const storage: Aspect = {
             ...parseStorage(want.storage[label] ?? ""),
         }));
         if (Object.keys(changed).length === 0) return undefined;
+        if (seen.isJuju4)
+            return failed("Juju 4 cannot change storage directives. Undo the change, or replace the application");
         const updates = [{ "application-tag": `application-${want.name}`, "storage-constraints": changed }];
         return actIn(want, "set the storage directives", (model) =>
             model.one("Application.UpdateApplicationStorage", { "storage-updates": updates }),
@@ -126,12 +128,15 @@ function liveRules({ status }: Seen): Rules {
     return rulesOf(status.exposed && (Object.keys(rules).length === 0 || rules));
 }
 
+/** As a program would declare it. */
+export function liveExposure(seen: Seen): Want["expose"] {
+    const live = liveRules(seen);
+    return seen.status.exposed && (isDeepStrictEqual(live, rulesOf(true)) || live);
+}
+
 export const exposure: Aspect = {
-    drift(want, seen) {
-        const live = liveRules(seen);
-        if (isDeepStrictEqual(live, rulesOf(want.expose))) return {};
-        return { expose: seen.status.exposed && (isDeepStrictEqual(live, rulesOf(true)) || live) };
-    },
+    drift: (want, seen) =>
+        isDeepStrictEqual(liveRules(seen), rulesOf(want.expose)) ? {} : { expose: liveExposure(seen) },
     judge(want, seen) {
         const application = want.name;
         const [wanted, live] = [rulesOf(want.expose), liveRules(seen)];

@@ -165,7 +165,7 @@ function judge(want: Want, seen: RelationStatus | undefined, view: View<Integrat
         remote &&
         !remote.isWatched &&
         !view.before &&
-        "only an admin of an offer is shown its connections, so the offering side cannot be checked";
+        "this user is not shown the offer's connections, so the offering side cannot be checked";
     return warning(unchecked, settled({ holdFor: settleTime(want, remote) }));
 }
 

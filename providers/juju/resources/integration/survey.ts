@@ -144,7 +144,7 @@ async function examine(
     for (const relation of remote.relations) {
         const url = urlOf(relation);
         const details = offers.get(url);
-        const visible = details !== undefined && (await client.offering.administers(details));
+        const visible = details !== undefined && (await client.offering.seesAllOf(details));
         if (visible) {
             const present = connectionsFrom(details, model.uuid);
             const all = status.relations.filter((one) => withoutController(urlOf(one)) === withoutController(url));
