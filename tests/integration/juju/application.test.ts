@@ -3,7 +3,11 @@ import { application } from "../../../providers/juju/resources/application";
 import { machine } from "../../../providers/juju/resources/machine";
 import { hurried } from "../../support/clocks";
 import { Driver } from "../../support/driver";
-import { itWithAgents, jujuLifecycle, onTheSimulator, staged, stageEach } from "../../support/juju/suites";
+import { isReal } from "../../support/juju/controller";
+import { itBefore4, jujuLifecycle, onTheSimulator, staged, stageEach } from "../../support/juju/suites";
+
+/** No real controller here has containers, or can change both a base and storage. */
+const itSimulated = isReal ? it.skip : it;
 
 describe("juju.Application", () => {
     jujuLifecycle(application);
@@ -26,7 +30,7 @@ describe("juju.Application", () => {
         }
 
         it("follows a channel or a revision, and keeps the installed one when that is left out", async () => {
-            const up = await changer({ charm: "server", channel: "latest/stable", revision: 7 });
+            const up = await changer({ charm: "server", units: 0, channel: "latest/stable", revision: 7 });
             const revisions = [(await live("web"))["charm-rev"]];
             for (const overrides of [
                 { revision: undefined },
@@ -39,7 +43,7 @@ describe("juju.Application", () => {
             assert.deepEqual([revisions, (await live("web"))["charm-channel"]], [[7, 7, 8, 13], "2/edge"]);
         });
 
-        itWithAgents("changes its base, constraints, exposure, storage and count in place", async () => {
+        itSimulated("changes its base, constraints, exposure, storage and count in place", async () => {
             const up = await changer({
                 charm: "server",
                 base: "ubuntu@22.04",
@@ -75,8 +79,12 @@ describe("juju.Application", () => {
             assert.equal((await live("web")).exposed, false);
         });
 
-        it("takes resources by revision and as images", async () => {
-            const up = await changer({ charm: "server", resources: { bundle: 2, image: "example.invalid/web:1" } });
+        itBefore4("takes resources by revision and as images", async () => {
+            const up = await changer({
+                charm: "server",
+                units: 0,
+                resources: { bundle: 2, image: "example.invalid/web:1" },
+            });
             const resources = async () => {
                 const { results } = await operator.call(model, "Resources.ListResources", {
                     entities: [{ tag: "application-web" }],
@@ -90,7 +98,7 @@ describe("juju.Application", () => {
             assert.notEqual(after.image.fingerprint, before.image.fingerprint);
         });
 
-        itWithAgents("moves from a machine to a container", async () => {
+        itSimulated("moves from a machine to a container", async () => {
             const machines = [new Driver(machine), new Driver(machine)];
             await Promise.all(
                 machines.map((one, at) =>

@@ -10,7 +10,7 @@ import { hurried } from "../../support/clocks";
 import { Driver } from "../../support/driver";
 import { checkFrames, isReal, simulated } from "../../support/juju/controller";
 import { assertComplete, integrateAll, OFFERS, pair, setStage, WANTED } from "../../support/juju/report";
-import { jujuLifecycle, onTheSimulator, staged, stageEach } from "../../support/juju/suites";
+import { itBefore4, jujuLifecycle, onTheSimulator, staged, stageEach } from "../../support/juju/suites";
 import { until } from "../../support/processes";
 
 describe("juju.Integration", () => {
@@ -40,14 +40,14 @@ describe("juju.Integration", () => {
             await assertComplete(controller, stage);
         });
 
-        it("is so too when the versions were skewed", async () => {
+        itBefore4("is so too when the versions were skewed", async () => {
             for (const at of [0, 1, 2]) await stage.skew(at, at + 1);
             const printed = await integrateAll(controller, stage, undefined, settleTime);
             await assertComplete(controller, stage);
             assert.match(printed.join("\n"), /consumed in this model more than once/);
         });
 
-        it("brings back a relation that was made by hand", async () => {
+        itBefore4("brings back a relation that was made by hand", async () => {
             await Promise.all([stage.skew(0, 1), stage.skew(1, 2)]);
             await stage.integrate("hydra", 0);
             await new Driver(integration).up(toOffer(1));
@@ -90,7 +90,7 @@ describe("juju.Integration", () => {
                     model,
                     endpoints: [{ application: "server", endpoint }, { application: "ui" }],
                 });
-            await assert.rejects(up("nope"), /has no "nope" relation.*Check the endpoints/);
+            await assert.rejects(up("nope"), /(has no "nope" relation|endpoint not found).*Check the endpoints/);
             await assert.rejects(up(), /ambiguous relation.*Say which endpoints/);
             assert.equal(resource.state, undefined);
         });

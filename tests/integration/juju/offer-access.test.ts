@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { integration } from "../../../providers/juju/resources/integration";
 import { offerAccess } from "../../../providers/juju/resources/offer-access";
 import { Driver } from "../../support/driver";
-import { jujuLifecycle, onTheSimulator, staged, stageEach } from "../../support/juju/suites";
+import { itBefore4, jujuLifecycle, onTheSimulator, staged, stageEach } from "../../support/juju/suites";
 
 describe("juju.OfferAccess", () => {
     jujuLifecycle(offerAccess);
@@ -11,7 +11,7 @@ describe("juju.OfferAccess", () => {
         let connection, operator, stage;
         stageEach((set) => ({ connection, operator, stage } = set));
 
-        it("lets everyone consume, and goes back to letting them read", async () => {
+        itBefore4("lets everyone consume, and goes back to letting them read", async () => {
             const level = async () =>
                 (await operator.showOffer(stage.url(0))).users.find(({ user }) => user === "everyone@external").access;
             const resource = new Driver(offerAccess);

@@ -23,8 +23,9 @@ describe("juju.Offer", () => {
             });
             const consumer = new Driver(integration);
             await consumer.up(toOffer(0));
+            const name = `admin/${(await operator.models()).find(({ uuid }) => uuid === model).name}`;
             resource.outputs.__confirmed.timeouts = { delete: 1500 };
-            await assert.rejects(resource.destroy(), new RegExp(`1 connection.*admin in model ${model}`));
+            await assert.rejects(resource.destroy(), new RegExp(`1 connection.*admin in model ${name}`));
             await consumer.destroy();
             delete resource.outputs.__confirmed.timeouts;
             await resource.destroy();

@@ -16,8 +16,17 @@ export const OPTIONS = {
     workers: { type: "int", default: 1 },
     ratio: { type: "float", default: 0.5 },
     debug: { type: "boolean", default: false },
-    /** The simulator's units fail this hook. */
+    /** Units fail this hook. */
     "fail-hook": { type: "string" },
+};
+
+export const ACTIONS = {
+    /** Gives its text back, with the number of times that it has run on the unit. */
+    echo: { params: { text: { type: "string" }, loud: { type: "boolean", default: false } } },
+    /** Fails the first time. */
+    stumble: {},
+    /** Gives the charm's build, its `bundle` resource, and what the other end of each relation has said. */
+    report: {},
 };
 
 /** The latest revision of each risk. */
@@ -43,6 +52,9 @@ export const CHARMS: Record<string, Charm> = {
         ]),
     ),
     server: { provides: numbered, resources: { image: "oci-image", bundle: "file" } },
+    // Juju 4 confuses the types of a charm's resources, so what is uploaded to it goes to one of these.
+    archive: { resources: { bundle: "file" } },
+    container: { resources: { image: "oci-image" } },
     client: { requires: numbered },
     sidecar: { requires: { host: "protocol0" }, subordinate: true },
 };

@@ -1,5 +1,6 @@
 /** Someone at the Juju CLI: a bare client that shares no code with ours, to set the stage and to check results. */
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import WebSocket from "ws";
 
 export interface Connection {
@@ -52,6 +53,35 @@ export class Operator {
         this.call("", "UserManager.AddUser", { users: [{ username, "display-name": "", password }] });
 
     status = (model: string) => this.call(model, "Client.FullStatus", { patterns: [] });
+
+    /** The CIDRs that the model knows. */
+    async subnets(model: string): Promise<string[]> {
+        const { results } = await this.call(model, "Spaces.ListSpaces");
+        return results.flatMap(({ subnets }) => (subnets ?? []).map(({ cidr }) => cidr)).sort();
+    }
+
+    /** Runs an action, and resolves to its results. */
+    async run(model: string, unit: string, name: string) {
+        const actions = [{ receiver: `unit-${unit.replace("/", "-")}`, name }];
+        const entities = [
+            { tag: (await this.call(model, "Action.EnqueueOperation", { actions })).actions[0].action.tag },
+        ];
+        for (;;) {
+            const [task] = (await this.call(model, "Action.Actions", { entities })).results;
+            if (!["pending", "running"].includes(task.status)) return task.output;
+            await sleep(300);
+        }
+    }
+
+    grant = (model: string, user: string, access: string) =>
+        this.call("", "ModelManager.ModifyModelAccess", {
+            changes: [{ action: "grant", access, "user-tag": `user-${user}`, "model-tag": `model-${model}` }],
+        });
+
+    grantOffer = (url: string, user: string, access: string) =>
+        this.call("", "ApplicationOffers.ModifyOfferAccess", {
+            changes: [{ action: "grant", access, "user-tag": `user-${user}`, "offer-url": url }],
+        });
 
     /** Each as "a:x b:y", sorted. */
     async relations(model: string): Promise<string[]> {

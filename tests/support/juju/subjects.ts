@@ -6,6 +6,7 @@ import type { Specimen, Subject } from "../subject";
 import { sharedController, simulated, type Controller } from "./controller";
 import { accounts } from "./kinds/accounts";
 import type { Kind, Stage } from "./kinds/kind";
+import { infrastructure } from "./kinds/infrastructure";
 import { sharing } from "./kinds/sharing";
 import { workloads } from "./kinds/workloads";
 import { MACAROON } from "./simulator/offers";
@@ -13,8 +14,8 @@ import { MACAROON } from "./simulator/offers";
 const another = oncePerFile(() => simulated());
 
 const LACKS: Record<string, Subject["lacks"]> = {
+    Action: ["update", "drift", "foreign", "vanish"],
     Ready: ["drift", "replace", "foreign", "vanish"],
-    Machine: ["update", "drift"],
     ConsumedOffer: ["update", "drift"],
     Integration: ["update", "drift"],
     Secret: ["replace"],
@@ -32,7 +33,7 @@ function subjectOn(
         definition,
         lacks: LACKS[token],
         async prepare(logicalName) {
-            const { connection, operator, simulator } = await controller();
+            const { connection, operator, simulator, isJuju4 } = await controller();
             const cleanups: (() => unknown)[] = [];
             const addModel = async (name: string) => {
                 const uuid = await operator.addModel(name);
@@ -40,9 +41,16 @@ function subjectOn(
                 return uuid;
             };
             const name = definition.identity.naming?.from(logicalName) ?? logicalName;
-            const { byHand, vanish, ...kind } = await describe({ connection, operator, simulator, name, addModel });
+            const { byHand, vanish, ...kind } = await describe({
+                connection,
+                operator,
+                simulator,
+                isJuju4,
+                name,
+                addModel,
+            });
             const { instances, verify } = kind as Specimen;
-            const gone = () => until("it to go", async () => (await instances()).length === 0);
+            const gone = () => until("it to go", async () => (await instances()).length === 0, 300_000);
             return {
                 ...kind,
                 instances,
@@ -69,7 +77,7 @@ function subjectOn(
 
 /** Every resource, on the given controller. */
 export const subjectsOn = (controller: () => Promise<Controller>): Subject[] =>
-    Object.entries({ ...workloads, ...sharing, ...accounts }).map(([token, describe]) =>
+    Object.entries({ ...workloads, ...infrastructure, ...sharing, ...accounts }).map(([token, describe]) =>
         subjectOn(controller, token, describe),
     );
 

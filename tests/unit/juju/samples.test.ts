@@ -9,6 +9,7 @@ const model = stableUuid("model");
 const offer = "admin/core.db";
 
 const ARGS = {
+    Action: { model, unit: "db/leader", action: "get-password" },
     Application: { model, charm: "hydra" },
     Cloud: { type: "maas" },
     ConsumedOffer: { model, offer },
@@ -22,6 +23,8 @@ const ARGS = {
     Ready: { model, applications: ["hydra"] },
     Secret: { model, value: { token: "text" } },
     SecretAccess: { model, secret: "token", application: "hydra" },
+    Space: { model },
+    StoragePool: { model, provider: "lxd" },
     SshKey: { model, publicKey: publicKey() },
     User: { password: "password" },
 };

@@ -30,7 +30,8 @@ export async function jujuWorld(): Promise<World> {
         args: { model, name, charm: "client", ...args },
     });
     const ends = (endpoint?: string) => [{ application: ref("db") }, { application: ref("web"), endpoint }];
-    const objectOf = ({ token, outputs }: Stated) => `${token} ${outputs.machineId ?? outputs.key ?? outputs.name}`;
+    const objectOf = ({ token, outputs }: Stated) =>
+        `${token} ${outputs.machineId ?? outputs.key ?? outputs.name ?? outputs.operation}`;
     // An application whose model went under it dies for ever.
     const quiet = () => Promise.race([simulator.quiet(), new Promise((resolve) => setTimeout(resolve, 30))]);
     const tried = (request: Promise<unknown>) =>
@@ -64,6 +65,15 @@ export async function jujuWorld(): Promise<World> {
         extras: [
             [application("cache", { units: 1 })],
             [{ name: "token", type: "juju.Secret", args: { model, name: "token", value: { password: CANARY } } }],
+            [{ name: "internal", type: "juju.Space", args: { model, name: "internal", cidrs: ["192.0.2.0/24"] } }],
+            [{ name: "fast", type: "juju.StoragePool", args: { model, name: "fast", provider: "tmpfs" } }],
+            [
+                {
+                    name: "echo",
+                    type: "juju.Action",
+                    args: { model, unit: "web/leader", action: "echo", triggers: [ref("web")] },
+                },
+            ],
         ],
         edits: {
             model: { config: [{ "ftp-proxy": "ftp://a" }] },
@@ -73,6 +83,9 @@ export async function jujuWorld(): Promise<World> {
             cache: { adopt: [true], units: [1, 2] },
             link: { endpoints: [ends("pg-database"), ends()] },
             token: { value: [{ password: `${CANARY}2` }] },
+            internal: { cidrs: [[], ["192.0.2.0/24", "198.51.100.0/24"]] },
+            fast: { provider: ["rootfs"], attributes: [{ tier: "gold" }] },
+            echo: { params: [{ text: "one" }, { text: "two" }] },
         },
         saboteur: { name: "saboteur", type: "juju.Application", args: { model: id, charm: "no-such-charm" } },
         rival: [application("cache", { model: id, units: 3 })],
@@ -102,12 +115,15 @@ export async function jujuWorld(): Promise<World> {
         ],
 
         objectOf,
-        adoption: ({ token, outputs }) => ({
-            adopt: true,
-            ...(token === "juju:Machine"
-                ? { machineId: outputs.machineId }
-                : token !== "juju:Integration" && { name: outputs.name }),
-        }),
+        adoption: ({ token, outputs }) =>
+            token === "juju:Action"
+                ? undefined
+                : {
+                      adopt: true,
+                      ...(token === "juju:Machine"
+                          ? { machineId: outputs.machineId }
+                          : token !== "juju:Integration" && { name: outputs.name }),
+                  },
         async holdings() {
             await quiet();
             const { applications, machines, relations, uuid } = live() ?? new Model("", "", "", "", "iaas");
@@ -119,6 +135,10 @@ export async function jujuWorld(): Promise<World> {
                     foreign: foreign.has(token) ? String(revision) : undefined,
                 })),
             );
+            const hostedOn = (id: string) =>
+                [...applications.values()]
+                    .filter(({ units }) => [...units.values()].some(({ machine }) => machine === id))
+                    .map(({ name }) => name);
             const links = [...relations].map(({ id, endpoints }) => ({
                 mark: `relation ${id} in ${uuid}`,
                 within: [
@@ -133,10 +153,17 @@ export async function jujuWorld(): Promise<World> {
             return [
                 ...units,
                 ...links,
-                ...[...machines.keys()].map((key) => ({
-                    mark: `machine ${key} in ${uuid}`,
-                    within: [`juju:Machine ${key}`, inModel],
-                })),
+                // Juju removes a machine with its last unit.
+                ...[...machines]
+                    .filter(([, { isRequested }]) => isRequested)
+                    .map(([key]) => ({
+                        mark: `machine ${key} in ${uuid}`,
+                        within: [
+                            `juju:Machine ${key}`,
+                            ...hostedOn(key).map((name) => `juju:Application ${name}`),
+                            inModel,
+                        ],
+                    })),
             ];
         },
         consented({ mark, within }, { program, before, refreshed, deleted }) {
@@ -156,7 +183,14 @@ export async function jujuWorld(): Promise<World> {
         },
         async verify({ token, outputs }, declaration) {
             await quiet();
-            const { applications, machines, relations } = live();
+            const { applications, machines, relations, operations, pools, subnets } = live();
+            if (token === "juju:Action") assert.equal(operations.get(outputs.operation).status, "completed");
+            if (token === "juju:StoragePool") assert.equal(pools.get(outputs.name).provider, outputs.provider);
+            if (token === "juju:Space")
+                assert.deepEqual(
+                    subnets.filter(({ space }) => space === outputs.name).map(({ cidr }) => cidr),
+                    outputs.cidrs,
+                );
             if (token === "juju:Machine") assert.ok(machines.has(outputs.machineId), "the machine is missing");
             if (token === "juju:Integration") assert.equal(relations.size, 1);
             if (token !== "juju:Application") return;

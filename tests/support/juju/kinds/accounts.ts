@@ -22,7 +22,7 @@ async function addSecret(operator: Operator, model: string, label: string): Prom
 }
 
 export const accounts: Kinds = {
-    async User({ operator, connection, name }) {
+    async User({ operator, connection, isJuju4, name }) {
         const list = async () =>
             (await operator.call("", "UserManager.UserInfo", { entities: [], "include-disabled": true })).results.map(
                 ({ result }) => result,
@@ -30,7 +30,7 @@ export const accounts: Kinds = {
         return {
             args: { password: "first-password" },
             update: { password: "second-password" },
-            replace: { displayName: "Ana" },
+            replace: isJuju4 ? undefined : { displayName: "Ana" },
             secrets: ["first-password", "second-password"],
             instances: async () =>
                 (await list())
@@ -135,8 +135,8 @@ export const accounts: Kinds = {
         };
     },
 
-    async Credential({ operator, name }) {
-        const cloud = isReal ? "dummy" : "localhost";
+    async Credential({ operator, isJuju4, name }) {
+        const cloud = !isReal ? "localhost" : isJuju4 ? "lab" : "dummy";
         const tag = `cloudcred-${cloud}_admin_${name}`;
         const read = (credential) =>
             operator.call("", "Cloud.CredentialContents", {

@@ -3,7 +3,7 @@ import { doing, type Kinds, type Stage } from "./kind";
 
 async function offering({ operator, name, addModel }: Stage) {
     const source = await addModel(`${name}-source`);
-    await operator.deploy(source, "server");
+    await operator.deploy(source, "server", "server", 0);
     for (const at of [0, 1]) await operator.offer(source, `offer${at}`, "server", `port${at}`);
     return { source, url: (at: number) => `admin/${name}-source.offer${at}` };
 }
@@ -29,11 +29,11 @@ function grantKind(
 }
 
 export const sharing: Kinds = {
-    async Offer({ operator, simulator, name, addModel }) {
+    async Offer({ operator, isJuju4, name, addModel }) {
         const model = await addModel(name);
-        await operator.deploy(model, "server");
+        await operator.deploy(model, "server", "server", 0);
         const show = (offer = name) => operator.showOffer(`admin/${name}.${offer}`);
-        const isEditable = !simulator?.isJuju4;
+        const isEditable = !isJuju4;
         return {
             args: { model, application: "server", endpoints: ["port0"] },
             update: isEditable ? { endpoints: ["port2", "port1"] } : undefined,
@@ -97,7 +97,7 @@ export const sharing: Kinds = {
     async Integration(stage) {
         const { operator, name, addModel } = stage;
         const [model, { url }] = [await addModel(name), await offering(stage)];
-        await operator.deploy(model, "client");
+        await operator.deploy(model, "client", "client", 0);
         const endpoints = (at: number) => [{ application: "client" }, { offer: url(at) }];
         return {
             args: { model, endpoints: endpoints(0), settleTime: "0" },
@@ -114,7 +114,7 @@ export const sharing: Kinds = {
             },
             vanish: ({ key }) => operator.removeRelation(model, ...key.split(" ")),
             // On Juju 4 a relation in the way is first given time to leave.
-            byHand: stage.simulator?.isJuju4
+            byHand: stage.isJuju4
                 ? undefined
                 : doing(() =>
                       operator.consume(model, url(0)).then(() => operator.integrate(model, "client", "offer0")),

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { isReal } from "../controller";
+import { hasAgents } from "../controller";
 import { doing, type Kinds } from "./kind";
 
 export const workloads: Kinds = {
@@ -86,17 +86,47 @@ export const workloads: Kinds = {
         };
     },
 
+    async Action({ operator, name, addModel }) {
+        const model = await addModel(name);
+        await operator.deploy(model, "client");
+        const runs = async () =>
+            (await operator.call(model, "Action.ListOperations", { actions: ["echo"] })).results?.sort((one, other) =>
+                one.operation.localeCompare(other.operation),
+            ) ?? [];
+        return {
+            args: { model, unit: "client/leader", action: "echo", params: { text: "first-result" } },
+            replace: { params: { text: "second-result" } },
+            survivesDelete: true,
+            secrets: ["first-result", "second-result"],
+            // One run for each text: more would be a run too many.
+            async instances() {
+                const all = await runs();
+                const textOf = (run) => run.actions[0].action.parameters.text;
+                return all.filter((run) => textOf(run) === textOf(all.at(-1))).map(({ operation }) => operation);
+            },
+            verify: async (args, { results }) => assert.equal(results.text, args.params.text),
+        };
+    },
+
     async Machine({ operator, name, addModel }) {
         const model = await addModel(name);
         return {
-            // No agent runs beside the real API server.
-            args: { model, base: "ubuntu@24.04", waitForStart: !isReal },
+            args: { model, base: "ubuntu@24.04", waitForStart: hasAgents, annotations: { rack: "a" } },
+            update: { annotations: { row: "7" } },
+            drift: ({ machineId }) =>
+                operator.call(model, "Annotations.Set", {
+                    annotations: [{ entity: `machine-${machineId}`, annotations: { rack: "b" } }],
+                }),
             replace: { base: "ubuntu@22.04" },
             instances: async () => Object.keys((await operator.status(model)).machines),
             async verify(args, { machineId }) {
                 const machine = (await operator.status(model)).machines[machineId];
                 assert.ok(machine.base.channel.startsWith(args.base.split("@")[1]));
-                assert.equal(machine["agent-status"].status, isReal ? "pending" : "started");
+                assert.equal(machine["agent-status"].status, hasAgents ? "started" : "pending");
+                const { results } = await operator.call(model, "Annotations.Get", {
+                    entities: [{ tag: `machine-${machineId}` }],
+                });
+                assert.deepEqual(results[0].annotations, args.annotations);
             },
             vanish: ({ machineId }) =>
                 operator.call(model, "MachineManager.DestroyMachineWithParams", {

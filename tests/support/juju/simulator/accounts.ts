@@ -33,10 +33,13 @@ export const accounts: Methods = {
         bulk(changes, ({ tag, password }) => void (userByTag(call, tag).password = password)),
     "UserManager.EnableUser": ({ entities }, call) =>
         bulk(entities, ({ tag }) => void (userByTag(call, tag).disabled = false)),
+    "UserManager.DisableUser": ({ entities }, call) =>
+        bulk(entities, ({ tag }) => void (userByTag(call, tag).disabled = true)),
     "UserManager.RemoveUser": ({ entities }, call) =>
         bulk(entities, ({ tag }) => {
             userByTag(call, tag);
             call.sim.users.delete(untag(tag));
+            call.sim.removedUsers.add(untag(tag));
             for (const model of call.sim.models.values())
                 for (const { users } of [model, ...model.offers.values()]) users.delete(untag(tag));
         }),

@@ -2,15 +2,17 @@ import { randomUUID } from "node:crypto";
 import { mapValues } from "../../../../providers/util/values";
 import type { Call, Methods } from ".";
 import { OPTIONS, REVISIONS } from "../charms";
-import { addMachine } from "./contents";
+import { addMachine, releaseMachine } from "./contents";
 import { removeOffer } from "./offers";
 import { destroyRelation } from "./relations";
 import { bulk, each, endpointsOf, fail, JujuError, notFound, TIME, untag, type Application } from "./state";
 
 const DEFAULT_BASE = { name: "ubuntu", channel: "24.04/stable" };
 
-export const charmUrl = ({ charmName, revision }: Pick<Application, "charmName" | "revision">) =>
-    `ch:amd64/${charmName}-${revision}`;
+export const charmUrl = ({ charmName, revision, build }: Pick<Application, "charmName" | "revision" | "build">) =>
+    `${build === undefined ? "ch:amd64/" : "local:"}${charmName}-${revision}`;
+
+const OWN_OPTIONS = ["juju-external-hostname", "kubernetes-service-type"];
 
 const baseOf = (base) =>
     base?.name ? { name: base.name, channel: `${base.channel.split("/")[0]}/stable` } : DEFAULT_BASE;
@@ -18,8 +20,14 @@ const riskOf = (channel: string) => channel.split("/").find((part) => part in RE
 const charmOf = ({ sim }: Call, name: string) =>
     sim.charms[name] ?? fail(new JujuError(`resolving with preferred channel: Name ${name} not found in the Store.`));
 
-function setConfig(application: Application, config: Record<string, string>): void {
+const hasOwnOptions = ({ sim, model }: Call) => model.type === "caas" && !sim.isJuju4;
+
+function setConfig(call: Call, application: Application, config: Record<string, string>): void {
     for (const [key, text] of Object.entries(config)) {
+        if (hasOwnOptions(call) && OWN_OPTIONS.includes(key)) {
+            application.ownConfig[key] = text;
+            continue;
+        }
         const type =
             key === "trust" ? "boolean" : (OPTIONS[key] ?? fail(new JujuError(`unknown option "${key}"`))).type;
         const value = type === "string" ? text : type === "boolean" ? text === "true" : Number(text);
@@ -34,7 +42,10 @@ function addUnits(call: Call, application: Application, count: number, placement
     return Array.from({ length: count }, (_, at) => {
         const name = `${application.name}/${model.next(`application-${application.name}`)}`;
         const { scope, directive } = placement?.[at] ?? {};
-        if (scope === "#" && !model.machines.has(directive)) throw notFound(`machine ${directive}`);
+        if (scope === "#" && model.machines.get(directive)?.dying !== false)
+            throw sim.isJuju4
+                ? new JujuError(`machine "${directive}" not started, please retry when started`)
+                : notFound(`machine ${directive}`);
         const machine =
             model.type === "caas"
                 ? ""
@@ -49,12 +60,14 @@ function addUnits(call: Call, application: Application, count: number, placement
 }
 
 /** A unit whose hook has failed stays dying, unless it is forced. */
-function destroyUnit({ sim, model }: Call, application: Application, name: string, request): void {
-    application.units.get(name).dying = true;
+function destroyUnit(call: Call, application: Application, name: string, request): void {
+    const [{ sim, model }, unit] = [call, application.units.get(name)];
+    unit.dying = true;
     if (application.config["fail-hook"] && !request.force) return;
     sim.later("die", () => {
         model.hasDetachedStorage ||= Object.keys(application.storage).length > 0 && !request["destroy-storage"];
         application.units.delete(name);
+        releaseMachine(call, unit.machine);
     });
 }
 
@@ -92,7 +105,9 @@ function deploy(request, call: Call) {
             dying: false,
             units: new Map(),
             scale: 0,
+            build: request.build,
             config: {},
+            ownConfig: {},
             exposed: {},
             bindings: {},
             trust: request.Trust ?? false,
@@ -117,7 +132,10 @@ function deploy(request, call: Call) {
     const info = { name, channel, revision: application.revision, architecture: "amd64", base: application.base };
     // Juju 4 looks at the config only once it is past the dry run.
     if (request.DryRun && call.sim.isJuju4) return info;
-    setConfig(application, JSON.parse(request.ConfigYAML || "{}")[name] ?? {});
+    const config = JSON.parse(request.ConfigYAML || "{}")[name] ?? {};
+    if (call.sim.isJuju4 && typeof config.ratio === "string")
+        throw new JujuError(`invalid application config: option "ratio" expected float, got "${config.ratio}"`);
+    setConfig(call, application, config);
     if (request.DryRun) return info;
     if (model.type === "caas") scaleTo(call, application, count);
     else if (!charm.subordinate) addUnits(call, application, count, request.Placement);
@@ -148,7 +166,8 @@ function destroy(request, call: Call): void {
     sim.later("die", finish);
 }
 
-function originOf({ channel, revision, base, charmName }: Application) {
+function originOf({ channel, revision, base, charmName, build }: Application) {
+    if (build !== undefined) return { source: "local", type: "charm", id: "", revision, architecture: "amd64", base };
     const track = channel.split("/").find((part) => !(part in REVISIONS));
     return {
         source: "charm-hub",
@@ -177,11 +196,29 @@ export const applications: Methods = {
             })),
         };
     },
+    "Application.Deploy": ({ applications: requests }, call) =>
+        bulk(requests, ({ "charm-url": url, "charm-origin": { base }, resources, ...request }) => {
+            const build = call.model.uploads.get(url) ?? fail(notFound(`charm "${url}"`));
+            if (
+                Object.keys(resources ?? {}).length !==
+                Object.keys(charmOf(call, nameInUrl(url)).resources ?? {}).length
+            )
+                throw new JujuError("not all pending resources for charm provided");
+            const renamed = {
+                ...{
+                    CharmName: nameInUrl(url),
+                    ApplicationName: request.application,
+                    ConfigYAML: request["config-yaml"],
+                },
+                ...{ Cons: request.constraints, Placement: request.placement, Trust: request.config?.trust === "true" },
+            };
+            const revision = Number(url.split("-").at(-1));
+            deploy({ ...request, ...renamed, base, build, revision, resources }, call);
+        }),
     "Application.DestroyApplication": (params, call) => bulk(params.applications, (request) => destroy(request, call)),
-    "Application.Get"(params, { model }) {
-        const { name, charmName, channel, base, constraints, bindings, config, trust } = model.application(
-            params.application,
-        );
+    "Application.Get"(params, call) {
+        const { name, charmName, channel, base, constraints, bindings, config, ownConfig, trust } =
+            call.model.application(params.application);
         const options = mapValues(OPTIONS, (option: { default?: unknown }, key) => {
             const value = config[key] ?? option.default;
             return {
@@ -190,6 +227,10 @@ export const applications: Methods = {
                 source: value === undefined ? "unset" : value === option.default ? "default" : "user",
             };
         });
+        const own = (hasOwnOptions(call) ? OWN_OPTIONS : []).map((key) => [
+            key,
+            { value: ownConfig[key], source: ownConfig[key] ? "user" : "unset" },
+        ]);
         return {
             application: name,
             charm: charmName,
@@ -198,7 +239,7 @@ export const applications: Methods = {
             constraints,
             config: options,
             "endpoint-bindings": bindings,
-            "application-config": { trust: { value: trust } },
+            "application-config": { ...Object.fromEntries(own), trust: { value: trust } },
         };
     },
     "Application.ApplicationsInfo": ({ entities }, call) =>
@@ -214,16 +255,21 @@ export const applications: Methods = {
                 },
             };
         }),
-    "Application.SetConfigs": ({ Args }, { model }) =>
-        bulk(Args, ({ application, config }) => setConfig(model.application(application), config)),
+    "Application.SetConfigs": ({ Args }, call) =>
+        bulk(Args, ({ application, config }) => setConfig(call, call.model.application(application), config)),
     "Application.UnsetApplicationsConfig": ({ Args }, { model }) =>
-        bulk(Args, ({ application, options }) =>
-            options.forEach((key) => delete model.application(application).config[key]),
-        ),
+        bulk(Args, ({ application, options }) => {
+            const { config, ownConfig } = model.application(application);
+            for (const values of [config, ownConfig]) for (const key of options) delete values[key];
+        }),
     "Application.SetConstraints": ({ application, constraints }, { model }) =>
         void (model.application(application).constraints = constraints),
-    "Application.Expose": (params, { model }) =>
-        void Object.assign(model.application(params.application).exposed, params["exposed-endpoints"] ?? { "": {} }),
+    "Application.Expose"(params, call) {
+        const { exposed, ownConfig } = call.model.application(params.application);
+        if (hasOwnOptions(call) && !ownConfig["juju-external-hostname"])
+            throw new JujuError('cannot expose a container application without a "juju-external-hostname" value set');
+        Object.assign(exposed, params["exposed-endpoints"] ?? { "": {} });
+    },
     "Application.Unexpose"({ application, "exposed-endpoints": endpoints }, { model }) {
         const { exposed } = model.application(application);
         for (const endpoint of endpoints?.length ? endpoints : Object.keys(exposed)) delete exposed[endpoint];
@@ -234,11 +280,10 @@ export const applications: Methods = {
         results: entities.map(({ tag }) => ({ "storage-constraints": byTag(call, tag).storage, Error: null })),
     }),
     "Application.UpdateApplicationStorage": (params, call) =>
-        bulk(
-            params["storage-updates"],
-            (update) =>
-                void Object.assign(byTag(call, update["application-tag"]).storage, update["storage-constraints"]),
-        ),
+        bulk(params["storage-updates"], (update) => {
+            if (call.sim.isJuju4) throw new JujuError("UpdateApplicationStorage not implemented", "not implemented");
+            Object.assign(byTag(call, update["application-tag"]).storage, update["storage-constraints"]);
+        }),
     "Application.UpdateApplicationBase": ({ args }, call) =>
         bulk(args, ({ tag, channel }) => void (byTag(call, tag.tag).base = baseOf({ name: "ubuntu", channel }))),
     "Application.AddUnits"(params, call) {
@@ -276,27 +321,56 @@ export const applications: Methods = {
         };
         return { Results: await each(resolve, resolveOne, blank) };
     },
-    "Charms.AddCharm": ({ url, "charm-origin": origin }) => ({
-        "charm-origin": { ...origin, id: `id-${nameInUrl(url)}`, hash: "ab" },
-    }),
+    "Charms.AddCharm"({ url, "charm-origin": origin }, { model }) {
+        model.added.add(url);
+        return { "charm-origin": { ...origin, id: `id-${nameInUrl(url)}`, hash: "ab" } };
+    },
     "Charms.CharmInfo"({ url }, call) {
+        const { sim, model } = call;
+        const isDeployed = [...model.applications.values()].some((one) => charmUrl(one) === url);
+        if (!isDeployed && !model.uploads.has(url) && !model.added.has(url)) throw notFound(`charm "${url}"`);
         const name = nameInUrl(url);
-        const resources = mapValues(charmOf(call, name).resources ?? {}, (type, resource) => ({
+        const charm = sim.charms[name];
+        const resources = mapValues(charm.resources ?? {}, (type, resource) => ({
             name: resource,
             type,
             path: resource,
             description: "",
         }));
-        return {
-            url,
-            revision: 0,
-            config: {},
-            meta: { name, summary: "", description: "", subordinate: false, resources },
+        const relations = (role: string, interfaces = {}) =>
+            mapValues(interfaces, (protocol, name) => ({
+                name,
+                role,
+                interface: protocol,
+                optional: false,
+                limit: 0,
+                scope: "global",
+            }));
+        const endpoints = {
+            provides: relations("provider", charm.provides),
+            requires: relations("requirer", charm.requires),
         };
+        const meta = {
+            name,
+            summary: "",
+            description: "",
+            subordinate: charm.subordinate ?? false,
+            resources,
+            ...endpoints,
+        };
+        return { url, revision: 0, config: OPTIONS, meta };
     },
-    "Application.SetCharm"({ application: name, "charm-origin": origin, "resource-ids": ids }, { model }) {
-        const application = model.application(name);
+    "Application.SetCharm"(params, { sim, model }) {
+        const { "charm-url": url, "charm-origin": origin, "resource-ids": ids } = params;
+        const application = model.application(params.application);
+        if (sim.isJuju4 && baseOf(origin.base).channel !== application.base.channel && !params["force-base"])
+            throw new JujuError(`cannot set charm "${url}": incompatible base for charm`, "incompatible base");
+        for (const unit of url === charmUrl(application) ? [] : application.units.values()) {
+            unit.oldCharm = charmUrl(application);
+            sim.later("start", () => delete unit.oldCharm);
+        }
         Object.assign(application, {
+            build: model.uploads.get(url),
             revision: origin.revision,
             channel: [origin.track, origin.risk].filter(Boolean).join("/"),
             base: baseOf(origin.base),
@@ -305,7 +379,9 @@ export const applications: Methods = {
             application.resources[resource] = { origin: "store", revision: Number(untag(id)), fingerprint: null };
     },
     "Resources.AddPendingResources": ({ resources }) => ({
-        "pending-ids": resources.map(({ revision }) => `pending-${revision < 0 ? 1 : revision}`),
+        "pending-ids": resources.map(
+            ({ origin, revision }) => `pending-${origin === "upload" ? "upload" : revision < 0 ? 1 : revision}`,
+        ),
     }),
     "Resources.ListResources": ({ entities }, call) =>
         bulk(entities, ({ tag }) => {

@@ -1,13 +1,15 @@
 /** A model's machines, secrets and SSH keys. */
 import { createHash, randomBytes } from "node:crypto";
 import type { Call, Methods } from ".";
-import { bulk, each, fail, JujuError, notFound, TIME, untag, type Model } from "./state";
+import { bulk, denied, each, fail, JujuError, notFound, TIME, untag, type Model } from "./state";
 
 export function addMachine(
     call: Call,
     { base = { name: "ubuntu", channel: "24.04/stable" }, placement = undefined, constraints = {} },
 ): string {
     const { sim, model } = call;
+    if (placement && !["lxd", sim.isJuju4 ? "model-uuid" : model.uuid].includes(placement.scope))
+        throw new JujuError(`invalid container type "${placement.scope}"`);
     const host = placement?.scope === "lxd" && (placement.directive || addMachine(call, {}));
     if (host && !model.machines.has(host)) throw notFound(`machine ${host}`);
     const id = host ? `${host}/lxd/${model.next(`machine${host}lxdContainer`)}` : String(model.next("machine"));
@@ -15,6 +17,42 @@ export function addMachine(
     model.machines.set(id, machine);
     sim.later("start", () => (machine.started = true));
     return id;
+}
+
+/** Juju removes a machine with its last unit, unless it has containers. */
+export function releaseMachine({ sim, model }: Call, id: string): void {
+    const hasUnits = [...model.applications.values()].some(({ units }) =>
+        [...units.values()].some((unit) => unit.machine === id),
+    );
+    const machine = model.machines.get(id);
+    if (!machine || hasUnits || [...model.machines.keys()].some((other) => other.startsWith(`${id}/`))) return;
+    machine.dying = true;
+    sim.later("die", () => model.machines.delete(id));
+}
+
+function requestMachine(call: Call, request) {
+    if (call.sim.isJuju4 && request.placement?.scope === "model-uuid")
+        throw new JujuError(`invalid model id "${request.placement.directive}"`);
+    const machine = addMachine(call, request);
+    call.model.machines.get(machine).isRequested = true;
+    return { machine };
+}
+
+function requireListing({ sim, user, model }: Call, { filter, "show-secrets": show }): void {
+    if (show && user !== "admin" && model.users.get(user) !== "admin") throw denied();
+    if (sim.isJuju4 && filter["owner-tag"]?.startsWith("model-"))
+        throw new JujuError('secret owner tag kind "model" not valid', "not valid");
+}
+
+const checksum = (data: object) =>
+    createHash("sha256")
+        .update(JSON.stringify(data, Object.keys(data).sort()))
+        .digest("hex");
+
+/** Juju 4 lists no result for a key that it has taken. */
+async function bulkOfKeys({ sim }: Call, keys: string[], handle: (key: string) => void) {
+    const { results } = await bulk(keys, handle);
+    return { results: sim.isJuju4 && !results[0].error ? null : results };
 }
 
 const secretAt = (model: Model, uri: string) => model.secrets.get(uri) ?? fail(notFound(`secret "${uri}"`));
@@ -28,7 +66,7 @@ const md5 = (key: string) =>
 
 export const contents: Methods = {
     "MachineManager.AddMachines": async ({ params }, call) => ({
-        machines: await each(params, (request) => ({ machine: addMachine(call, request) }), { machine: "" }),
+        machines: await each(params, (request) => requestMachine(call, request), { machine: "" }),
     }),
     "MachineManager.DestroyMachineWithParams": (params, { sim, model }) =>
         bulk(params["machine-tags"], (tag: string) => {
@@ -57,8 +95,10 @@ export const contents: Methods = {
             },
             { result: "" },
         ),
-    "Secrets.ListSecrets": ({ filter, "show-secrets": show }, { model }) => ({
-        results: [...model.secrets]
+    "Secrets.ListSecrets"(params, call) {
+        requireListing(call, params);
+        const [{ filter, "show-secrets": show }, { model }] = [params, call];
+        const results = [...model.secrets]
             .filter(([uri, { label }]) => (filter.uri ?? uri) === uri && (filter.label ?? label) === label)
             .map(([uri, { label, description, data, revision, grants }]) => ({
                 ...{
@@ -72,7 +112,7 @@ export const contents: Methods = {
                 },
                 ...{
                     "latest-revision": revision,
-                    "latest-revision-checksum": "",
+                    "latest-revision-checksum": checksum(data),
                     revisions: null,
                     value: show ? { data } : undefined,
                 },
@@ -81,8 +121,9 @@ export const contents: Methods = {
                     "scope-tag": `model-${model.uuid}`,
                     role: "view",
                 })),
-            })),
-    }),
+            }));
+        return { results };
+    },
     "Secrets.UpdateSecrets": ({ args }, { model }) =>
         bulk(args, ({ uri, label, description, content }) => {
             const secret = secretAt(model, uri);
@@ -97,13 +138,15 @@ export const contents: Methods = {
         bulk(applications, (name: string) => void secretAt(model, uri).grants.delete(name)),
 
     "KeyManager.ListKeys": (_params, { model }) => ({ results: [{ result: model.keys }] }),
-    "KeyManager.AddKeys": (params, { model }) =>
-        bulk(params["ssh-keys"], (key: string) => {
+    "KeyManager.AddKeys": (params, call) =>
+        bulkOfKeys(call, params["ssh-keys"], (key) => {
+            const { model } = call;
             if (model.keys.some((other) => md5(other) === md5(key))) throw new JujuError(`duplicate ssh key: ${key}`);
             model.keys.push(key);
         }),
-    "KeyManager.DeleteKeys": (params, { sim, model }) =>
-        bulk(params["ssh-keys"], (id: string) => {
+    "KeyManager.DeleteKeys": (params, call) =>
+        bulkOfKeys(call, params["ssh-keys"], (id) => {
+            const { sim, model } = call;
             const key =
                 model.keys.find((one) => (sim.isJuju4 ? one : md5(one)) === id) ??
                 fail(new JujuError(`key not found: ${id}`));

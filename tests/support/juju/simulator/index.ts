@@ -22,6 +22,8 @@ export interface Options {
     strandsConnections?: boolean;
     /** Leaves out the check of frames against schemas, which a benchmark would time. */
     unchecked?: boolean;
+    /** In place of one that only the controller's own CA vouches for. */
+    certificates?: { ca: string; cert: string; key: string };
 }
 
 /** Every running simulator, so that one can consume another's offers. */
@@ -41,6 +43,9 @@ export class Simulator {
     readonly credentials = new Map<string, { "auth-type": string; attrs?: object }>();
     /** Secrets by client id. With any, this stands for JAAS. */
     readonly serviceAccounts = new Map<string, string>();
+    /** Users by the id of the macaroon that `juju login` gave them. */
+    readonly macaroons = new Map<string, string>();
+    readonly removedUsers = new Set<string>();
     /** The newest version of a facade, where that is to be older than the release's. */
     readonly olderFacades: Record<string, number> = {};
     /** Each request, as "Facade.Method", and each socket, as its path. The operator's are left out. */
@@ -105,6 +110,10 @@ export class Simulator {
     /** Resolves once no worker has anything left to do. */
     async quiet(): Promise<void> {
         while (this.timers.size > 0) await sleep(2);
+    }
+
+    get isJaas(): boolean {
+        return this.serviceAccounts.size > 0;
     }
 
     count(method: string): number {

@@ -72,12 +72,15 @@ export const models: Methods = {
                 "already exists",
             );
         }
+        if (params["target-controller"] && !sim.isJaas)
+            throw new JujuError("target-controller parameter is only supported on JAAS", "not supported");
         const model = new Model(
             params.name,
             owner,
             cloudName,
             params.region ?? cloud.regions[0].name,
             cloud.type === "kubernetes" ? "caas" : "iaas",
+            sim.isJuju4 ? call.user : owner,
         );
         model.credential = params.credential && credentialByTag(call, params.credential);
         setConfig(model, params.config ?? {});
@@ -130,12 +133,12 @@ export const models: Methods = {
     "ModelConfig.Sequences": (_params, { sim, model }) => ({ sequences: sim.isJuju4 ? {} : model.sequences }),
 
     "Annotations.Get": ({ entities }, { model }) =>
-        bulk(entities, ({ tag }) => ({ entity: tag, annotations: model.annotations, error: {} })),
-    "Annotations.Set"({ annotations: [{ annotations }] }, { model }) {
+        bulk(entities, ({ tag }) => ({ entity: tag, annotations: model.annotations.for(tag), error: {} })),
+    "Annotations.Set"({ annotations: [{ entity, annotations }] }, { model }) {
         for (const [key, value] of Object.entries<string>(annotations)) {
             if (key.includes(".")) return { results: [{ error: { message: `invalid key "${key}"`, code: "" } }] };
-            if (value) model.annotations[key] = value;
-            else delete model.annotations[key];
+            if (value) model.annotations.for(entity)[key] = value;
+            else delete model.annotations.for(entity)[key];
         }
         return { results: [] };
     },

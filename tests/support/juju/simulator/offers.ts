@@ -61,9 +61,14 @@ function details(offer: Offer) {
     return { ...names, "application-description": "", endpoints: remoteEndpoints(offer) };
 }
 
-function adminDetails({ user }: Call, offer: Offer) {
-    const isAdmin = accessOf(user, offer) === "admin";
-    const users = new Map([...(isAdmin ? offer.users : []), [user, accessOf(user, offer)]]);
+function adminDetails({ sim, user }: Call, offer: Offer) {
+    // Juju 4 shows the rest only to admins of the model, and some users to nobody.
+    const isAdmin =
+        accessOf(user, offer) === "admin" &&
+        (!sim.isJuju4 || user === "admin" || offer.model.users.get(user) === "admin");
+    const isHidden = (name: string) => sim.isJuju4 && (name === "everyone@external" || sim.users.get(name)?.disabled);
+    const others = isAdmin ? [...offer.users].filter(([name]) => !isHidden(name)) : [];
+    const users = new Map([...others, [user, accessOf(user, offer)]]);
     const connections = [...offer.connections].map((one) => ({
         ...{
             "source-model-tag": `model-${one.consumer.uuid}`,
@@ -76,7 +81,7 @@ function adminDetails({ user }: Call, offer: Offer) {
     return {
         ...details(offer),
         ...{
-            "application-name": isAdmin ? offer.application : "",
+            "application-name": isAdmin || sim.isJuju4 ? offer.application : "",
             "charm-url": "",
             connections: isAdmin ? connections : undefined,
         },

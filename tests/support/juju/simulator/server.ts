@@ -1,30 +1,32 @@
 /** The simulator's sockets: logins, frames and uploads. */
-import { createHash } from "node:crypto";
 import { once } from "node:events";
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
-import { buffer } from "node:stream/consumers";
 import { WebSocketServer } from "ws";
 import { lazy } from "../../../../providers/util/values";
 import type { Call, Methods, Simulator } from ".";
 import type { Wire } from "../../faults/wire";
 import type { Connection } from "../operator";
 import { accounts } from "./accounts";
+import { actions } from "./actions";
 import { applications } from "./applications";
 import { makeCertificates } from "./certificates";
 import { contents } from "./contents";
+import { infrastructure } from "./infrastructure";
 import { models } from "./models";
 import { offers } from "./offers";
 import { relations } from "./relations";
 import { checkFrame } from "./schemas";
 import { denied, JujuError, untag } from "./state";
 import { status } from "./status";
+import { upload } from "./uploads";
 
 const METHODS: Methods = {
     ...accounts,
+    ...actions,
     ...applications,
     ...contents,
+    ...infrastructure,
     ...models,
     ...offers,
     ...relations,
@@ -42,6 +44,7 @@ const CONTROLLER_FACADES = {
 };
 const MODEL_FACADES = {
     ...{
+        Action: [7, 7, 7, 7],
         Annotations: [2, 2, 2, 2],
         Application: [15, 22, 19, 22],
         Charms: [5, 7, 7, 7],
@@ -54,11 +57,14 @@ const MODEL_FACADES = {
         Pinger: [1, 1, 1, 1],
         Resources: [3, 3, 3, 3],
         Secrets: [1, 2, 2, 2],
+        Spaces: [6, 6, 6, 6],
+        Storage: [6, 7, 6, 7],
+        Subnets: [5, 5, 5, 5],
     },
 };
 
 const READS =
-    /\.(Get|List|FullStatus|ModelGet|Sequences|Cloud$|ApplicationOffers$|CredentialContents|ResolveCharms)|Info$/;
+    /\.(Get|List|FullStatus|ModelGet|Sequences|Cloud$|ApplicationOffers$|CredentialContents|ResolveCharms|Operations|Actions|ApplicationsCharms|SubnetsBy)|Info$/;
 
 const certificates = lazy(makeCertificates);
 
@@ -76,15 +82,19 @@ function facadesOf(sim: Simulator, inModel: boolean) {
     });
 }
 
-function authenticate(sim: Simulator, method: string, params): string {
+/** Nothing where macaroons are wanted. */
+function authenticate(sim: Simulator, method: string, params): string | undefined {
     if (method === "Admin.LoginWithClientCredentials") {
-        if (sim.serviceAccounts.size === 0)
-            throw new JujuError("unknown version 4 for facade type Admin", "not implemented");
+        if (!sim.isJaas) throw new JujuError("unknown version 4 for facade type Admin", "not implemented");
         if (sim.serviceAccounts.get(params["client-id"]) === params["client-secret"])
             return `${params["client-id"]}@serviceaccount`;
     } else {
-        const user = sim.users.get(untag(params["auth-tag"]));
-        if (user && !user.disabled && user.password === params.credentials) return untag(params["auth-tag"]);
+        const [name, user] = [untag(params["auth-tag"]), sim.users.get(untag(params["auth-tag"]))];
+        if (!params.credentials)
+            return params.macaroons?.some(([{ i }]) => sim.macaroons.get(i) === name) ? name : undefined;
+        // Juju 4 takes a user who was added again for the one who was removed.
+        const isLockedOut = user?.disabled || (sim.isJuju4 && sim.removedUsers.has(name));
+        if (user && !isLockedOut && user.password === params.credentials) return name;
     }
     throw new JujuError("invalid entity name or password", "unauthorized access");
 }
@@ -99,16 +109,21 @@ function session(sim: Simulator, path: string) {
         const intercepted = await sim.intercept?.(method, params, path);
         if (intercepted) return intercepted;
         const model = sim.models.get(uuid);
-        if (uuid && !model) throw user ? denied() : new JujuError(`unknown model: "${uuid}"`, "model not found");
+        if (uuid && !model)
+            throw user
+                ? denied()
+                : new JujuError(`unknown model: "${uuid}"`, sim.isJaas ? "not found" : "model not found");
         if (method.startsWith("Admin.Login")) {
             const name = authenticate(sim, method, params);
+            if (!name) return { "bakery-discharge-required": {} };
             if (model && name !== "admin" && !model.users.has(name)) throw denied();
             user = name;
             return {
                 ...{
                     facades,
                     servers: [],
-                    "server-version": sim.isJuju4 ? "4.0.12" : "3.6.25",
+                    // JAAS gives the version of its oldest controller.
+                    "server-version": sim.isJuju4 && (model || !sim.isJaas) ? "4.0.12" : "3.6.25",
                     "controller-tag": `controller-${sim.uuid}`,
                 },
                 "model-tag": uuid && `model-${uuid}`,
@@ -132,23 +147,8 @@ function session(sim: Simulator, path: string) {
     };
 }
 
-async function upload(sim: Simulator, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, , uuid, , application, , name] = request.url.split("/");
-    const [tag, password] = Buffer.from(request.headers.authorization?.slice(6) ?? "", "base64")
-        .toString()
-        .split(":");
-    const digest = createHash("sha384")
-        .update(await buffer(request))
-        .digest();
-    const resource = sim.models.get(uuid)?.applications.get(application)?.resources[name];
-    if (sim.users.get(untag(tag))?.password !== password) response.statusCode = 401;
-    else if (!resource || request.headers["content-sha384"] !== digest.toString("hex")) response.statusCode = 400;
-    else Object.assign(resource, { origin: "upload", revision: 0, fingerprint: digest.toString("base64") });
-    response.end("{}");
-}
-
 export async function serve(sim: Simulator, wire?: Wire): Promise<Listener> {
-    const { ca, cert, key } = await certificates();
+    const { ca, cert, key } = sim.options.certificates ?? (await certificates());
     const server = createServer({ cert, key }, (request, response) => void upload(sim, request, response));
     const sockets = new WebSocketServer({ server });
     const version = sim.isJuju4 ? "4.0" : "3.6";

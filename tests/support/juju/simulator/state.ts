@@ -1,5 +1,6 @@
 /** What a simulated controller knows. Its rules follow Juju's source, and were compared with a real 3.6 API server. */
 import { randomUUID } from "node:crypto";
+import { Keyed } from "../../../../providers/util/shared-read";
 import type { Charm } from "../charms";
 
 /** An error as Juju sends it. */
@@ -26,6 +27,27 @@ export interface Unit {
     machine: string;
     started: boolean;
     dying: boolean;
+    /** The charm that it has yet to upgrade from. */
+    oldCharm?: string;
+}
+
+export interface Machine {
+    base: object;
+    started: boolean;
+    dying: boolean;
+    constraints: object;
+    /** Whether it was asked for by itself, and not for a unit. */
+    isRequested?: boolean;
+}
+
+export interface Operation {
+    unit: string;
+    name: string;
+    parameters: Record<string, unknown>;
+    status: string;
+    output?: object;
+    message?: string;
+    log?: string[];
 }
 
 export interface Application {
@@ -34,12 +56,16 @@ export interface Application {
     charm: Charm;
     channel: string;
     revision: number;
+    /** Of an uploaded charm. */
+    build?: string;
     base: { name: string; channel: string };
     dying: boolean;
     units: Map<string, Unit>;
     scale: number;
     config: Record<string, unknown>;
     trust: boolean;
+    /** What Juju 3.6 itself takes on Kubernetes. */
+    ownConfig: Record<string, string>;
     constraints: Record<string, unknown>;
     exposed: Record<string, object>;
     bindings: Record<string, string>;
@@ -100,7 +126,8 @@ export class Model {
     credential: string | undefined;
     config: Record<string, unknown> = {};
     constraints = {};
-    readonly annotations: Record<string, string> = {};
+    /** By tag. */
+    readonly annotations = new Keyed<Record<string, string>>(() => ({}));
     readonly users = new Map<string, string>();
     readonly applications = new Map<string, Application>();
     readonly relations = new Set<Relation>();
@@ -108,12 +135,25 @@ export class Model {
     readonly saas = new Map<string, Saas>();
     /** The consume version of each consuming application's proxy, by its token. */
     readonly proxies = new Map<string, number>();
-    readonly machines = new Map<string, { base: object; started: boolean; dying: boolean; constraints: object }>();
+    readonly machines = new Map<string, Machine>();
     readonly secrets = new Map<
         string,
         { label: string; description: string; data: object; revision: number; grants: Set<string> }
     >();
     keys: string[] = [];
+    /** The builds of uploaded charms, by URL. */
+    readonly uploads = new Map<string, string>();
+    /** The URLs of the charms that were added from Charmhub. */
+    readonly added = new Set<string>();
+    readonly operations = new Map<number, Operation>();
+    /** Ids by name. */
+    readonly spaces = new Map([["alpha", "0"]]);
+    readonly subnets = ["192.0.2.0/24", "198.51.100.0/24"].map((cidr, at) => ({
+        id: String(at),
+        cidr,
+        space: "alpha",
+    }));
+    readonly pools = new Map<string, { provider: string; attrs: object }>();
     readonly sequences: Record<string, number> = {};
     /** Storage that has outlived its unit. */
     hasDetachedStorage = false;
@@ -124,8 +164,9 @@ export class Model {
         readonly cloud: string,
         readonly region: string,
         readonly type: "iaas" | "caas",
+        admin = owner,
     ) {
-        this.users.set(owner, "admin");
+        this.users.set(admin, "admin");
     }
 
     next(sequence: string, first = 0): number {

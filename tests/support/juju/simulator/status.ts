@@ -14,14 +14,17 @@ const detailed = (status: string, info = "", life = "") => ({
     version: "",
 });
 
+const JUJU_INFO = { name: "juju-info", interface: "juju-info", role: "provider", limit: 0 };
+
 const objectOf = <Value>(entries: Iterable<[string, Value]>, show: (value: Value, key: string) => unknown) =>
     Object.fromEntries([...entries].map(([key, value]) => [key, show(value, key)]));
 
 const lifeOf = ({ sim }: Call, dying: boolean) => (dying ? "dying" : sim.isJuju4 ? "alive" : "");
 
-function workload(model: Model, { name, charm, config }: Application, started: boolean) {
+function workload(model: Model, { name, charm, config, build }: Application, started: boolean, isUpgraded = true) {
     if (!started) return detailed("waiting", "waiting for machine");
     if (config["fail-hook"]) return detailed("error", `hook failed: "${config["fail-hook"]}"`);
+    if (build === "broken upgrade-charm" && isUpgraded) return detailed("error", 'hook failed: "upgrade-charm"');
     const isMet =
         !charm.needs ||
         model
@@ -41,9 +44,16 @@ function unitStatus(call: Call, application: Application, unit: Unit, name: stri
         ? []
         : partners(call.model, application.name).filter((other) => other.charm.subordinate);
     return {
-        ...{ machine: unit.machine, charm: "", "opened-ports": null, "public-address": "", "workload-version": "" },
+        ...{
+            machine: unit.machine,
+            charm: unit.oldCharm ?? "",
+            leader: name === [...application.units.keys()][0],
+            "opened-ports": null,
+            "public-address": "",
+            "workload-version": "",
+        },
         "agent-status": detailed(unit.started ? "idle" : "allocating", "", lifeOf(call, unit.dying)),
-        "workload-status": workload(call.model, application, unit.started),
+        "workload-status": workload(call.model, application, unit.started, !unit.oldCharm),
         subordinates: Object.fromEntries(
             attached.map((other) => [`${other.name}/${name.split("/")[1]}`, unitStatus(call, other, unit, name)]),
         ),
@@ -64,7 +74,7 @@ function applicationStatus(call: Call, application: Application) {
         },
         ...{
             charm: charmUrl(application),
-            "charm-channel": channel,
+            "charm-channel": application.build === undefined ? channel : undefined,
             "charm-rev": revision,
             base,
             "endpoint-bindings": bindings,
@@ -146,7 +156,7 @@ export const status: Methods = {
                 ...{
                     "offer-url": saas.url,
                     "offer-name": saas.name,
-                    endpoints: remoteEndpoints(saas.offer),
+                    endpoints: [...remoteEndpoints(saas.offer), ...(sim.isJuju4 ? [JUJU_INFO] : [])],
                     relations: {},
                 },
                 life: saas.terminated ? "dead" : lifeOf(call, saas.dying),
