@@ -56,26 +56,38 @@ export function editsTemplate({ volumes = {}, sizes = {}, grown = {} }: Partial<
 }
 
 /** The VM's own volumes that are declared larger than they were made. */
-export async function readGrowths(
+export interface Outgrown {
+    growths: Growth[];
+    /** Why one of them cannot grow. */
+    obstacle?: string;
+}
+
+/** @param made The size that each was made with. */
+export async function readOutgrown(
     client: Client,
     vm: Live<unknown>,
-    [previous, spec]: [unknown, unknown],
-    memo: Partial<VolumeMemo>,
+    spec: unknown,
+    made: VolumeMemo["sizes"],
     waiter: Waiter,
-): Promise<Growth[]> {
-    const made = { ...sizesIn(previous), ...memo.sizes };
-    const growths = [];
+): Promise<Outgrown> {
+    const found: Outgrown = { growths: [] };
     for (const [name, size] of Object.entries(sizesIn(spec))) {
         if (size <= (made[name] ?? Infinity)) continue;
         const ref = { ...refTo(vm), name };
         const volume = await client.get({ ...ref, ...DATA_VOLUME }, waiter);
-        if (!volume || !isOwnedBy(volume, vm.metadata.uid)) continue;
+        if (!volume || size <= sizeIn(volume.spec)) continue;
         const growth = await growthTo(client, size, volume, await client.get({ ...ref, ...CLAIM }, waiter));
-        if (growth && isRequested(growth))
-            memo.grown = { ...memo.grown, [name]: Math.max(size, memo.grown?.[name] ?? 0) };
-        if (growth) growths.push(growth);
+        const problem = isOwnedBy(volume, vm.metadata.uid) ? !growth && "has no claim yet" : "is not this VM's";
+        if (problem) found.obstacle = `the DataVolume "${name}" cannot grow, since it ${problem}. Keep the old size`;
+        else if (growth) found.growths.push(growth);
     }
-    return growths;
+    return found;
+}
+
+/** Notes the sizes that claims have come to ask for. From those there is no way back. */
+export function recordGrown(memo: Partial<VolumeMemo>, spec: unknown, { growths }: Outgrown): void {
+    for (const { name } of growths.filter(isRequested).map(({ claim }) => claim.metadata))
+        memo.grown = { ...memo.grown, [name]: Math.max(sizesIn(spec)[name] ?? 0, memo.grown?.[name] ?? 0) };
 }
 
 /** The first declared field that the template of that name on an existing VM lacks. */

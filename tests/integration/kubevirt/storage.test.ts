@@ -151,6 +151,16 @@ describe("growth", () => {
         assert.equal(await resource.up(sized("1Gi")), "update");
     });
 
+    it("by someone else's hand is no reason to replace a VM, even with consent", async () => {
+        const { cluster, name, resource } = await declareAnywhere(virtualMachine);
+        const args = { metadata: { name }, spec: bootingFrom(name, volumeSpec()), allowDataLoss: true };
+        await resource.up(args);
+        await cluster.merge("vm", name, { spec: bootingFrom(name, volumeSpec("5Gi")) });
+        await cluster.merge("pvc", name, { spec: { resources: { requests: { storage: "6Gi" } } } });
+        for (const _ of ["first", "second"]) await resource.refresh();
+        assert.equal(await resource.preview(args), "update");
+    });
+
     it("is refused where KubeVirt would leave the disk as it is in a larger filesystem", async () => {
         const { cluster, name, resource } = await volume(volumeSpec());
         const [{ metadata, spec }] = await cluster.list("kv", "");

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Attempt, View } from "../../../core/attempt";
 import type { Definition } from "../../../core/definition";
-import { failed, warning } from "../../../core/verdict";
+import { failed, settled, warning, type Verdict } from "../../../core/verdict";
 import { stableAddress } from "../../../util/stable";
 import { MINUTE, parseDuration } from "../../../util/time";
 import { valuesAt } from "../../../util/values";
@@ -19,10 +19,10 @@ import {
     sampleOf,
 } from "../../objects/managed";
 import { labelIntents, markOn } from "../../objects/marks";
-import { DATA_VOLUME, INSTANCE, qualifiedName, refTo, type Declared, type Live } from "../../objects/object";
+import { INSTANCE, qualifiedName, refTo, type Declared, type Live } from "../../objects/object";
 import { rehearse, willApply } from "../../objects/rehearsal";
 import { system } from "../../system";
-import { foreseeGrowths, judgeExpansion, type Growth } from "../../workloads/expansion";
+import { foreseeGrowths, judgeExpansion } from "../../workloads/expansion";
 import {
     describeGuest,
     halting,
@@ -31,7 +31,7 @@ import {
     runStrategyOf,
     type Guest,
 } from "../../workloads/guest";
-import { findLeftover, recordOrigins, templateMismatch } from "../../workloads/own-volumes";
+import { findLeftover, recordOrigins, templateMismatch, type Outgrown } from "../../workloads/own-volumes";
 import { foreseeGuest } from "./forecast";
 import { declaredOf, inputs, ownVolumes, stamped, type VirtualMachine } from "./inputs";
 import { observe, observeToChange } from "./observe";
@@ -56,14 +56,13 @@ function applicationOf(want: Want, live: Live | undefined, view: View<VirtualMac
     };
 }
 
-function judgeGrowths({ failAfter }: Want, growths: Growth[] = []) {
+function judgeOutgrown({ failAfter }: Want, { growths, obstacle }: Outgrown = { growths: [] }): Verdict<VirtualMachine> {
+    if (obstacle) return failed(obstacle);
     const verdicts = growths.map((growth) =>
         judgeExpansion(growth, parseDuration(failAfter), `the claim "${growth.claim.metadata.name}"`),
     );
-    return {
-        open: verdicts.find(({ kind }) => kind !== "settled"),
-        warning: verdicts.flatMap(({ warnings = [] }) => warnings)[0],
-    };
+    const warnings = verdicts.flatMap((verdict) => verdict.warnings ?? []);
+    return verdicts.find(({ kind }) => kind !== "settled") ?? { ...settled(), warnings };
 }
 
 /** For mocks. */
@@ -120,17 +119,14 @@ export const virtualMachine: Definition<VirtualMachine> = {
         const mismatch = isNewToUs && templateMismatch(want.spec, live);
         if (mismatch)
             return failed(`it exists with another ${mismatch}, and KubeVirt ignores edits there. Declare it as it is`);
-        const growing = judgeGrowths(want, seen?.growths);
-        return (
-            judgeApplied(applicationOf(want, live, view), live, view) ??
-            growing.open ??
-            warning(growing.warning, judgeGuest(want, seen as Guest, view))
-        );
+        const verdict = judgeApplied(applicationOf(want, live, view), live, view) ?? judgeOutgrown(want, seen?.outgrown);
+        if (verdict.kind !== "settled") return verdict;
+        return warning(verdict.warnings?.join(". "), judgeGuest(want, seen as Guest, view));
     },
     async foresee(client, want, seen, outlook) {
         const live = seen?.object;
         const { stored, warnings } = await rehearse(client, applicationOf(want, live, outlook), live, outlook);
-        const growth = await foreseeGrowths(client, seen?.growths);
+        const growth = await foreseeGrowths(client, seen?.outgrown?.growths);
         const guest = seen && foreseeGuest(want, seen, willApply(live, outlook) ? stored : live, outlook);
         return {
             ...guest,

@@ -9,9 +9,8 @@ import { common, failAfter, metadata, moves, type Placed } from "../../objects/i
 import { toApply, type ObjectShape, type ObjectView } from "../../objects/managed";
 import { withPlainQuantities } from "../../objects/meaning";
 import { bagAt, VIRTUAL_MACHINE, type Declared } from "../../objects/object";
-import type { Growth } from "../../workloads/expansion";
 import type { describeGuest } from "../../workloads/guest";
-import { editsTemplate, originsIn, sizesIn, type VolumeMemo } from "../../workloads/own-volumes";
+import { editsTemplate, originsIn, sizesIn, type Outgrown, type VolumeMemo } from "../../workloads/own-volumes";
 import type { Guest, Machine } from "../../workloads/shapes";
 import { volumeSpec } from "../../workloads/volume-spec";
 
@@ -63,7 +62,7 @@ export const inputs = z.strictObject({
 
 export interface VirtualMachine extends ObjectShape {
     want: Named<typeof inputs>;
-    seen: ObjectShape["seen"] & Guest & { growths?: Growth[] };
+    seen: ObjectShape["seen"] & Guest & { outgrown?: Outgrown };
     outputs: Required<ObjectShape["outputs"]> & ReturnType<typeof describeGuest>;
     memo: ObjectShape["memo"] & VolumeMemo;
     notes: ObjectShape["notes"] & {

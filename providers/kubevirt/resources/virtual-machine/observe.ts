@@ -10,7 +10,7 @@ import { DATA_VOLUME, INSTANCE, refTo } from "../../objects/object";
 import { isFilled, readFilling } from "../../workloads/filling";
 import { isFillingAny, isReady } from "../../workloads/guest";
 import { lacksOf } from "../../workloads/hot-plug";
-import { readGrowths } from "../../workloads/own-volumes";
+import { readOutgrown, recordGrown, sizesIn } from "../../workloads/own-volumes";
 import type { Guest, Instance, Machine } from "../../workloads/shapes";
 import { declaredOf, subresourceOf, type VirtualMachine } from "./inputs";
 
@@ -50,12 +50,15 @@ export async function observe(client: Client, want: VirtualMachine["want"], atte
 
     const isStalled = lacks.length > 0 && !lacks.some(({ isUnderWay }) => isUnderWay) && !isFillingAny(guest);
     notes.stalledSince = isStalled ? (notes.stalledSince ?? attempt.elapsed) : undefined;
-    return { ...guest, growths: await readGrowths(client, object, [before?.inputs.spec, want.spec], memo, attempt) };
+    const made = { ...sizesIn(before?.inputs.spec), ...memo.sizes };
+    return { ...guest, outgrown: await readOutgrown(client, object, want.spec, made, attempt) };
 }
 
-/** In an update, a back-off that began earlier says nothing of the spec or the cluster as they are now. */
+/** Unlike a refresh, a create or an update knows what the program wants, and has the time to wait. */
 export async function observeToChange(client: Client, want: VirtualMachine["want"], attempt: Attempt<VirtualMachine>) {
     const guest = await observe(client, want, attempt);
+    if (guest) recordGrown(attempt.memo, want.spec, guest.outgrown);
+    // A back-off that began earlier says nothing of the spec or the cluster as they are now.
     const earlier = [guest?.instance?.metadata.uid, guest?.object.status?.startFailure?.lastFailedVMIUID];
     attempt.notes.earlierInstances ??= earlier.filter((uid) => uid !== undefined);
     return guest;
