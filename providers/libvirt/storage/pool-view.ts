@@ -50,6 +50,8 @@ export async function unlessBusy<T>(
 }
 
 const CREATES_AT_ONCE = 4;
+/** Volumes that a refresh reads in a few milliseconds. */
+const SMALL_POOL = 32;
 
 /**
  * The daemon's list of a pool's volumes is a cache that only a refresh renews. A refresh reads every volume, and
@@ -62,8 +64,11 @@ export class PoolView {
     isInUse = false;
     readonly read: () => Promise<PoolReading | undefined>;
 
+    private readonly count: () => Promise<number>;
+
     constructor(libvirt: Libvirt, name: string) {
         this.read = sharedRead(() => readPool(libvirt, name));
+        this.count = sharedRead(async () => libvirt.call(pools.countVolumes, await libvirt.call(pools.lookUp, name)));
         const refresh = async () =>
             // A refresh that really fails stops the pool.
             unlessBusy(
@@ -78,6 +83,11 @@ export class PoolView {
     /** Makes sure that the list is from after this moment of `performance.now()`; by default, from this run. */
     freshSince(moment = 0): Promise<void> {
         return this.refresh(moment);
+    }
+
+    /** Whether a refresh is cheap enough to follow every delete. */
+    isSmall(): Promise<boolean> {
+        return this.count().then((count) => count <= SMALL_POOL);
     }
 
     whileCreating<T>(create: () => Promise<T>): Promise<T> {

@@ -104,14 +104,17 @@ export async function removeVolume(
     volume: VolumeHandle,
     { notes }: Attempt<StoredVolume>,
 ): Promise<void> {
+    let needsRefresh = true;
     try {
-        await unlessBusy(
-            libvirt,
-            volume.pool,
-            unless(Code.noVolume, libvirt.call(volumes.remove, { volume, flags: 0 })),
-        );
+        const removing = libvirt.call(volumes.remove, { volume, flags: 0 }).then(() => true);
+        const isUnlinked = await unlessBusy(libvirt, volume.pool, unless(Code.noVolume, removing));
+        // The daemon answers with the result of its `unlink`. Reading all volumes again after each would be quadratic.
+        if (isUnlinked)
+            needsRefresh = await viewOf(libvirt, volume.pool)
+                .isSmall()
+                .catch(() => true);
     } finally {
-        notes.absentSince = performance.now();
+        if (needsRefresh) notes.absentSince = performance.now();
     }
 }
 

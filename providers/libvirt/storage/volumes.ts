@@ -1,4 +1,4 @@
-/** Reading volumes. Only an active, freshly refreshed pool can show that one is absent. */
+/** Reading volumes. Only an active pool that was refreshed in this run can show that one is absent. */
 import { posix } from "node:path";
 import type { Earlier } from "../../core/definition";
 import { ConfirmedError, PassingError } from "../../util/errors";

@@ -17,6 +17,7 @@ import { fakeClock } from "../../support/clocks";
 import { Driver } from "../../support/driver";
 import { Daemon } from "../../support/libvirt/daemon";
 import { imageInfo, MiB, qcow2Image, rawImage, serve, sha256, writeAsGuest } from "../../support/libvirt/images";
+import { startProxy } from "../../support/libvirt/proxy";
 import { storageStage } from "../../support/libvirt/storage-stage";
 import { volumeSubject } from "../../support/libvirt/storage-subjects";
 import { lifecycleSuite } from "../../support/lifecycle";
@@ -176,6 +177,19 @@ describe("a volume", () => {
         const loser = results.findIndex(({ status }) => status === "rejected");
         assert.match(results[loser]["reason"].message, /already exists/);
         assert.deepEqual([racers[loser].state, racers[1 - loser].outputs.name], [undefined, "prize"]);
+    });
+
+    it("is deleted from a large pool without the pool's being read again for each", async () => {
+        const { wire, args } = await startProxy(stage.host);
+        const disks = Array.from({ length: 8 }, () => stage.volume());
+        for (const disk of disks) await disk.up({ ...args, pool, size: "1MiB" });
+        for (let at = 0; at < 40; at++) writeFileSync(path.join(stage.directory, `other-${at}`), "");
+        const deployment = new Deployment();
+        wire.arm();
+        for (const disk of disks) await Object.assign(disk, { options: { ...disk.options, deployment } }).destroy();
+        deployment.close();
+        assert.equal(stage.files().length, 40);
+        assert.equal(wire.requests.filter(({ name }) => name === "pools.refresh").length, 1);
     });
 
     it("goes on across a restart of a daemon that makes up its host UUID", async () => {

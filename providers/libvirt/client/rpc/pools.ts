@@ -13,6 +13,7 @@ export const lookUp = read(84, string, pool);
 export const xml = read(88, withFlags, string);
 export const isActive = read(154, pool, int);
 export const autostart = read(89, pool, int);
+export const countVolumes = read(91, pool, int);
 export const listVolumes = read(282, struct({ pool, needResults: int, flags: uint }), list(volume));
 
 export const define = write(77, struct({ xml: string, flags: uint }), pool);
