@@ -1,6 +1,7 @@
 /** What a definition is told of the operation that is running. */
 import type { Harm } from "./harm";
 import type { Member } from "./roster";
+import type { StackConfig } from "./system";
 
 /** The types of one resource. A definition names them once, in an interface that extends this one. */
 export interface Shape {
@@ -77,6 +78,8 @@ export interface Attempt<S extends Shape> extends Omit<
     readonly isWaiting: boolean;
     /** Ends the pause before the next reading, as when a watch has seen the object change. */
     wake(): void;
+    /** What `make` gives, made once for all resources of this run, whatever their server. */
+    shared<T extends { close(): void }>(make: (config: StackConfig) => T): T;
     /** Prints a line, at most one every few seconds. */
     progress(text: string): void;
     /** Prints a line, once per operation. */

@@ -50,6 +50,7 @@ export class Deployment {
     /** The operations under way. */
     readonly running = new Set<AbortController>();
     private readonly links = new Map<string, Link<unknown>>();
+    private readonly shares = new Map<unknown, { close(): void }>();
 
     constructor(
         readonly print: (line: string) => void = console.log,
@@ -63,9 +64,14 @@ export class Deployment {
         return this.links.get(key) as Link<Client>;
     }
 
+    shared<T extends { close(): void }>(make: (config: StackConfig) => T): T {
+        if (!this.shares.has(make)) this.shares.set(make, make(this.config));
+        return this.shares.get(make) as T;
+    }
+
     /** Stops every operation and closes every client. */
     close(): void {
         for (const operation of this.running) operation.abort(new Error("the provider is shutting down"));
-        for (const link of this.links.values()) link.close();
+        for (const held of [...this.links.values(), ...this.shares.values()]) held.close();
     }
 }

@@ -56,6 +56,7 @@ export class Job implements Attempt<Shape> {
     readonly reporter: Reporter;
     readonly announcer: Announcer;
     readonly locks: HeldLocks;
+    readonly shared: Attempt<Shape>["shared"] = (make) => this.deployment.shared(make);
     readonly progress = (text: string) => this.reporter.progress(text);
     readonly warn = (text: string) => (this.deployment.isPreview ? this.announcer : this.reporter).warn(text);
     readonly conceal = (secret: string) => this.reporter.conceal(secret);

@@ -45,3 +45,13 @@ export async function within<T>(milliseconds: number, work: Promise<T>, onExpiry
         clearTimeout(timer);
     }
 }
+
+/** The work's result, or the signal's reason once it is aborted. The work itself is not stopped. */
+export function unlessAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+        const abort = () => reject(signal.reason as Error);
+        if (signal.aborted) abort();
+        signal.addEventListener("abort", abort);
+        void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    });
+}

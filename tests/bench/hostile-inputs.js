@@ -3,6 +3,7 @@ const assert = require("node:assert/strict");
 const { ConfirmedError } = require("../../dist/providers/util/errors");
 const { readObjects } = require("../../dist/providers/kubevirt/objects/documents");
 const { openImage } = require("../../dist/providers/libvirt/images/image");
+const { Sources } = require("../../dist/providers/libvirt/images/sources");
 const { FrameSplitter } = require("../../dist/providers/libvirt/client/rpc/frames");
 const { translateButane } = require("../../dist/providers/ignition/butane");
 const { readDocuments } = require("../../dist/providers/talos/config/documents");
@@ -32,8 +33,13 @@ const READERS = {
 };
 
 async function upload(source) {
-    const image = await openImage({ source, size: 16 * MiB, signal: new AbortController().signal, progress() {} });
-    for await (const chunk of image.chunks) assert.ok(chunk);
+    const request = { source, size: 16 * MiB, signal: new AbortController().signal, progress() {} };
+    const image = await openImage(new Sources(new Map()), request);
+    try {
+        for await (const chunk of image.chunks) assert.ok(chunk);
+    } finally {
+        image.close();
+    }
 }
 
 /** Each makes its input, and gives the work to time. */

@@ -3,10 +3,10 @@ export type Chunks = AsyncIterable<Buffer>;
 
 /** The first bytes of a stream, fewer only if it ends, and the whole stream again. */
 export async function peek(
-    chunks: Chunks,
+    chunks: Chunks | Iterable<Buffer>,
     length: number,
 ): Promise<{ head: Buffer; all: Chunks; close: () => Promise<unknown> }> {
-    const iterator = chunks[Symbol.asyncIterator]();
+    const iterator = Symbol.iterator in chunks ? chunks[Symbol.iterator]() : chunks[Symbol.asyncIterator]();
     let head = Buffer.alloc(0);
     while (head.length < length) {
         const next = await iterator.next();
@@ -28,4 +28,13 @@ export async function peek(
 /** For readers that hold on to chunks. */
 export async function* copied(chunks: Chunks): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) yield Buffer.from(chunk);
+}
+
+/** A stream without its first `length` bytes. */
+export async function* skipping(length: number, chunks: Chunks): Chunks {
+    let left = length;
+    for await (const chunk of chunks) {
+        if (chunk.length > left) yield chunk.subarray(left);
+        left = Math.max(0, left - chunk.length);
+    }
 }

@@ -56,26 +56,31 @@ async function get(
 }
 
 /** A download that goes on from where it was cut. */
-export class Download implements AsyncIterable<Buffer> {
+export class Download {
     /** Known once the server has answered, if it says. */
     length: number | undefined;
     private received = 0;
     /** What tells this version of the file from a later one. */
     private version: string | undefined;
 
-    constructor(
-        private readonly url: URL,
-        private readonly signal: AbortSignal,
-    ) {}
+    private hasBegun = false;
 
-    async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
+    constructor(private readonly url: URL) {}
+
+    /** Another download, which fails unless it is of the same file. */
+    again(): Download {
+        const { length, version, hasBegun } = this;
+        return Object.assign(new Download(this.url), { length, version, hasBegun });
+    }
+
+    async *read(signal: AbortSignal): AsyncGenerator<Buffer> {
         for (let tries = 1; ; tries++) {
             const before = this.received;
             const thisTry = new AbortController();
             try {
-                return yield* this.rest(AbortSignal.any([this.signal, thisTry.signal]));
+                return yield* this.rest(AbortSignal.any([signal, thisTry.signal]));
             } catch (error) {
-                this.signal.throwIfAborted();
+                signal.throwIfAborted();
                 if (error instanceof ConfirmedError && !(error instanceof PassingError)) throw error;
                 if (this.received > before) tries = 0;
                 if (tries >= MOST_TRIES) {
@@ -100,7 +105,7 @@ export class Download implements AsyncIterable<Buffer> {
         const version = modified ?? etag;
         // A chunked answer gives no length, though the answer to a range does.
         const isResized = total !== undefined && this.length !== undefined && Number(total) !== this.length;
-        if (this.received > 0 && (version !== this.version || isResized || Number(from) > this.received)) {
+        if (this.hasBegun && (version !== this.version || isResized || Number(from) > this.received)) {
             throw new ConfirmedError(`${shown(this.url)} changed while it was being downloaded`);
         }
         this.version = version;
@@ -113,6 +118,7 @@ export class Download implements AsyncIterable<Buffer> {
             const fresh = next.value.subarray(this.received - position);
             position += next.value.length;
             this.received += fresh.length;
+            this.hasBegun = true;
             if (fresh.length > 0) yield fresh;
         }
         if (this.received < (this.length ?? 0)) throw new Error("the connection closed early");

@@ -6,7 +6,15 @@ import type { Chunks } from "./chunks";
 const BLOCK = 4 * KiB;
 const ZEROS = Buffer.alloc(MiB);
 
+/** So many zeros, in chunks that take no memory. */
+export function* zeros(length: number): Generator<Buffer> {
+    for (let at = 0; at < length; at += ZEROS.length) yield ZEROS.subarray(0, length - at);
+}
+
+export const takesNoMemory = (chunk: Buffer): boolean => chunk.buffer === ZEROS.buffer;
+
 export function isZero(bytes: Buffer, start = 0, end = bytes.length): boolean {
+    if (takesNoMemory(bytes)) return true;
     if (bytes[start] !== 0 || bytes[end - 1] !== 0) return false;
     for (let at = start; at < end; at += ZEROS.length) {
         const length = Math.min(ZEROS.length, end - at);
@@ -34,21 +42,21 @@ export function* runsOf(chunk: Buffer, offset: number): Generator<Buffer | numbe
 /** Sends a stream with its runs of zeros as holes. Resolves to its length. */
 export async function sendSparse(chunks: Chunks, sink: Sink): Promise<number> {
     let length = 0;
-    let zeros = 0;
+    let hole = 0;
     for await (const chunk of chunks) {
         const sends: Promise<void>[] = [];
         for (const run of runsOf(chunk, length)) {
             if (typeof run === "number") {
-                zeros += run;
+                hole += run;
                 continue;
             }
-            if (zeros > 0) sends.push(sink.hole(zeros));
+            if (hole > 0) sends.push(sink.hole(hole));
             sends.push(sink.data(run));
-            zeros = 0;
+            hole = 0;
         }
         length += chunk.length;
         await Promise.all(sends);
     }
-    if (zeros > 0) await sink.hole(zeros);
+    if (hole > 0) await sink.hole(hole);
     return length;
 }

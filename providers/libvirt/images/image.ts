@@ -1,13 +1,10 @@
-import { createHash } from "node:crypto";
 import { ConfirmedError } from "../../util/errors";
 import { formatSize, MiB } from "../../util/size";
 import { peek, type Chunks } from "./chunks";
-import { Download } from "./download";
 import { HEADER_LENGTH, readHeader, type ImageHeader } from "./header";
-import { Fingerprint, readChunks, stampOf } from "./local-file";
 import { wholeQcow2 } from "./qcow2";
-import { locateSource, type Origin } from "./source";
-import { unpacked } from "./unpack";
+import type { Origin } from "./source";
+import type { SourceRequest, Sources } from "./sources";
 
 /** A source that has been opened and is ready to stream. */
 export interface Image extends ImageHeader {
@@ -16,13 +13,11 @@ export interface Image extends ImageHeader {
     /** Unpacked. It throws at its end if the checksum is wrong. */
     chunks: Chunks;
     /** Complete once `chunks` has ended. */
-    origin: Origin;
-    close(): Promise<unknown>;
+    origin(): Origin;
+    close(): void;
 }
 
-export interface ImageRequest {
-    source: string;
-    sha256?: string;
+export interface ImageRequest extends SourceRequest {
     format?: string;
     /** The volume's size. A larger image is refused. */
     size?: number;
@@ -30,43 +25,24 @@ export interface ImageRequest {
     progress(text: string): void;
 }
 
-export async function openImage(request: ImageRequest): Promise<Image> {
-    const location = locateSource(request.source);
-    const file = typeof location === "string" ? await stampOf(location) : undefined;
-    const published = typeof location === "string" ? readChunks(location) : new Download(location, request.signal);
-    const publishedLength = () => (published instanceof Download ? published.length : file?.length);
-    const origin: Origin = { stamp: file?.stamp };
-
-    async function* checked(): Chunks {
-        const sha256 = file && request.sha256 === undefined ? undefined : createHash("sha256");
-        const fingerprint = file && new Fingerprint();
-        let read = 0;
-        for await (const chunk of published) {
-            sha256?.update(chunk);
-            fingerprint?.update(chunk);
-            read += chunk.length;
-            const total = publishedLength();
-            request.progress(
-                `uploading, ${formatSize(read)}${total ? ` of ${formatSize(total)} (${Math.floor((100 * read) / total)}%)` : ""}`,
-            );
-            yield chunk;
-        }
-        Object.assign(origin, { sha256: sha256?.digest("hex"), fingerprint: fingerprint?.digest("hex") });
-        if (request.sha256 !== undefined && origin.sha256 !== request.sha256) {
-            throw new ConfirmedError(`the source has the SHA-256 ${origin.sha256}, but sha256 says ${request.sha256}`);
-        }
-    }
-
-    const { chunks, wasPacked } = await unpacked(checked());
-    const peeked = await peek(chunks, HEADER_LENGTH);
+export async function openImage(sources: Sources, request: ImageRequest): Promise<Image> {
+    request.signal.throwIfAborted();
+    const done = new AbortController();
+    request.signal.addEventListener("abort", () => done.abort(request.signal.reason), { signal: done.signal });
+    const close = () => done.abort();
     try {
-        const header = readHeader(peeked.head, request.format === "raw");
-        const length = wasPacked ? undefined : publishedLength();
+        const source = sources.open(request, done.signal);
+        const { head, all, close: closeOwn } = await peek(source.chunks, HEADER_LENGTH);
+        // A reader that fell behind has threads of its own.
+        done.signal.addEventListener("abort", () => void closeOwn().catch(() => undefined));
+        const header = readHeader(head, request.format === "raw");
+        const length = source.reading().wasPacked ? undefined : source.reading().total();
         refuseLarger(header.capacity ?? length ?? 0, request.size);
-        const whole = header.format === "qcow2" ? wholeQcow2(Buffer.from(peeked.head), peeked.all) : peeked.all;
-        return { ...header, length, origin, chunks: limited(whole, header, request), close: peeked.close };
+        const whole = header.format === "qcow2" ? wholeQcow2(Buffer.from(head), all) : all;
+        const chunks = limited(whole, header, request, () => request.progress(source.reading().progress));
+        return { ...header, length, chunks, origin: () => source.reading().origin, close };
     } catch (error) {
-        await peeked.close();
+        close();
         throw error;
     }
 }
@@ -78,7 +54,12 @@ function refuseLarger(capacity: number, size = Infinity): void {
     );
 }
 
-async function* limited(chunks: Chunks, { format }: ImageHeader, { size, signal }: ImageRequest): Chunks {
+async function* limited(
+    chunks: Chunks,
+    { format }: ImageHeader,
+    { size, signal }: ImageRequest,
+    report: () => void,
+): Chunks {
     // A full image in any other format is longer than its disk, by its tables and snapshots.
     const limit = size === undefined || format === "raw" || format === "iso" ? size : 2 * size + 16 * MiB;
     let length = 0;
@@ -86,6 +67,8 @@ async function* limited(chunks: Chunks, { format }: ImageHeader, { size, signal 
         signal.throwIfAborted();
         length += chunk.length;
         if (length > (limit ?? Infinity)) refuseLarger(length, size);
+        report();
         yield chunk;
     }
+    signal.throwIfAborted();
 }

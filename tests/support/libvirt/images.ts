@@ -4,6 +4,8 @@ import { once } from "node:events";
 import { closeSync, ftruncateSync, openSync, readFileSync, writeSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
+import { openImage } from "../../../providers/libvirt/images/image";
+import { Sources } from "../../../providers/libvirt/images/sources";
 import { atEnd } from "../cleanup";
 import { run } from "../processes";
 
@@ -44,4 +46,22 @@ export async function serve(listener: RequestListener): Promise<string> {
     await once(server, "listening");
     atEnd(() => (server.closeAllConnections(), server.close()));
     return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+/** The sources of one run with this stack config. */
+export function sourcesOfRun(config: Record<string, string> = {}): Sources {
+    const sources = new Sources({ get: (key) => config[key] });
+    atEnd(() => sources.close());
+    return sources;
+}
+
+export function imageFrom(source: string, request = {}, sources = sourcesOfRun()) {
+    const { signal } = new AbortController();
+    return openImage(sources, { source, signal, progress() {}, warn() {}, ...request });
+}
+
+export async function drained(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
+    const parts = [];
+    for await (const chunk of chunks) parts.push(Buffer.from(chunk));
+    return Buffer.concat(parts);
 }

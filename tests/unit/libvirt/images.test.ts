@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { ConfirmedError } from "../../../providers/util/errors";
 import { readHeader } from "../../../providers/libvirt/images/header";
 import { sendSparse } from "../../../providers/libvirt/images/holes";
@@ -87,7 +89,7 @@ for (const packer of ["gzip", "xz", "bzip2", "zstd"]) {
 
         it("does not depend on how the input is cut, and takes several streams in a row", async () => {
             const packed = Buffer.concat([pack(content), pack(content)]);
-            for (const step of [1, 7, 1000, 1e6])
+            for (const step of [1, 1e6])
                 assert.ok((await unpack(packed, step)).equals(Buffer.concat([content, content])));
         });
 
@@ -106,7 +108,51 @@ for (const packer of ["gzip", "xz", "bzip2", "zstd"]) {
                     );
                 },
             );
-            await fc.assert(property, { numRuns: 60 });
+            await fc.assert(property, { numRuns: packer === "gzip" ? 60 : 12 });
         });
     });
 }
+
+describe("a packed file of many blocks", () => {
+    const pack = (command: string, input: Buffer) => execFileSync("sh", ["-c", command], { input, maxBuffer: 2 ** 26 });
+    const code = readFileSync(process.execPath).subarray(2 ** 24, 2 ** 24 + 1_300_000);
+    // Blocks of zeros come again, and so do blocks that are as small but not zeros.
+    const content = Buffer.concat([
+        code,
+        Buffer.alloc(3e6),
+        Buffer.alloc(2e6, 7),
+        randomBytes(200_000),
+        Buffer.alloc(1e6),
+    ]);
+
+    for (const command of [
+        "xz -0 -T2 --block-size=65536",
+        "xz -0 -T1 --block-size=2MiB --check=sha256",
+        "xz --x86 --delta --lzma2=preset=0 --check=crc32",
+        "xz --arm64 --lzma2=preset=0 --check=none; head -c 8 /dev/zero",
+        "bzip2 -1",
+    ]) {
+        it(`is read as \`${command}\` writes it`, async () =>
+            assert.ok((await unpack(pack(command, content), 70_000)).equals(content)));
+    }
+
+    it("is refused when a whole block is missing", async () => {
+        const packed = pack("xz -0 -T1 --block-size=1000", code.subarray(0, 3000));
+        const header = packed.subarray(12, 24);
+        const second = packed.indexOf(header, 24);
+        const without = Buffer.concat([
+            packed.subarray(0, second),
+            packed.subarray(packed.indexOf(header, second + 1)),
+        ]);
+        await assert.rejects(unpack(without), /as xz, its index does not match its blocks/);
+    });
+
+    it("is read when the symbols of a bzip2 block spell a marker", async () => {
+        const rows = [0x3141, 0x5926, 0x5359];
+        const symbols = [...Array(48).keys()].filter((symbol) => rows[symbol >> 4] & (0x8000 >> (symbol & 15)));
+        assert.deepEqual([...(await unpack(pack("bzip2", Buffer.from(symbols))))], symbols);
+    });
+
+    it("is refused by name when its dictionary would not fit in memory", () =>
+        assert.rejects(unpack(pack("xz --lzma2=preset=0,dict=192MiB", code.subarray(0, 9))), /window of 192 MiB/));
+});

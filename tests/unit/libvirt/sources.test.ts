@@ -6,17 +6,11 @@ import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { readHeader } from "../../../providers/libvirt/images/header";
-import { openImage } from "../../../providers/libvirt/images/image";
+
 import { wholeQcow2 } from "../../../providers/libvirt/images/qcow2";
 import { ConfirmedError } from "../../../providers/util/errors";
 import { scratchFolder } from "../../support/cleanup";
-import { rawImage, serve } from "../../support/libvirt/images";
-
-async function drained(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
-    const parts = [];
-    for await (const chunk of chunks) parts.push(Buffer.from(chunk));
-    return Buffer.concat(parts);
-}
+import { drained, imageFrom, rawImage, serve } from "../../support/libvirt/images";
 
 describe("a volume's source", () => {
     let at: (name: string) => string;
@@ -26,7 +20,7 @@ describe("a volume's source", () => {
     });
 
     async function open(source: string, format?: string): Promise<Buffer> {
-        const image = await openImage({ source, format, signal: new AbortController().signal, progress() {} });
+        const image = await imageFrom(source, { format });
         return drained(image.chunks).finally(() => image.close());
     }
     const read = (bytes: Buffer | string, format?: string) => (

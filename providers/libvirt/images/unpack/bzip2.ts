@@ -1,19 +1,16 @@
-/** bzip2's blocks stand alone. Each is cut out and unpacked as a stream of its own, so that memory stays bounded. */
-import type Bzip2 from "@foxglove/wasm-bz2";
-import { MiB } from "../../util/size";
-import { lazy } from "../../util/values";
-import type { Chunks } from "./chunks";
+/** Cuts a bzip2 file into its blocks, which stand alone. They state no length, so each ends where a marker follows. */
+import { MiB } from "../../../util/size";
+import { ENDS_TOO_SOON, type Input } from "./input";
+import type { Piece } from "./piece";
 
 const BLOCK = 0x314159265359n;
 const END = 0x177245385090n;
 const [MARKER_BITS, CHECKSUM_BITS] = [48, 32];
 const STREAM_HEADER = Buffer.from("BZh9");
-/** More than any block takes, packed and unpacked. */
-const [LARGEST_PACKED, LARGEST_UNPACKED] = [2 * MiB, 45 * MiB];
-
-const ENDS_TRIED = 3;
-
-const decoder = lazy(() => (require("@foxglove/wasm-bz2") as typeof Bzip2).init());
+/** More than any block takes packed, and than its decoder needs. */
+const [LARGEST_PACKED, WINDOW] = [2 * MiB, 8 * MiB];
+const MOST_SYMBOLS = 900_000;
+const SYMBOLS_PER_SELECTOR = 50;
 
 /** Markers begin at any bit. Whichever it is, five whole bytes of them follow the byte in which they begin. */
 const PATTERNS = [BLOCK, END].flatMap((marker) =>
@@ -62,55 +59,48 @@ function streamOf(bytes: Buffer, start: number, end: number): Buffer {
     return stream;
 }
 
-/** A block's data may hold what looks like a marker, so the next few are each tried as its end. */
-function unpackBlock(bzip2: Bzip2, bytes: Buffer, start: number): { data: Uint8Array; end: number } {
-    let end = findMarker(bytes, start + MARKER_BITS);
-    if (end === undefined) throw new Error("it ends too soon");
-    for (let tries = 0; tries < ENDS_TRIED && end !== undefined; tries++, end = findMarker(bytes, end + 1)) {
-        try {
-            return { data: bzip2.decompress(streamOf(bytes, start, end), LARGEST_UNPACKED), end };
-        } catch {
-            continue;
-        }
-    }
-    throw new Error("a block cannot be decoded");
+/** The bit at which a block's symbol map ends. Nothing if the fields around it are not those of a block. */
+function endOfHeader(bytes: Buffer, start: number): number | undefined {
+    let at = start + MARKER_BITS + CHECKSUM_BITS + 1;
+    const field = (count: number) => Number(readBits(bytes, (at += count) - count, count));
+    const origin = field(24);
+    const rowsInUse = field(16).toString(2).replaceAll("0", "").length;
+    at += 16 * rowsInUse;
+    const [tables, selectors] = [field(3), field(15)];
+    const isBlock = origin <= MOST_SYMBOLS && tables >= 2 && tables <= 6;
+    return isBlock && selectors <= MOST_SYMBOLS / SYMBOLS_PER_SELECTOR + 2 ? at : undefined;
 }
 
-export async function* unpackBzip2(packed: AsyncIterator<Buffer>): Chunks {
-    const bzip2 = await decoder();
-    let [bytes, at] = [Buffer.alloc(0), 0];
-
-    /** Drops what is done with, and holds at least a block. Says whether any input is left. */
-    async function readAhead(): Promise<boolean> {
-        if (bytes.length - (at >> 3) >= LARGEST_PACKED) return true;
-        const parts: Buffer[] = [bytes.subarray(at >> 3)];
-        for (let length = 0; length < LARGEST_PACKED;) {
-            const next = await packed.next();
-            if (next.done) break;
-            parts.push(next.value);
-            length += next.value.length;
-        }
-        [bytes, at] = [Buffer.concat(parts), at & 7];
-        return bytes.length > 0;
+/** The data may hold what looks like a marker, so one counts only if what follows it is right too. */
+function endOfBlock(bytes: Buffer, start: number, checksum: bigint): number {
+    const from = endOfHeader(bytes, start);
+    if (from === undefined) throw new Error("a block cannot be decoded");
+    for (let at = findMarker(bytes, from); at !== undefined; at = findMarker(bytes, at + 1)) {
+        const isBlock = readBits(bytes, at, MARKER_BITS) === BLOCK;
+        if (isBlock ? endOfHeader(bytes, at) : isEndOfStream(bytes, at, checksum)) return at;
     }
+    throw new Error(`${ENDS_TOO_SOON}, or with a wrong checksum`);
+}
 
+function isEndOfStream(bytes: Buffer, at: number, checksum: bigint): boolean {
+    return readBits(bytes, at, MARKER_BITS + CHECKSUM_BITS) === ((END << 32n) | checksum);
+}
+
+export async function* bzip2Pieces(input: Input): AsyncGenerator<Piece> {
     // Parallel packers write several streams, one after the other.
-    while (await readAhead()) {
-        if (!/^BZh[1-9]$/.test(bytes.toString("latin1", at >> 3, (at >> 3) + 4)))
-            throw new Error("a stream has no header");
-        at += STREAM_HEADER.length * 8;
-        let checksum = 0n;
-        while ((await readAhead()) && readBits(bytes, at, MARKER_BITS) === BLOCK) {
-            checksum =
-                BigInt.asUintN(CHECKSUM_BITS, (checksum << 1n) | (checksum >> 31n)) ^
-                readBits(bytes, at + MARKER_BITS, CHECKSUM_BITS);
-            const { data, end } = unpackBlock(bzip2, bytes, at);
-            at = end;
-            for (let from = 0; from < data.length; from += MiB)
-                yield Buffer.from(data.buffer, from, Math.min(MiB, data.length - from));
+    while ((await input.ahead(1)).length > 0) {
+        if (!/^BZh[1-9]$/.test((await input.take(4)).toString("latin1"))) throw new Error("other data follows its end");
+        let [at, checksum] = [0, 0n];
+        let bytes = await input.ahead(LARGEST_PACKED);
+        while (readBits(bytes, at, MARKER_BITS) === BLOCK) {
+            const rotated = BigInt.asUintN(CHECKSUM_BITS, (checksum << 1n) | (checksum >> 31n));
+            checksum = rotated ^ readBits(bytes, at + MARKER_BITS, CHECKSUM_BITS);
+            const end = endOfBlock(bytes.subarray(0, LARGEST_PACKED), at, checksum);
+            yield { bytes: [streamOf(bytes, at, end)], window: WINDOW };
+            await input.take(end >> 3);
+            [at, bytes] = [end & 7, await input.ahead(LARGEST_PACKED)];
         }
-        if (readBits(bytes, at, MARKER_BITS + CHECKSUM_BITS) !== ((END << 32n) | checksum))
-            throw new Error("it ends too soon, or with a wrong checksum");
-        at = Math.ceil((at + MARKER_BITS + CHECKSUM_BITS) / 8) * 8;
+        if (!isEndOfStream(bytes, at, checksum)) throw new Error(ENDS_TOO_SOON);
+        await input.take(Math.ceil((at + MARKER_BITS + CHECKSUM_BITS) / 8));
     }
 }

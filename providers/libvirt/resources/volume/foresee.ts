@@ -57,9 +57,11 @@ async function whyNotItsSize({ source, size }: Want): Promise<string | undefined
 
 async function headerOf(source: string): Promise<ImageHeader | undefined> {
     const { openImage } = require("../../images/image") as typeof import("../../images/image");
+    const { Sources } = require("../../images/sources") as typeof import("../../images/sources");
+    const quietly = { signal: new AbortController().signal, progress: () => undefined, warn: () => undefined };
     try {
-        const image = await openImage({ source, signal: new AbortController().signal, progress: () => undefined });
-        await image.close();
+        const image = await openImage(new Sources(new Map()), { source, ...quietly });
+        image.close();
         return image;
     } catch (error) {
         // An earlier step may write the file.

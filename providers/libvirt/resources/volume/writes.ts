@@ -1,5 +1,6 @@
 /** The writes of `Volume`: the four ways to make one, and growing it. */
 import type { Attempt } from "../../../core/attempt";
+import type { StackConfig } from "../../../core/system";
 import { ConfirmedError } from "../../../util/errors";
 import { formatSize } from "../../../util/size";
 import { listSome } from "../../../util/values";
@@ -9,6 +10,7 @@ import * as volumes from "../../client/rpc/volumes";
 import { writeIntent } from "../../identity/intents";
 import { openImage } from "../../images/image";
 import { differ, holdsCredentials } from "../../images/source";
+import { Sources } from "../../images/sources";
 import { holdsFiles, unlessBusy, type PoolReading } from "../../storage/pool-view";
 import { permissionsXml } from "../../storage/pool-xml";
 import { volumeKey } from "../../storage/reference";
@@ -21,6 +23,8 @@ import type { Volume } from "./inputs";
 import { whyNotGrown, whyNotMade } from "./limits";
 
 type Want = Volume["want"];
+
+const sourcesOfRun = (config: StackConfig) => new Sources(config);
 
 export async function make(libvirt: Libvirt, want: Want, attempt: Attempt<Volume>): Promise<void> {
     const pool = await activePool(libvirt, want.pool);
@@ -84,7 +88,12 @@ async function fromSource(
     attempt: Attempt<Volume>,
 ): Promise<void> {
     const { memo, signal } = attempt;
-    const image = await openImage({ ...want, signal, progress: (text) => attempt.progress(text) });
+    const image = await openImage(attempt.shared(sourcesOfRun), {
+        ...want,
+        signal,
+        progress: (text) => attempt.progress(text),
+        warn: (text) => attempt.warn(text),
+    });
     try {
         if (want.format !== undefined && driverFormat(want.format) !== driverFormat(image.format)) {
             throw new ConfirmedError(
@@ -101,7 +110,7 @@ async function fromSource(
             format: "raw",
             async fill(volume) {
                 await uploadImage(libvirt, volume, image.chunks, async () => {
-                    const { format, origin } = image;
+                    const [format, origin] = [image.format, image.origin()];
                     const remedy =
                         "the source is no longer the image that its overlays were made on. Point source at that image";
                     if (memo.origin && differ(memo.origin, origin)) await requireNoOverlays(libvirt, attempt, remedy);
@@ -113,9 +122,9 @@ async function fromSource(
                 });
             },
         });
-        Object.assign(memo, { format: image.format, origin: image.origin });
+        Object.assign(memo, { format: image.format, origin: image.origin() });
     } finally {
-        await image.close();
+        image.close();
     }
 }
 
