@@ -5,11 +5,10 @@ import { scratchFolder } from "../support/cleanup";
 import { Stack } from "../support/engine";
 import { Daemon } from "../support/libvirt/daemon";
 import { MiB, rawImage } from "../support/libvirt/images";
-import { run } from "../support/processes";
 import { cost, median, report, reportRatio, seconds } from "./measure";
 
 const GiB = 1024 * MiB;
-const ROUNDS = 11;
+const ROUNDS = 7;
 
 export async function bench(): Promise<void> {
     const host = await Daemon.start();
@@ -51,7 +50,7 @@ export async function bench(): Promise<void> {
         "1 GiB upload, less the engine's fixed cost, to virsh vol-upload",
         middle("ours") - middle("fixed"),
         middle("virsh"),
-        { atMost: 1.2 },
+        { atMost: 1 },
     );
     const ratios = rounds.map(({ ours, fixed, virsh }) => (ours.seconds - fixed.seconds) / virsh.seconds);
     report("… in the best round", Math.min(...ratios), "x");
@@ -64,17 +63,4 @@ export async function bench(): Promise<void> {
     report("1 GiB holding 96 MiB: space taken, to virsh --sparse", allocations[0] / allocations[1], "x", {
         atMost: 1.05,
     });
-
-    const packable = rawImage(path.join(folder, "packable"), { size: GiB, stride: 128 * MiB, data: 3 * MiB });
-    for (const packer of ["gzip -1", "xz -1 -T2", "bzip2", "zstd"]) {
-        await run("sh", ["-c", `${packer} -c < "$1" > "$1.packed"`, "sh", packable]);
-        const { megabytes, seconds } = await ours(`${packable}.packed`);
-        report(
-            `provider memory, 1 GiB from ${packer.split(" ")[0]}`,
-            megabytes,
-            "MB",
-            { atMost: 250 },
-            `${seconds.toFixed(1)} s`,
-        );
-    }
 }

@@ -83,9 +83,17 @@ export async function cost(stack: Stack, command: Command, ...flags: string[]): 
     return { seconds: elapsed, megabytes, providerSeconds, serverSeconds: serversSoFar() - serversBefore };
 }
 
-/** The seconds of doing nothing, plus those of the server that `ours` talked to. */
-export function floorOf(ours: Cost, nothing: Cost): number {
-    return nothing.seconds + Math.max(0, ours.serverSeconds - nothing.serverSeconds);
+
+
+/** The file backend rewrites all of state at each step, which at 1,000 resources would drown what is measured. */
+export const WITHOUT_CHECKPOINTS = { PULUMI_SKIP_CHECKPOINTS: "true" };
+
+/** The processor time that the servers below this process take for the work. */
+export async function serverSecondsOf(work: () => Promise<unknown>): Promise<number> {
+    const soFar = () => serversSoFar() - processorSeconds(process.pid);
+    const before = soFar();
+    await work();
+    return soFar() - before;
 }
 
 /** The four commands of a stack's life. */

@@ -2,11 +2,10 @@
 import { cleanUp } from "../support/cleanup";
 import { Stack } from "../support/engine";
 import { SYSTEMS } from "../support/systems";
-import { cost, doNothingStack, floorOf, report, reportRatio, type Cycle } from "./measure";
+import { cost, doNothingStack, report, reportRatio, serverSecondsOf, WITHOUT_CHECKPOINTS, type Cycle } from "./measure";
 
 const COUNTS = [100, 1000];
-/** The file backend rewrites all of state at each step, which at 1,000 would drown what is measured here. */
-const envFor = (count: number) => (count > 100 ? { PULUMI_SKIP_CHECKPOINTS: "true" } : {});
+const envFor = (count: number) => (count > 100 ? WITHOUT_CHECKPOINTS : {});
 
 async function measure(stack: Stack): Promise<{ costs: Cycle; overhead: number }> {
     const up = await cost(stack, "up");
@@ -30,16 +29,28 @@ export async function bench(): Promise<void> {
     for (const system of SYSTEMS) {
         const shares = [];
         for (const [at, count] of COUNTS.entries()) {
-            const options = await require(`../support/${system}/scale`).scaleProgram(count);
+            const { scaleProgram } = require(`../support/${system}/scale`);
+            const { neededCalls = {}, ...options } = await scaleProgram(count);
             const { costs, overhead } = await measure(
                 await Stack.create({ ...options, env: { ...options.env, ...envFor(count) } }),
             );
             const commands = Object.keys(costs);
             let seconds = 0;
             for (const command of commands) {
-                const floor = floorOf(costs[command], baselines[at][command]);
-                const title = `${system}, ${count}: ${command}, to doing nothing + the server`;
-                reportRatio(title, costs[command].seconds, floor, { atMost: 1.3 });
+                const [ours, nothing] = [costs[command], baselines[at][command]];
+                // Only the calls that the job needs count for the baseline. A simulator's time does not.
+                const needed = neededCalls[command] ? await serverSecondsOf(neededCalls[command]) : 0;
+                const more = (key: string) => `${(ours[key] - nothing[key]).toFixed(1)} s`;
+                const detail =
+                    `${ours.seconds.toFixed(1)} s / (${nothing.seconds.toFixed(1)} + ${needed.toFixed(1)}) s; ` +
+                    `more processor time: provider ${more("providerSeconds")}, server ${more("serverSeconds")}`;
+                report(
+                    `${system}, ${count}: ${command}`,
+                    ours.seconds / (nothing.seconds + needed),
+                    "x",
+                    { atMost: 1.3 },
+                    detail,
+                );
                 // By the clock, our share at 100 is less than the difference between two runs.
                 seconds += costs[command].providerSeconds - baselines[at][command].providerSeconds;
             }
