@@ -10,24 +10,10 @@ import { secretsInputs } from "../../providers/talos/resources/secrets";
 import type { Bag } from "../../providers/util/values";
 import { declarationOf } from "../core/declared";
 import { call } from "../core/functions";
+import { NOT_KNOWN, peek } from "../core/inputs";
 import { withReferences } from "../core/references";
 import { Schematic } from "./schematic";
 import { Secrets } from "./secrets";
-
-/** @internal */
-export const NOT_KNOWN = Symbol("not known");
-
-/** Pulumi has no public way to ask whether a value is known. */
-interface OutputInternals {
-    isKnown: Promise<boolean>;
-    promise(): Promise<unknown>;
-}
-
-/** @internal */
-export async function peek(input: unknown): Promise<unknown> {
-    const output = pulumi.output(input) as unknown as OutputInternals;
-    return (await output.isKnown) ? output.promise() : NOT_KNOWN;
-}
 
 /** `actual`, unless this is the preview of the resource's creation and `predict` can tell from its arguments. */
 function anticipated(resource: pulumi.CustomResource, actual: unknown, predict: (args: Bag) => Promise<unknown>) {

@@ -8,8 +8,8 @@ import { generateConfig } from "../../providers/talos/config/generate";
 import { readPatch } from "../../providers/talos/config/patch";
 import { sampleBundle } from "../../providers/talos/pki/generate";
 import { call } from "../core/functions";
+import { NOT_KNOWN, peek } from "../core/inputs";
 import { withReferences } from "../core/references";
-import { NOT_KNOWN, peek } from "./anticipation";
 
 const standIns = lazy<Bag>(() => ({
     secrets: sampleBundle(),
