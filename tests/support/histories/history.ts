@@ -125,7 +125,7 @@ class History {
         const { world, runner, program } = this;
         const [held, before] = [await world.holdings(), runner.resources()];
         const source = sourceOf(extra ? [...program, extra] : program);
-        const preview = run.command === "up" && world.previews && (await this.preview(source, run));
+        const preview = run.command === "up" && (await this.preview(source, run));
         world.wire.arm(killAt && { at: killAt, fault: "kill", onKill: () => runner.kill() });
         const result = await runner.run(source, world.config, { ...run, patience: world.patience });
         const wasKilled = world.wire.struck;

@@ -34,8 +34,7 @@ export interface OutsideAct {
 export interface World {
     config: Record<string, string>;
     wire: Wire;
-    /** Whether each `up` is held to its preview. */
-    previews?: boolean;
+
     /** For `skippingClock`. */
     patience?: number;
     program: Program;

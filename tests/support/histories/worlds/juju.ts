@@ -48,7 +48,6 @@ export async function jujuWorld(): Promise<World> {
             "juju:password": connection.password,
         },
         wire,
-        previews: true,
         patience: 10,
         program: [
             { name: "model", type: "juju.Model", args: { name: id, destroyStorage: true } },

@@ -51,7 +51,6 @@ export async function kubevirtWorld(): Promise<World> {
     return {
         config: { "kubernetes:kubeconfig": cluster.server.file("through-proxy", proxy.connection.kubeconfig) },
         wire: proxy.wire,
-        previews: true,
         program: [
             { name: "files", type: "kubevirt.Manifests", args: { yaml: yaml("files") } },
             {

@@ -68,7 +68,6 @@ export async function libvirtWorld(): Promise<World> {
     return {
         config: { "libvirt:uri": args.connection.uri },
         wire,
-        previews: true,
         program: [
             { name: "pool", type: "libvirt.Pool", args: { name: id, path: directory } },
             { name: "base", type: "libvirt.Volume", args: { pool, source: images[0] } },

@@ -31,7 +31,6 @@ export async function talosWorld(): Promise<World> {
     return {
         config: {},
         wire: site.wire,
-        previews: true,
         program: [node("one", one), node("two", two)],
         extras: [[node("three", three)]],
         edits: { one: edits, two: edits },
