@@ -24,7 +24,7 @@ export function changesByAdopting({ definition, want, seen, view, declared }: Jo
 /** Why the last reading cannot be adopted exactly. Nothing if it can. */
 export function mismatchOf(job: Job, verdict: Verdict<Shape>): string | undefined {
     const { definition, want, seen, imports } = job;
-    if (seen === undefined) return "there is none to adopt. Check its name, or leave adoption out to have it made";
+    if (seen === undefined) return "there is none to adopt. Check its name, or remove adopt or import to create it";
     if (imports !== undefined && ![job.key, definition.identity.id?.(want, seen)].includes(imports))
         return `the import option names "${imports}", but the inputs describe another ${definition.noun}`;
     const found = changesByAdopting(job).map((change) => {

@@ -110,8 +110,8 @@ class Confirmation {
             if (!(error instanceof PassingError)) throw error;
             if (error instanceof BusyError) this.blindSince = undefined;
             const blindFor = this.now - (this.blindSince ??= askedAt);
-            if (blindFor < this.wait.patience()) return pending(`could not look: ${messageOf(error)}`);
-            throw new ConfirmedError(`could not look for ${formatDuration(blindFor)}: ${messageOf(error)}`);
+            if (blindFor < this.wait.patience()) return pending(`could not query the server: ${messageOf(error)}`);
+            throw new ConfirmedError(`could not query the server for ${formatDuration(blindFor)}: ${messageOf(error)}`);
         }
     }
 
@@ -141,7 +141,7 @@ class Confirmation {
         if (sent && (sent.doubts-- > 0 || this.now < sent.notBefore)) return false;
         if (this.wait.steps.count(step) < maxRuns) return true;
         throw new ConfirmedError(
-            `the server accepted the request to ${step} ${maxRuns} times, but it does not show. ` +
+            `the server accepted the request to ${step} ${maxRuns} times, but nothing changed. ` +
                 `Something else may be undoing it`,
         );
     }

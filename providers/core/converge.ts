@@ -125,7 +125,7 @@ class Convergence {
             unsettled: "the last update did not finish",
             owed: job.asked,
         });
-        const message = `${messageOf(error).replace(/\.$/, "")}. It is kept in state, and the next \`pulumi up\` goes on with it`;
+        const message = `${messageOf(error).replace(/\.$/, "")}. It is kept in state, and the next \`pulumi up\` continues from there`;
         return new UnfinishedError(message, this.id, state);
     }
 }

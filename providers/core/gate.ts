@@ -25,7 +25,7 @@ export interface Situation {
 
 export function howToConsent(setting: string, logicalName: string): string {
     return (
-        `If that is meant, set ${setting} and apply it to this resource alone, with ` +
+        `If you intend that, set ${setting} and apply it to this resource alone, with ` +
         `\`pulumi up --target '**::${logicalName}'\`. Then run the command again`
     );
 }
@@ -35,13 +35,15 @@ export function refusalOf(harm: Harm, situation: Situation): string | undefined 
     const { what, askedBy = [], unshown } = harm;
     const { stage } = situation;
     if (gate.isOpen) return undefined;
-    if (harm.isLeftover) return situation.making ? undefined : `it would have to ${what}, but did not provably make it`;
+    if (harm.isLeftover)
+        return situation.making
+            ? undefined
+            : `it would have to ${what}, but cannot prove that this resource created it`;
     if (stage === "adopting" && harm.kind === "discards")
         return `adopting it would ${what}. Declare it as it is, adopt it, and then change it`;
     const isAskedFor = harm.isShown || askedBy.some((input) => isAsked(situation, input));
     if (stage === "updating" && (unshown || !isAskedFor)) {
-        const remedy =
-            harm.byEditOnly ?? "Run `pulumi up --refresh` to see that and agree to it, or declare what is there";
+        const remedy = harm.byEditOnly ?? "Run `pulumi up --refresh` to review that change, or declare what is there";
         return `the update would ${what}, which its diff did not show${unshown ? `: ${unshown}` : ""}. ${remedy}`;
     }
     if (!harm.needsConsent || situation.allowsDataLoss) return undefined;

@@ -26,7 +26,7 @@ export async function glimpse<T>(job: Job, look: () => Promise<T>): Promise<T | 
         job.abort.abort(new ConfirmedError("the preview has gone on"));
         const { unseen } = job.deployment;
         const server = link ?? job.definition.system;
-        if (!unseen.has(server)) job.announcer.note(`could not look ahead: ${messageOf(error)}`);
+        if (!unseen.has(server)) job.announcer.note(`could not query it for the preview: ${messageOf(error)}`);
         unseen.add(server);
         if (link) link.timeLost += performance.now() - startedAt;
         return undefined;

@@ -41,7 +41,7 @@ export function refresh(job: Job, state: State): Promise<{ state: State; drifted
 
         const verdict = job.heed(definition.judge(job.want, seen, job.view));
         const needsRepair = (verdict.kind === "act" && !verdict.noRepair) || verdict.kind === "failed";
-        if (needsRepair) job.warn(`${explain(verdict)}. The next \`pulumi up\` sees to it`);
+        if (needsRepair) job.warn(`${explain(verdict)}. The next \`pulumi up\` repairs it`);
         const stillOpen = verdict.kind !== "settled" || job.resumed ? state.entry.unsettled : undefined;
         const unsettled = needsRepair ? "a refresh found it in need of repair" : stillOpen;
         const found = needsRepair

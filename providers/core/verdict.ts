@@ -106,6 +106,6 @@ export function unaskedFor(verdict: Verdict<Shape>, view: View<Shape>): string |
 
 /** The verdict in words, for progress lines and timeouts. */
 export function explain(verdict: Verdict<Shape>): string {
-    if (verdict.kind === "settled") return "it is as declared, and is being watched to see that it stays so";
+    if (verdict.kind === "settled") return "it is as declared, and must stay so a little longer to be confirmed";
     return verdict.kind === "act" ? `still has to ${verdict.step}` : verdict.reason;
 }

@@ -54,7 +54,7 @@ export async function look(job: Job, overrides?: Partial<Wait>): Promise<unknown
         const isThere = (await observe(job)) !== undefined;
         const agrees = isThere === (wasThere ?? isThere);
         wasThere = isThere;
-        return agrees ? settled() : pending("it comes and goes");
+        return agrees ? settled() : pending("it appears in some readings and not in others");
     };
     await waitUntil(job, "be read", agree, overrides);
     return job.seen;

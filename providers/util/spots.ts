@@ -85,7 +85,7 @@ export class Spot {
 
     /** Skips each key but these. */
     skipAllBut(...known: string[]): void {
-        for (const [key, spot] of this.entries()) if (!known.includes(key)) spot.skip("nothing here stands for it");
+        for (const [key, spot] of this.entries()) if (!known.includes(key)) spot.skip("this package has no equivalent");
     }
 
     refusal(reason: string): ConfirmedError {

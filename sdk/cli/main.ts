@@ -10,7 +10,7 @@ const HELP = `Usage: pulumi-confirmed COMMAND [options]
 
   doctor [SYSTEM ...]            Tries each configured connection, and says what is wrong and how to fix it.
                                  Systems: ${SYSTEMS.join(", ")}
-  import libvirt [DOMAIN ...]    Prints a program that adopts a host, or those guests and what they stand on
+  import libvirt [DOMAIN ...]    Prints a program that adopts a host, or those guests and what they depend on
   import juju MODEL ...          The same for models
   import kubevirt NAMESPACE ...  The same for the VMs and DataVolumes of namespaces
   import talos [NODE ...]        The same for the nodes of the talosconfig, and any that are named

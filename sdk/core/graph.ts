@@ -33,7 +33,7 @@ export function link(from: Declared, to: Declared): boolean {
     if (circle) {
         const names = [from, ...circle].map(({ definition, logicalName }) => `${definition.token} "${logicalName}"`);
         const message =
-            `these wait for each other in a circle: ${names.join(" → ")}. The first names the second, and a name is a ` +
+            `these resources form a dependency cycle: ${names.join(" → ")}. The first names the second, and a name is a ` +
             "dependency. Take out the parent, dependsOn or input that leads back to it";
         throw Object.assign(new pulumi.RunError(message), { stack: message });
     }

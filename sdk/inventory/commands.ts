@@ -24,7 +24,7 @@ export async function importTerraform(file: string, config: StackConfig): Promis
     const listing = listingOf(polished);
     if (addresses.length === 0) return listing;
     const isWhole = polished.resources.length === inventory.resources.length;
-    const lead = `Once \`pulumi up\` has succeeded, make Terraform let go${isWhole ? "" : ", except of what is left out above"}:`;
+    const lead = `Once \`pulumi up\` has succeeded, remove them from Terraform's state${isWhole ? "" : ", except what is left out above"}:`;
     const commands = addresses.map((address) => comment(releaseCommand(address), true));
     return { ...listing, program: `${listing.program}\n${comment(lead)}${commands.join("")}` };
 }

@@ -15,7 +15,7 @@ function inOrder(resources: Listed[]): { ordered: Listed[]; used: Set<Listed> } 
     const [ordered, used, open] = [new Set<Listed>(), new Set<Listed>(), new Set<Listed>()];
     const visit = (resource: Listed) => {
         if (ordered.has(resource)) return;
-        if (open.has(resource)) throw new ConfirmedError(`"${resource.label}" stands on itself, by way of others`);
+        if (open.has(resource)) throw new ConfirmedError(`"${resource.label}" is part of a dependency cycle`);
         open.add(resource);
         mapParts([resource.args, resource.options], (leaf) => {
             const other = leaf instanceof OutputOf ? leaf.resource : leaf;

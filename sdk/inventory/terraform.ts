@@ -45,7 +45,7 @@ function matcher(found: Listed[]): (one: Managed) => Listed[] | string {
     return (one) => {
         const ref = objectOf(one);
         const claims = ref ? [["kubevirt", handleOf(ref)] as const] : CLAIMS[one.type]?.(one);
-        if (!claims) return "nothing here stands for it";
+        if (!claims) return "this package has no equivalent";
         const listed = claims.flatMap(([token, handle]) => byHandle.get(keyOf(token, handle)) ?? []);
         return listed.length > 0 && listed.length === claims.length
             ? listed

@@ -129,7 +129,7 @@ export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): vo
                     wire.arm();
                     const said = await resource.foresee({ ...args, ...overrides });
                     assert.deepEqual(wire.writes, []);
-                    assert.doesNotMatch(said, /could not look|is taken/);
+                    assert.doesNotMatch(said, /could not query|is taken/);
                     for (const secret of specimen.secrets ?? []) assert.ok(!said.includes(secret), said);
                 }
                 await assertOnlyReads();
@@ -192,7 +192,7 @@ export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): vo
                 const said = resource.printed.length;
                 resource.options.timeouts = { delete: 99_000 };
                 await resource.foresee({ ...specimen.args, ...(await specimen.unreachable()) });
-                assert.match(resource.printed.slice(said).join("\n"), /^.*could not look ahead.*$/);
+                assert.match(resource.printed.slice(said).join("\n"), /^.*could not query it for the preview.*$/);
                 await destroy(resource, specimen);
             },
         );
@@ -213,7 +213,12 @@ export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): vo
         );
 
         check("stays in state while the server is unreachable", ["unreachable"], async (resource, specimen) => {
-            await assertKeptWhenPointedAt(resource, specimen, await specimen.unreachable(), /could not look|timed out/);
+            await assertKeptWhenPointedAt(
+                resource,
+                specimen,
+                await specimen.unreachable(),
+                /could not query|timed out/,
+            );
         });
 
         check("stays in state when pointed at another server", ["elsewhere"], async (resource, specimen) => {

@@ -58,7 +58,7 @@ function applicationArgs(
     machines: Map<string, Listed>,
     inFolder: (path: string) => string,
 ) {
-    for (const [key, spot] of fields) if (!CARRIED.includes(key)) spot.skip("nothing here stands for it");
+    for (const [key, spot] of fields) if (!CARRIED.includes(key)) spot.skip("this package has no equivalent");
     const each = (key: string, map: (spot: Spot, key: string) => unknown): Bag =>
         Object.fromEntries(
             [...(fields.maps.get(key) ?? [])].map(([inner, spot]) => [

@@ -115,7 +115,7 @@ export function possibleIfUnknown(input: string, harm: Harm) {
 /** For kinds whose id comes from Juju: one made anew in an update would live on under the old id. */
 export function goneInUpdate({ before }: View<Shape>): Failed | undefined {
     if (!before) return undefined;
-    return failed("it has been removed behind Pulumi's back. Run `pulumi up --refresh` to make it again");
+    return failed("it was removed outside Pulumi. Run `pulumi up --refresh` to create it again");
 }
 
 /** The parts of an id like `<model>:<name>`. */

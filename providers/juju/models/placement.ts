@@ -11,7 +11,7 @@ export async function placementsIn(model: ModelSession, directives: string[]) {
     if (gone !== undefined) {
         throw new ConfirmedError(
             `machine ${gone} is gone, or was never there. Juju removes a machine with its last unit: ` +
-                "`pulumi up --refresh` makes a Machine again",
+                "`pulumi up --refresh` creates the Machine again",
         );
     }
     // Juju 4 wants these very words where 3.6 wants the UUID.

@@ -120,7 +120,7 @@ export const consumedOffer: Definition<ConsumedOfferShape> = {
             if (!isAlive(saas.life) && !hasEnded) return pending("it is dying");
             if (relations > 0 && !want.force && !hasEnded) {
                 return failed(
-                    `removing it would take its ${relations} relation(s) along. Remove those first, or set force: true`,
+                    `removing it would also remove its ${relations} relation(s). Remove those first, or set force: true`,
                     { grace: MINUTE },
                 );
             }

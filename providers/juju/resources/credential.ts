@@ -105,7 +105,7 @@ export const credential: Definition<CredentialShape> = {
         return act("store the credential", (client) => store(client, want), {
             harm:
                 seen &&
-                interrupts("write over the credential that models use", {
+                interrupts("overwrite the credential that models use", {
                     askedBy: ["authType", "attributes", "kubeconfig", "context"],
                 }),
             lock: `credential ${want.cloud} ${want.name}`,

@@ -67,7 +67,7 @@ export const secretAccess: Definition<SecretAccessShape> = {
     removal: {
         judge: (want) =>
             actIn(want, "revoke the secret", (model) => change(model, want, "RevokeSecret"), {
-                harm: interrupts(`take the secret from ${want.application}`),
+                harm: interrupts(`revoke the secret from ${want.application}`),
             }),
     },
 

@@ -91,7 +91,7 @@ function judge(want: Want, seen: SpaceRecord | undefined, all: SpaceRecord[] = [
         return { ...adding, ahead: releasing && [releasing] };
     }
     if (!releasing) return settled();
-    return actIn(want, "give up the subnets", (model) => move(model, extra, DEFAULT_SPACE), { harm: releasing });
+    return actIn(want, "release the subnets", (model) => move(model, extra, DEFAULT_SPACE), { harm: releasing });
 }
 
 /** Juju lists what holds a space, and calls that a success. */

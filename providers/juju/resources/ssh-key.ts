@@ -108,7 +108,7 @@ export const sshKey: Definition<SshKeyShape> = {
                         attempt.notes.isLast = true;
                     });
                 },
-                { harm: interrupts("take the key off the model's machines") },
+                { harm: interrupts("remove the key from the model's machines") },
             );
         },
     },

@@ -62,7 +62,7 @@ export function judgeApplied(
     if (!live) return act(CREATE, (client, attempt) => apply(client, application, undefined, attempt));
     const { uid, generation = 0 } = live.metadata;
     if (notes.written?.uid === uid && generation < notes.written.generation)
-        return pending("the write does not show yet");
+        return pending("the server does not show the change yet");
     const holds = isDeepStrictEqual(liveForm(declared, live, view), declared);
     if (holds && memo.outline === outline(declared)) return undefined;
     return act(APPLY, (client, attempt) => apply(client, application, live, attempt), {

@@ -44,7 +44,7 @@ function explanation({ object, instance }: Guest): string {
 
 export function guestProgress(guest: Guest): string {
     const status = guest.object.status;
-    if (!status?.conditions) return "KubeVirt has not taken it up yet";
+    if (!status?.conditions) return "KubeVirt has not processed it yet";
     const volumes =
         guest.volumes?.map((one) => `DataVolume ${one.volume.metadata.name}: ${fillingProgress(one)}`) ?? [];
     const failures = status.startFailure?.consecutiveFailCount;

@@ -74,7 +74,7 @@ function volumesLingering(wanted: unknown, instance: Instance, previous: unknown
         .filter(({ name }) => !named(itemsAt(wanted, "volumes"), name))
         .filter(({ name }) => isAt("spec.volumes", name) || isAt("status.volumeStatus", name))
         .map(({ name }) => ({
-            what: `rid of the volume ${JSON.stringify(name)}`,
+            what: `the removal of the volume ${JSON.stringify(name)}`,
             isUnderWay: !isAt("spec.volumes", name),
         }));
 }
@@ -83,7 +83,7 @@ function interfacesLacking(wanted: unknown, instance: Instance): Lack[] {
     return itemsAt(wanted, "domain.devices.interfaces").flatMap(({ name, state = "up" }) => {
         const what = `the interface ${JSON.stringify(name)}`;
         const reported = named(itemsAt(instance, "status.interfaces"), name);
-        if (state === "absent") return reported ? [{ what: `rid of ${what}` }] : [];
+        if (state === "absent") return reported ? [{ what: `the removal of ${what}` }] : [];
         const { infoSource = "domain", linkState = state } = reported ?? {};
         if (!reported || !String(infoSource).includes("domain")) return [{ what }];
         return linkState === state ? [] : [{ what: `${what} ${String(state)}` }];

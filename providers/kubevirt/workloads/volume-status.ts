@@ -24,7 +24,7 @@ export function volumeFault(volume: Volume): string | undefined {
 
 export function volumeProgress(volume: Volume): string {
     const { phase, progress } = volume.status ?? {};
-    if (!phase) return "CDI has not taken it up yet";
+    if (!phase) return "CDI has not processed it yet";
     const unbound = holds(volume, "Bound") ? "" : conditionOf(volume, "Bound")?.message;
     return [`phase ${phase}`, progress !== "N/A" && progress, unbound].filter(Boolean).join(", ");
 }

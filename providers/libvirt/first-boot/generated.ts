@@ -50,7 +50,7 @@ export interface Generated<Want extends StoredVolume["want"], Memo = unknown> ex
 
 const CONTENT = ["userData", "metaData", "networkConfig", "vendorData", "content"];
 
-const OVERWRITING = discards("write over what it holds", { askedBy: CONTENT });
+const OVERWRITING = discards("overwrite its content", { askedBy: CONTENT });
 
 const ejecting = (drives: Drive[]) =>
     interrupts(`eject it from ${listSome(drives.map(({ guest }) => guest.handle.name))}`, { askedBy: CONTENT });

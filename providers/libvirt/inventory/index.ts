@@ -10,7 +10,7 @@ import { listDomain } from "./domains";
 import { listNetworks } from "./networks";
 import { listStorage } from "./storage";
 
-/** With names, only those guests and what they stand on. */
+/** With names, only those guests and what they depend on. */
 export const list: Lister = async (names, reach) => {
     const libvirt = reach.client<Libvirt>();
     const notes: string[] = [];

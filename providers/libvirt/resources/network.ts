@@ -196,7 +196,7 @@ function judgeRunning(want: NetworkWant, seen: Network["seen"]): Verdict<Network
     const { handle, guests } = seen;
     if (!seen.live) return act("start it", (libvirt) => libvirt.call(networks.start, handle));
     if (isOutdated(want, seen) && guests.length === 0)
-        return act("stop it, to start it anew", (libvirt) => libvirt.call(networks.stop, handle));
+        return act("stop it for a restart", (libvirt) => libvirt.call(networks.stop, handle));
     const waiting = isOutdated(want, seen) && awaitingRestart(want, seen);
     const setAutostart = (libvirt: Libvirt) =>
         libvirt.call(networks.setAutostart, { network: handle, autostart: Number(want.autostart) });

@@ -177,7 +177,7 @@ async function start(libvirt: Libvirt, want: Pool["want"], handle: PoolHandle, a
         if (want.type === "dir" && !(attempt.making && attempt.neverConfirmed)) {
             throw new ConfirmedError(
                 `its directory ${want.path} cannot be opened. Is its disk mounted? Mount it and run the command again. ` +
-                    "If the directory is lost for good, make it anew by hand",
+                    "If the directory is lost for good, create it again by hand",
             );
         }
         if (want.type === "dir") attempt.memo.madeDirectory = true;

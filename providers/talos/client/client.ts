@@ -88,7 +88,8 @@ export class TalosClient {
                     ? stranger(address, secrets !== undefined)
                     : error;
             });
-            if (stage !== "maintenance") throw new PassingError(`${address} is ${stage}, and not proved to be ours`);
+            if (stage !== "maintenance")
+                throw new PassingError(`${address} is ${stage}, and cannot be verified as a node of this cluster`);
             return work(api);
         };
         return this.using(connection, visit).finally(() => connection.close());
@@ -158,7 +159,7 @@ function distrust({ socket, address }: Connection): PassingError {
         return new PassingError(`the certificate of ${address} does not name that address. Add it to machine.certSANs`);
     if (/^CERT_(NOT_YET_VALID|HAS_EXPIRED)$/.test(reason) && socket.getPeerCertificate(true).issuerCertificate)
         return new PassingError(`the certificate of ${address} is out of date (${reason}). Check both clocks`);
-    return new UnverifiedError(`${address} is not proved to be a node of this cluster (${reason})`);
+    return new UnverifiedError(`${address} cannot be verified as a node of this cluster (${reason})`);
 }
 
 function stranger(address: string, haveSecrets: boolean): ConfirmedError {
@@ -176,7 +177,7 @@ function checkFingerprint({ socket, address }: Connection, expected: string): vo
     const actual = createHash("sha256").update(key).digest("base64");
     if (actual === expected) return;
     throw new ConfirmedError(
-        `${address} has the fingerprint ${actual}, not certFingerprint ${expected}. Nothing was sent. Talos draws a ` +
+        `${address} has the fingerprint ${actual}, not certFingerprint ${expected}. Nothing was sent. Talos generates a ` +
             `new one at each boot into maintenance: read it from the console`,
     );
 }

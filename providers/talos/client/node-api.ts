@@ -271,6 +271,6 @@ export class NodeApi {
 }
 
 function required<T>(value: T | undefined, what: string): T {
-    if (value === undefined) throw new PassingError(`the node has not yet told ${what}`);
+    if (value === undefined) throw new PassingError(`the node has not yet reported ${what}`);
     return value;
 }

@@ -25,7 +25,7 @@ export class KubernetesApi {
     static async near(client: TalosClient, target: Peerage, api: NodeApi, isControlPlane: boolean) {
         if (isControlPlane) return new KubernetesApi(readKubeconfig(await api.kubeconfig()));
         const declared = target.controlPlanes.length > 0 ? target.controlPlanes : await apiServersKnownTo(api);
-        let failure: unknown = new PassingError("it knows of no control plane. Give their addresses as controlPlanes");
+        let failure: unknown = new PassingError("no control plane is known. Give their addresses as controlPlanes");
         for (const node of declared) {
             try {
                 const text = await client.visit({ ...target, node }, (other) => other.kubeconfig());

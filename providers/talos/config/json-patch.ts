@@ -58,7 +58,7 @@ class Slot {
         const pointer = operation[field];
         if (typeof pointer !== "string" || !pointer.startsWith("/"))
             throw problemAt(operation, `${field} must be like /machine/install/disk`);
-        this.missing = () => problemAt(operation, `the config has no ${pointer}, or nothing to hold it`);
+        this.missing = () => problemAt(operation, `the config has no ${pointer}, or not its parent`);
         const keys = pointer.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
         const parent = keys.slice(1, -1).reduce<unknown>((value, key) => this.child(value, key), root);
         this.key = keys.at(-1) ?? "";

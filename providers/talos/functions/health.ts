@@ -19,7 +19,7 @@ export const healthInputs = z.strictObject({
     kubernetes: z.boolean().default(true),
     timeout: parsedWith(z.string(), (text) => {
         if (parseDuration(text) > 0) return text;
-        throw new ConfirmedError('must be longer than nothing, like "5m"');
+        throw new ConfirmedError('must be more than zero, like "5m"');
     }).default("30s"),
 });
 

@@ -162,7 +162,7 @@ function asNodes(nodes: Fitted[], shared: Bag & { clusterName: string; secrets: 
     const target = { node: nodes[0]?.node, endpoint: nodes[0]?.endpoint, secrets };
     const admin = new Listed("talos:Kubeconfig", shared.clusterName, target);
     listed[0]?.notes.push(
-        "The nodes stand alone, since a config names another installer than the one that its node runs, which a Cluster would change",
+        "The nodes are separate resources, since a config names another installer than the one that its node runs, which a Cluster would change",
     );
     return [...listed, admin.with({ exports: ["kubeconfig"], options: { dependsOn: listed.at(-1) } })];
 }

@@ -60,7 +60,8 @@ export const bootstrap: Definition<BootstrapShape> = {
     judge(want, seen, { notes: { preparesIn, acceptedIn } }) {
         if (seen) return seen.awaited ? pending(seen.awaited) : settled();
         // Each further request would cancel the download.
-        if (acceptedIn && acceptedIn === preparesIn) return pending("it took the request, and is pulling etcd's image");
+        if (acceptedIn && acceptedIn === preparesIn)
+            return pending("it accepted the request, and is pulling etcd's image");
         const run = async (client: TalosClient, { notes }: Attempt<BootstrapShape>) => {
             notes.acceptedIn = await client.visit(want, async (api) => {
                 const bootId = await api.bootId();
@@ -100,7 +101,7 @@ async function observe(client: TalosClient, want: Want, attempt: Attempt<Bootstr
         if (part.is !== "in etcd") continue;
         if (!attempt.before && !attempt.resumed && !want.waitForPeers) {
             throw new ConfirmedError(
-                `its peer ${peer} has etcd already, so a bootstrap would found a second cluster. Nothing was changed. ` +
+                `its peer ${peer} has etcd already, so a bootstrap would start a second cluster. Nothing was changed. ` +
                     `The node joins by itself: run the command again once it has, or name ${peer} as the node`,
             );
         }
@@ -142,7 +143,7 @@ async function readPart(api: NodeApi): Promise<Part> {
     if (state === "starting") {
         const config = await api.config("active");
         if (config !== undefined && !inspectConfig(config).isControlPlane) return { is: "a worker" };
-        throw new PassingError(`it is ${(await api.status()).stage}, and has not yet got as far as etcd`);
+        throw new PassingError(`it is ${(await api.status()).stage}, and has not started etcd yet`);
     }
     const { self, others } = await membershipOf(api);
     const members = [...(self ? [self] : []), ...others].map(({ hostname }) => hostname).sort();

@@ -264,7 +264,9 @@ describe("a wait on Kubernetes", function () {
             }),
         );
         await Promise.all(
-            tries.map((one) => assert.rejects(one, /timed out .*could not look: the server gave no answer/)),
+            tries.map((one) =>
+                assert.rejects(one, /timed out .*could not query the server: the server gave no answer/),
+            ),
         );
     });
 

@@ -82,7 +82,7 @@ describe("an update of a running guest", () => {
         const vm = await running(["migratable", "stalls"]);
         await vm.up(memory("2Gi"), { failAfter: BRIEFLY });
         assert.deepEqual([vm.resource.outputs.restartRequired, await vm.wasRestarted()], [true, false]);
-        assert.match(vm.resource.printed.join(), /until it is restarted: it did not get 2Gi of memory/);
+        assert.match(vm.resource.printed.join(), /until it is restarted: KubeVirt did not apply 2Gi of memory/);
         await vm.resource.refresh();
         assert.equal(await vm.up(memory("2Gi"), { failAfter: BRIEFLY }), "same");
 

@@ -408,7 +408,7 @@ describe("libvirt: no dead end, and no secret", () => {
     it("names a circle through a parent and a name", async () => {
         const { stack, declare } = await setStage({ real: true });
         const program = `const vm = new libvirt.Domain("vm", { ${GUEST}, disks: [{ volume: "d1" }] }); ${declare("d1", `name: "d1", size: "1MiB"`, "parent: vm")}`;
-        await stack.refuses(/circle: libvirt:Domain "vm" → libvirt:Volume "d1" → libvirt:Domain "vm"/, program);
+        await stack.refuses(/cycle: libvirt:Domain "vm" → libvirt:Volume "d1" → libvirt:Domain "vm"/, program);
     });
 
     it("keeps a replacement trigger secret, and takes one in the clear for no change", async () => {

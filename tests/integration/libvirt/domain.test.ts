@@ -314,7 +314,7 @@ describe("libvirt.Domain", () => {
         const bare = { name, adopt: true, restart: "auto", shutdownTimeout: "0" };
         await assert.rejects(
             guest.up({ ...bare, disks: [{ volume: root }] }),
-            /it has the disk vdf .* which the inputs would take away/,
+            /it has the disk vdf .* which the inputs would remove/,
         );
         const full = {
             ...bare,

@@ -33,7 +33,7 @@ describe("talos.Bootstrap", () => {
         new Etcd("").add(peer);
         await assert.rejects(
             new Driver(bootstrap).up(target(node, { peers: [peer.address] })),
-            /would found a second cluster/,
+            /would start a second cluster/,
         );
         assert.deepEqual(node.writes, []);
     });

@@ -117,7 +117,10 @@ describe("talos.MachineConfig", () => {
             const [node] = (await startSite()).nodes;
             node.stage = "installing";
             const resource = new Driver(machineConfig, { timeouts: { create: 1000 } });
-            await assert.rejects(resource.up(argsFor(node)), /is installing, and not proved to be ours/);
+            await assert.rejects(
+                resource.up(argsFor(node)),
+                /is installing, and cannot be verified as a node of this cluster/,
+            );
             assert.ok(!node.site.wire.requests.some(({ isRead }) => !isRead));
         });
 

@@ -120,7 +120,7 @@ describe("the preview of a Talos node", () => {
         await preview("other", 1);
         deployment.close();
         assert.deepEqual(printed.slice(0, 2), [
-            'node "silent": could not look ahead: no answer in 3s',
+            'node "silent": could not query it for the preview: no answer in 3s',
             'node "other": will install Talos over what its disk holds',
         ]);
     });

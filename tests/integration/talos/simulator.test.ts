@@ -64,7 +64,7 @@ describe("the checkup of Talos", () => {
         const site = await startSite(1, UNHURRIED);
         const [node] = site.nodes;
         const talosconfig = generateTalosconfig({ clusterName: "test", secrets: bundle, endpoints: [node.address] });
-        await assert.rejects(examine(talosconfig), /not proved to be a node of this cluster/);
+        await assert.rejects(examine(talosconfig), /cannot be verified as a node of this cluster/);
         await configureByHand(node);
         assert.equal(await examine(talosconfig), `${node.address} runs Talos v1.12.6`);
         await assert.rejects(examine("context: none"), /has no current context/);

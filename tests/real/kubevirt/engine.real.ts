@@ -31,7 +31,7 @@ describe("the example of a VM on a cloned disk, under the engine", () => {
                 config: { "kubernetes:kubeconfig": kubeconfig },
             });
 
-            assert.doesNotMatch((await stack.preview()).output, /warning|could not look/);
+            assert.doesNotMatch((await stack.preview()).output, /warning|could not query/);
             assert.deepEqual((await stack.up()).steps, ["create vm-root", "create vm"]);
             const { spec, status } = await stage.get("vm", "vm-test", namespace);
             assert.ok(Object.keys(spec.template.metadata).length > 1, "the cluster has added a key to the template");

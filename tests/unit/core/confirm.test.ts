@@ -113,7 +113,10 @@ describe("the waiter", () => {
     });
 
     it("gives up on a server that cannot be read, well before the timeout", async () => {
-        await assert.rejects(waitOn([new PassingError("refused")]).done, /could not look for 1\ds: refused/);
+        await assert.rejects(
+            waitOn([new PassingError("refused")]).done,
+            /could not query the server for 1\ds: refused/,
+        );
     });
 
     it("does not repeat a write on a stale reading", async () => {

@@ -85,7 +85,7 @@ describe("a preview", () => {
             const deployment = new Deployment((line) => lines.push(line));
             server.script.read = [read, read, read];
             for (const name of ["a", "b", "c"]) await new Driver(thingOn(server), { deployment }).foresee({ name });
-            assert.match(lines.join("\n"), /^.*could not look ahead: (refused|no answer in 3s)$/);
+            assert.match(lines.join("\n"), /^.*could not query it for the preview: (refused|no answer in 3s)$/);
             assert.equal(3 - server.script.read.length, reads);
         });
     }

@@ -158,7 +158,7 @@ function judge(want: Want, seen: RelationStatus | undefined, view: View<Integrat
     if (lost) {
         const restore = async (model: ModelSession) =>
             relate(model, lost.split(" "), (await model.annotations())[viaKey(lost)]?.split(",") ?? []);
-        return actIn(want, `bring back the relation ${lost}`, restore, turnOf(found));
+        return actIn(want, `restore the relation ${lost}`, restore, turnOf(found));
     }
     if (remote?.unregistered) return pending(remote.unregistered);
     const unchecked =

@@ -50,7 +50,7 @@ export function judgeGuest(want: Want, guest: Guest, view: View<VirtualMachine>)
     const isOutdated = needsRestart(guest) || hasGivenUp;
     const why = needsRestart(guest)
         ? quote(conditionOf(object, "RestartRequired"))
-        : `it did not get ${lacks.join(", ")}`;
+        : `KubeVirt did not apply ${lacks.join(", ")}`;
     const advice =
         view.notes.written &&
         (isOutdated || lacks.length > 0) &&
@@ -86,7 +86,9 @@ function judgeFailure(want: Want, guest: Guest, lacks: string[], view: View<Virt
 function judgeHotPlug(want: Want, guest: Guest, lacks: string[], view: View<VirtualMachine>): Next {
     const isAwaited = view.notes.written ? view.before || view.resumed : view.notes.stalledSince === undefined;
     if (lacks.length === 0 || !(isAwaited || restartsForEdits(want, view))) return undefined;
-    return pending(`the guest has yet to get ${lacks.join(", ")}${guest.warning ? ` (${guest.warning})` : ""}`);
+    return pending(
+        `the guest does not have these changes yet: ${lacks.join(", ")}${guest.warning ? ` (${guest.warning})` : ""}`,
+    );
 }
 
 function judgeReadiness(want: Want, guest: Guest, view: View<VirtualMachine>): Verdict<VirtualMachine> {
@@ -112,7 +114,7 @@ function judgePaused({ object, instance }: Guest, grace: number): Verdict<Virtua
     const pause = conditionOf(instance, "Paused");
     if (pause?.reason === "PausedIOError") return failed(`it is paused: ${quote(pause)}`, { grace });
     const startsPaused = valuesAt(object, "spec.template.spec.startStrategy")[0] === "Paused";
-    return warning(!startsPaused && "the guest is paused, and is left so", settled());
+    return warning(!startsPaused && "the guest is paused, and is not unpaused", settled());
 }
 
 /** KubeVirt counts even the stuck instance that we replace as a failed start, and holds the next one back. */

@@ -48,7 +48,7 @@ export function findCertificates(settings: TlsSettings, pkiPath: string | undefi
     if (!cert && !key) return { ca };
     if (!cert || !key)
         throw new ConfirmedError(
-            `${(cert ?? key)?.origin} needs its other half: give both tls.clientCert and tls.clientKey`,
+            `${(cert ?? key)?.origin} is not enough by itself: give both tls.clientCert and tls.clientKey`,
         );
     checkPair(cert, key);
     return { ca, client: { cert, key } };

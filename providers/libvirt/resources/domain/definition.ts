@@ -86,7 +86,7 @@ export function judgeDefinition(plan: Plan, seen: DomainReading, view: View<Doma
     const dropped = plan.context.adopted ? differences(seen.defined, plan.edited) : [];
     const changed = [...new Set([...drifted, ...dropped])];
     const marksOnly = plan.context.adopted && seen.persistent && found.length + dropped.length === 0;
-    const step = `define it anew${changed.length > 0 ? ` (${listSome(changed)})` : ""}`;
+    const step = `redefine it${changed.length > 0 ? ` (${listSome(changed)})` : ""}`;
     // Our document has the devices in another order.
     return define(step, marksOnly ? { ...plan, edited: seen.defined } : plan, view, { marksOnly });
 }

@@ -105,7 +105,7 @@ export function judgeChange(
 ): Verdict<Domain> {
     const step = stepOf(change);
     if (change.verb === "detach" && done.has(step))
-        return pending(`the guest has not let go of ${labelOf(change.device)}`);
+        return pending(`the guest has not released ${labelOf(change.device)}`);
     return act(
         step,
         async (libvirt, { notes }) => {

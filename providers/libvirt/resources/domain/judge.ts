@@ -101,7 +101,7 @@ export function judgeDomain(want: DomainWant, seen: Seen | undefined, earlier: V
     const [lost] = isAdoption ? devicesLostBy(plan, seen.defined) : [];
     if (lost)
         return failed(
-            `it has ${describeDevice(lost)}, which the inputs would take away. Declare it as it is, or leave that list out`,
+            `it has ${describeDevice(lost)}, which the inputs would remove. Declare it as it is, or leave that list out`,
         );
 
     const written = newlyWritten(plan, seen, earlier);

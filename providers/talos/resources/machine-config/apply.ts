@@ -41,7 +41,7 @@ async function apply(api: NodeApi, want: Want, seen: Reading, attempt: MachineAt
     const mode = await modeOf(api, want);
     const joining = want.force ? undefined : joiningOf(seen);
     if ((joining || guardsQuorum(want, seen)) && (await wouldReboot(api, config, mode))) {
-        if (joining) throw new PassingError(`${joining}, which a reboot now would spoil`);
+        if (joining) throw new PassingError(`${joining}, which a reboot now would interrupt`);
         await requireSpareForReboot(api);
     }
     const rebootsByHand = mode === "reboot" && minorOf(seen.version) >= NO_REBOOT_MODE;

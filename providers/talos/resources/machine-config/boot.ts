@@ -30,7 +30,7 @@ export function bootMismatch(want: Want, seen: Reading): string | undefined {
     if (declared === platform || isHarmless) return secureBootMismatch(want, seen.firmware);
     return (
         `it runs on the platform ${platform}, but its installer is for ${declared}. Set platform: "${platform}", or ` +
-        `install it anew from an image for ${declared}`
+        `reinstall it from an image for ${declared}`
     );
 }
 

@@ -70,7 +70,7 @@ export function imageGap(want: Want, seen: Reading, { memo }: Pick<MachineView, 
     return isOtherBuild ? `another build than the declared ${installer}` : undefined;
 }
 
-const OPT_IN = "Set allowDowngrade: true if that is meant";
+const OPT_IN = "Set allowDowngrade: true if you intend that";
 
 /** Why the node may not be given the declared image. */
 export function upgradeObstacle(want: Want, seen: Reading): string | undefined {

@@ -73,7 +73,9 @@ function checkAuthority(want: Want): void {
         throw error;
     }
     if (authority?.replace(/\s/g, "") !== authorityOf(want.secrets))
-        throw new ConfirmedError("the config was made from other secrets, so the node would lock these out");
+        throw new ConfirmedError(
+            "the config was made from other secrets, so these secrets could no longer reach the node",
+        );
 }
 
 function drift(want: Want, seen: Reading, view: MachineView): Partial<Want> {

@@ -15,14 +15,14 @@ export const GONE_AFTER = MINUTE / 2;
 
 /** The other members have all that it had. */
 export const harmOfEvicting = ({ hostname }: Member): Harm =>
-    interrupts(`remove the member "${hostname}" from etcd, if it is wiped or stays silent`, {
+    interrupts(`remove the member "${hostname}" from etcd, if it is wiped or still does not answer`, {
         askedBy: ["config", "controlPlanes", ...ADDRESSES],
     });
 
 export function judgeStale(want: Want, stale: StaleMember, { notes, elapsed }: MachineView): Verdict<MachineShape> {
     const { member, isWiped, witness } = stale;
     if (!isWiped && elapsed - (notes.silent?.since ?? elapsed) < GONE_AFTER)
-        return pending(`it cannot join etcd while the member "${member.hostname}" is silent`);
+        return pending(`it cannot join etcd while the member "${member.hostname}" does not answer`);
     const run = (client: TalosClient, attempt: MachineAttempt) =>
         client.visit({ ...want, node: witness }, async (api) => {
             const members = await api.etcdMembers();

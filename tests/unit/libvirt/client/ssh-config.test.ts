@@ -100,7 +100,7 @@ describe("ssh config", () => {
     it("runs no Match exec, and keeps a URI's text out of a shell", () => {
         assert.equal(route(`Match exec "touch ${home}/ran"\nPort 1\nMatch !exec false\nPort 2`)[0].port, 22);
         assert.equal(existsSync(`${home}/ran`), false);
-        assert.throws(() => route("ProxyCommand to %r", "a%3Bb@lab"), /line 1: the user name has signs/);
+        assert.throws(() => route("ProxyCommand to %r", "a%3Bb@lab"), /line 1: the user name has characters/);
         assert.throws(() => route("ProxyCommand to %h", "a$(b)"), /the URI: the host must be a name/);
     });
 

@@ -127,7 +127,7 @@ function describeHop(target: Authority, options: Options): { hop: Hop; proxyJump
 
     const command = word("proxycommand") === "none" ? undefined : word("proxycommand");
     if (command?.includes("%r") && !/^\w[\w.@-]*$/.test(user)) {
-        throw refuse("proxycommand", "the user name has signs that ProxyCommand's shell would interpret");
+        throw refuse("proxycommand", "the user name has characters that ProxyCommand's shell would interpret");
     }
     const [agent] = files("identityagent", ["SSH_AUTH_SOCK"]);
     const agentVariable = /^(?:\$|(?=SSH_AUTH_SOCK$))(\w+)$/.exec(agent ?? "")?.[1];
