@@ -34,14 +34,14 @@ export interface ApplicationArgs extends InModelArgs {
      * on each new one, then removes those on the old. Directives apply to new units.
      */
     placement?: Input<Input<Machine | string>[]>;
-    /** Charm config. Changes in place; a key that is taken out goes back to its default, and others are left alone. */
+    /** Charm config. Changes in place; a key that you remove goes back to its default, and others are left alone. */
     config?: Input<Config>;
     /** For new units, as the CLI takes them: `"cores=2 mem=4G"`. Changes in place. */
     constraints?: Input<string>;
     /** Let the charm use the model's cloud credential. Default `false`. Changes in place. */
     trust?: Input<boolean>;
     /**
-     * `true` opens its ports to everyone. A map limits that by endpoint, where `""` stands for all. Default `false`.
+     * `true` opens its ports to everyone. A map limits that by endpoint, where `""` means all. Default `false`.
      * Changes in place.
      */
     expose?: Input<boolean | Record<string, Input<Exposure>>>;
@@ -54,18 +54,18 @@ export interface ApplicationArgs extends InModelArgs {
     bindings?: Input<Record<string, Input<Space | string>>>;
     /**
      * By resource name: a revision on Charmhub, an OCI image, or a file like `"./data.tgz"`. Changes in place, also
-     * with the file's content; one that is taken out stays as it is.
+     * with the file's content; one that you remove stays as it is.
      */
     resources?: Input<Record<string, Input<number | string>>>;
-    /** Logins for the images in `resources`, by how their names begin: `"ghcr.io/team"`. Changes in place. */
+    /** Logins for the images in `resources`, by the prefix of their names: `"ghcr.io/team"`. Changes in place. */
     registryCredentials?: Input<Record<string, Input<RegistryLogin>>>;
     /** Also wait until every unit is active and idle. Default `false`. */
     waitForActive?: Input<boolean>;
     /** Destroy the storage of units that are removed. Default `false`: it is detached. */
     destroyStorage?: Input<boolean>;
     /**
-     * Agree that a unit which moves loses its storage under `destroyStorage`, and that a replacement takes the machines
-     * in `placement` along. Default `false`.
+     * Allow a unit that moves to lose its storage under `destroyStorage`, and a replacement to remove the machines in
+     * `placement`. Default `false`.
      */
     allowDataLoss?: Input<boolean>;
     /** Remove units even if their hooks fail. Default `false`. */
@@ -84,7 +84,7 @@ export interface RegistryLogin {
 export interface Exposure {
     /** Address ranges. */
     cidrs?: Input<Input<string>[]>;
-    /** Spaces. */
+    /** The names of spaces. */
     spaces?: Input<Input<string>[]>;
 }
 

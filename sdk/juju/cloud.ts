@@ -29,7 +29,7 @@ export interface CloudArgs extends CommonArgs {
     caCertificates?: Input<Input<string>[]>;
     /** Where a Kubernetes cluster runs, like `ec2/us-east-1`. Default `other`. Changing it recreates the cloud. */
     hostCloudRegion?: Input<string>;
-    /** Add it even if its type does not go with the controller's own cloud. Default `false`. */
+    /** Add it even if its type is not compatible with the controller's own cloud. Default `false`. */
     force?: Input<boolean>;
 }
 

@@ -31,8 +31,8 @@ export interface ConnectionArgs {
 export interface CommonArgs extends ConnectionArgs {
     /**
      * Manage the object if it exists already. From then on `destroy` deletes it like any other. With `"exact"` it
-     * must exist and be as declared, and only our mark is written. Default `false`: an
-     * object that this resource did not make is an error.
+     * must exist and be as declared, and is not changed. Default `false`: an object that this resource did not create
+     * is an error.
      */
     adopt?: Input<boolean | "exact">;
 }

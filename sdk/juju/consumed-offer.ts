@@ -17,7 +17,7 @@ export interface ConsumedOfferArgs extends InModelArgs {
      * Juju CLI's for the controller in the URL.
      */
     offerConnection?: Input<Connection>;
-    /** On delete, take along relations that it still has. Default `false`. */
+    /** On delete, also remove the relations that it still has. Default `false`. */
     force?: Input<boolean>;
 }
 

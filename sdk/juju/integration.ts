@@ -20,11 +20,11 @@ export interface IntegrationArgs extends InModelArgs {
      */
     offerConnection?: Input<Connection>;
     /**
-     * For how long it must stay confirmed, like `"10s"`. Default: next to nothing if the offer's connections show that
+     * For how long it must stay confirmed, like `"10s"`. Default: a moment if the offer's connections show that
      * all is well; 5 s where Juju may destroy other relations or the connections are hidden; 30 s if both.
      */
     settleTime?: Input<string>;
-    /** On delete, go on past failed hooks. Default `false`. */
+    /** On delete, continue despite failed hooks. Default `false`. */
     force?: Input<boolean>;
 }
 
@@ -34,7 +34,7 @@ export interface IntegrationEndpoint {
     application?: Input<Application | ConsumedOffer | string>;
     /** An offer, or its URL. It is consumed unless the model has it already, and stays so until the model goes. */
     offer?: Input<Offer | ConsumedOffer | string>;
-    /** Default: the only one that fits the other end. */
+    /** The endpoint's name in the charm. Default: the only one that fits the other end. */
     endpoint?: Input<string>;
 }
 

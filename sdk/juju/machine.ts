@@ -22,7 +22,7 @@ export interface MachineArgs extends InModelArgs {
     annotations?: Input<Record<string, Input<string>>>;
     /** Wait for its agent to start. Default `true`. */
     waitForStart?: Input<boolean>;
-    /** On delete, take along the units and containers that it hosts. Default `false`. */
+    /** On delete, also remove the units and containers that it hosts. Default `false`. */
     force?: Input<boolean>;
 }
 

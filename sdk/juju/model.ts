@@ -26,7 +26,7 @@ export interface ModelArgs extends CommonArgs {
     credential?: Input<Credential | string>;
     /** On JAAS, the controller that is to host a new model. Default: JAAS chooses. It does not move a model. */
     targetController?: Input<string>;
-    /** Model config. Changes in place; a key that is taken out goes back to its default, and others are left alone. */
+    /** Model config. Changes in place; a key that you remove goes back to its default, and others are left alone. */
     config?: Input<Config>;
     /** Defaults for new machines, as the CLI takes them: `"cores=2 mem=4G"`. Changes in place. */
     constraints?: Input<string>;
@@ -37,9 +37,9 @@ export interface ModelArgs extends CommonArgs {
      * model that still has some is not deleted.
      */
     destroyStorage?: Input<boolean>;
-    /** On delete, go on past failed hooks and cloud errors. Default `false`. */
+    /** On delete, continue despite failed hooks and cloud errors. Default `false`. */
     force?: Input<boolean>;
-    /** Permit a change that replaces the model, or a delete while others' applications are in it. Default `false`. */
+    /** Permit a change that replaces the model, or a delete while it has unmanaged applications. Default `false`. */
     allowDataLoss?: Input<boolean>;
 }
 

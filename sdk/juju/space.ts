@@ -8,8 +8,8 @@ export interface SpaceArgs extends InModelArgs {
     /** Default: the logical name. Changing it recreates the space. */
     name?: Input<string>;
     /**
-     * Its subnets, which the model must know already. Default: whichever it has. Changes in place; one that is taken
-     * out goes back to `alpha`.
+     * Its subnets, which the model must know already. Default: whichever it has. Changes in place; one that you
+     * remove goes back to `alpha`.
      */
     cidrs?: Input<Input<string>[]>;
 }

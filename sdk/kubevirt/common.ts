@@ -52,16 +52,19 @@ export interface OwnerReference {
 
 /** What every Kubernetes resource takes. Changing these never recreates the object. */
 export interface ObjectArgs {
-    /** How to reach the cluster. Default: that of a DataVolume passed as an input, else see {@link Connection}. */
+    /**
+     * How to reach the cluster. Default: that of a DataVolume passed as an input, else stack config, else the
+     * environment.
+     */
     connection?: Input<Connection>;
     /**
      * Manage an object of this name that exists already, and delete it on destroy. With `"exact"` it must exist and be
-     * as declared, and only our mark is written. Default false.
+     * as declared, and is not changed. Default false.
      */
     adopt?: Input<boolean | "exact">;
     /**
      * Allow a change that replaces the object and so discards a volume's data, or the delete of a Namespace or CRD that
-     * takes claims with it. Default false.
+     * would delete claims too. Default false.
      */
     allowDataLoss?: Input<boolean>;
     /**

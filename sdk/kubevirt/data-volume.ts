@@ -8,7 +8,7 @@ import type { DataVolumeSpec } from "./spec/data-volume";
 
 /** A local image, and the way to CDI's upload proxy. */
 export interface Upload {
-    /** A raw, qcow2 or ISO image, which may be packed with gzip or xz. Other content recreates the volume. */
+    /** A raw, qcow2 or ISO image, which may be compressed with gzip or xz. Other content recreates the volume. */
     path: Input<string>;
     /** The upload proxy's address. Default: the one that CDI publishes. Changing it writes nothing. */
     proxyUrl?: Input<string>;
@@ -45,7 +45,7 @@ export class DataVolume extends ConfirmedResource<DataVolumeArgs> {
     declare readonly uid: Output<string>;
     /** `Succeeded`, or a phase that lasts until someone else acts, such as `WaitForFirstConsumer`. */
     declare readonly phase: Output<string>;
-    /** What its claim holds, such as `20Gi`, once that is bound. */
+    /** The size of its claim, such as `20Gi`, once that is bound. */
     declare readonly capacity: Output<string | undefined>;
 
     /** @internal */

@@ -23,7 +23,7 @@ export interface LookupOutputArgs {
     connection?: Input<Connection>;
 }
 
-/** What is told of any object that was looked up. */
+/** What every lookup returns. */
 export interface ObjectInfo {
     /** Its name. */
     name: string;
@@ -41,7 +41,7 @@ export interface VirtualMachineInfo extends ObjectInfo {
     runStrategy: string;
     /** Whether the guest runs and passes its readiness probe. */
     ready: boolean;
-    /** The word that `kubectl get vm` shows. */
+    /** The status that `kubectl get vm` shows. */
     printableStatus: string;
     /** A usable address of its first interface. */
     address?: string;
@@ -59,7 +59,7 @@ export interface DataVolumeInfo extends ObjectInfo {
     phase: string;
     /** How far it is filled, such as `42.0%`. */
     progress?: string;
-    /** What its claim holds, once that is bound. */
+    /** The size of its claim, once that is bound. */
     capacity?: string;
 }
 

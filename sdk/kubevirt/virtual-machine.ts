@@ -18,7 +18,7 @@ export interface VirtualMachineArgs extends ObjectArgs {
     /** While the guest runs, wait until its guest agent has connected. Default false. Changing it writes nothing. */
     waitForAgent?: Input<boolean>;
     /**
-     * What an update does when the guest must be restarted to take it up. `"never"`, the default, warns and sets
+     * What an update does when the guest must be restarted to apply it. `"never"`, the default, warns and sets
      * `restartRequired`; `"auto"` restarts it and waits for the new instance.
      */
     restart?: Input<"never" | "auto">;
@@ -47,9 +47,11 @@ export class VirtualMachine extends ConfirmedResource<VirtualMachineArgs> {
     declare readonly uid: Output<string>;
     /** Whether the guest runs and passes its readiness probe. */
     declare readonly ready: Output<boolean>;
-    /** The word that `kubectl get vm` shows, such as `Running`. */
+    /** The status that `kubectl get vm` shows, such as `Running`. */
     declare readonly printableStatus: Output<string>;
-    /** An address of the interface that `waitForAddress` means. IPv4 is preferred; it is never link-local. */
+    /**
+     * An address of the first interface, or of the one in `waitForAddress`. IPv4 is preferred; it is never link-local.
+     */
     declare readonly address: Output<string | undefined>;
     /** The usable addresses of all its interfaces, IPv4 first. */
     declare readonly addresses: Output<string[]>;

@@ -13,7 +13,9 @@ export interface CloudInitDiskArgs extends CommonArgs {
     pool: Input<Pool | string>;
     /** The file's name. Default: the logical name and a random suffix. Changing it recreates the disk. */
     name?: Input<string>;
-    /** What cloud-init does. An object becomes a `#cloud-config`. Always secret. Default: empty. */
+    /**
+     * What cloud-init does, as text or an object. An object becomes a `#cloud-config`. Always secret. Default: empty.
+     */
     userData?: Input<CloudInitData>;
     /** Such as `local-hostname`. Default: no hostname, and an `instance-id` that never changes. */
     metaData?: Input<CloudInitData>;

@@ -10,21 +10,23 @@ export interface DomainDisk {
     file?: Input<string>;
     /** The path of a block device on the host. */
     block?: Input<string>;
-    /** Default `disk`. */
+    /** What the guest sees. Default `disk`. */
     device?: Input<"disk" | "cdrom">;
-    /** Default: `virtio` for a disk; `sata` for a CD-ROM, or `scsi` outside x86. `sata` and `ide` need a boot. */
+    /**
+     * Default: `virtio` for a disk; `sata` for a CD-ROM, or `scsi` outside x86. `sata` and `ide` cannot be hot-plugged.
+     */
     bus?: Input<"virtio" | "scsi" | "sata" | "ide" | "usb">;
-    /** Default: the volume's when it is first attached; `qcow2` for a `file` named so; else `raw`. */
+    /** Default: the volume's when it is first attached; `qcow2` for a `file` with that ending; else `raw`. */
     format?: Input<"qcow2" | "raw" | "vmdk" | "vdi" | "vpc" | "qed">;
     /** How the host caches it. Default: QEMU's, `writeback`. */
     cache?: Input<"none" | "writethrough" | "writeback" | "directsync" | "unsafe">;
     /** Whether the guest's trims free space on the host. Default: QEMU's, `ignore`. */
     discard?: Input<"unmap" | "ignore">;
-    /** Shown to the guest, as in `/dev/disk/by-id`. Default: none. */
+    /** A serial number that the guest sees, as in `/dev/disk/by-id`. Default: none. */
     serial?: Input<string>;
     /** 16 hex digits, on the bus `scsi`, `sata` or `ide`. Default: none. */
     wwn?: Input<string>;
-    /** Default: only a CD-ROM is. */
+    /** Default: `true` for a CD-ROM, else `false`. */
     readOnly?: Input<boolean>;
     /** Let several guests attach one raw disk. Default `false`. */
     shareable?: Input<boolean>;
@@ -38,13 +40,13 @@ export interface DomainInterface {
     bridge?: Input<string>;
     /** A device of the host to share by macvtap. The host itself cannot reach the guest that way. */
     macvtap?: Input<string>;
-    /** Default `bridge`. */
+    /** How `macvtap` shares the device. Default `bridge`. */
     macvtapMode?: Input<"bridge" | "vepa" | "private" | "passthrough">;
     /** QEMU's own outgoing-only network, which needs no privileges. Default `false`. */
     user?: Input<boolean>;
-    /** Default: one is drawn, and then kept. */
+    /** The MAC address. Default: a random one, which is then kept. */
     mac?: Input<string>;
-    /** Such as `e1000e`. Default `virtio`. */
+    /** The emulated card, such as `e1000e`. Default `virtio`. */
     model?: Input<string>;
     /** At most one IPv4 and one IPv6 address, to reserve in the network's DHCP. Default: none. */
     addresses?: Input<Input<string>[]>;
@@ -60,7 +62,7 @@ export interface DomainShare {
     source: Input<string>;
     /** The name by which the guest mounts it. */
     tag: Input<string>;
-    /** Default `9p`. */
+    /** The file system that shares it. Default `9p`. */
     driver?: Input<"9p" | "virtiofs">;
     /** How 9p stores the guest's owners and modes. Default `mapped`, in extended attributes. */
     accessMode?: Input<"mapped" | "passthrough" | "squash">;
@@ -70,7 +72,7 @@ export interface DomainShare {
 
 /** A text console, for `virsh console`. */
 export interface DomainConsole {
-    /** Default `serial`. */
+    /** The kind of console. Default `serial`. */
     type?: Input<"serial" | "virtio">;
     /** A file on the host to which all its output is appended. Default: none. */
     logFile?: Input<string>;
@@ -110,9 +112,9 @@ export interface DomainCpu {
 export interface CpuTopology {
     /** The number of sockets. */
     sockets: Input<number>;
-    /** In each socket. */
+    /** The number of cores in each socket. */
     cores: Input<number>;
-    /** In each core. */
+    /** The number of threads in each core. */
     threads: Input<number>;
 }
 

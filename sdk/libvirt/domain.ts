@@ -24,7 +24,7 @@ import type { VolumeReference } from "./volume";
 export interface DomainArgs extends CommonArgs {
     /** The name in libvirt. Default: the logical name and a random suffix. Changing it recreates the domain. */
     name?: Input<string>;
-    /** A note for people. Default: none. */
+    /** A free-text description. Default: none. */
     description?: Input<string>;
     /** The hypervisor; `qemu` is software emulation. Default `kvm`. */
     type?: Input<"kvm" | "qemu" | "hvf">;
@@ -32,11 +32,11 @@ export interface DomainArgs extends CommonArgs {
     architecture?: Input<string>;
     /** QEMU's machine type, such as `pc`. Default: `q35` on x86, `virt` on Arm and RISC-V. Its version is then kept. */
     machine?: Input<string>;
-    /** Such as `"2GiB"`, rounded up to whole MiB. Required unless the domain is adopted. */
+    /** Bytes, or text such as `"2GiB"`, rounded up to whole MiB. Required unless the domain is adopted. */
     memory?: Input<Size>;
     /** The number of CPUs. Default: that of `cpu.topology`, else 1. */
     vcpus?: Input<number>;
-    /** Default: the host's CPU, passed through. */
+    /** The CPU's model and topology. Default: the host's CPU, passed through. */
     cpu?: Input<DomainCpu>;
     /** Default: `bios`, but `efi` for an `aarch64` guest that boots from a disk. */
     firmware?: Input<"bios" | "efi">;
@@ -44,7 +44,9 @@ export interface DomainArgs extends CommonArgs {
     secureBoot?: Input<boolean>;
     /** The path of the firmware on the host. Default: libvirt chooses. */
     loader?: Input<string>;
-    /** The path of the UEFI variables on the host. A delete leaves it. Default: libvirt's own file, which is deleted. */
+    /**
+     * The path of the UEFI variables on the host. A delete leaves it. Default: libvirt's own file, which is deleted.
+     */
     nvram?: Input<string>;
     /** The file that `nvram` is first copied from. Default: the one that goes with the firmware. */
     nvramTemplate?: Input<string>;
@@ -58,9 +60,11 @@ export interface DomainArgs extends CommonArgs {
     initrd?: Input<string>;
     /** Its command line. Default: none. */
     cmdline?: Input<string>;
-    /** The first disk is the boot disk, which changes under a running guest only with `restart: "auto"`. Default: none. */
+    /**
+     * The first disk is the boot disk, which changes under a running guest only with `restart: "auto"`. Default: none.
+     */
     disks?: Input<Input<DomainDisk>[]>;
-    /** A cloud-init disk, attached as a CD-ROM. A new `instance-id` in it takes a boot. Default: none. */
+    /** A cloud-init disk, attached as a CD-ROM. A new `instance-id` in it applies at the next boot. Default: none. */
     cloudInit?: Input<CloudInitDisk | VolumeReference>;
     /** The bus of that CD-ROM. Default `scsi`, on virtio, since cloud kernels may lack the driver for `sata`. */
     cloudInitBus?: Input<"scsi" | "sata" | "ide">;
@@ -90,7 +94,9 @@ export interface DomainArgs extends CommonArgs {
     running?: Input<boolean>;
     /** Start the guest when the host boots. Default `false`. */
     autostart?: Input<boolean>;
-    /** `auto` restarts the guest for a change that needs a boot. Default `never`: see {@link Domain.restartRequired}. */
+    /**
+     * `auto` restarts the guest for a change that needs a boot. Default `never`: see {@link Domain.restartRequired}.
+     */
     restart?: Input<"never" | "auto">;
     /** How long a guest may take to shut down before it is forced off, such as `"90s"` or `"0"`. Default `"1m"`. */
     shutdownTimeout?: Input<string>;

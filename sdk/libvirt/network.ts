@@ -24,7 +24,7 @@ export interface NetworkArgs extends CommonArgs {
     bridge?: Input<string>;
     /** The only device of the host that `nat` or `route` traffic may leave by. Default: any. */
     forwardDevice?: Input<string>;
-    /** In bytes. Default: 1500. */
+    /** The largest packet, in bytes. Default: 1500. */
     mtu?: Input<number>;
     /** Default: DHCP serves the first subnet of each family. */
     dhcp?: Input<NetworkDhcp>;
@@ -50,9 +50,9 @@ export interface NetworkDhcp {
 
 /** Addresses within one subnet. */
 export interface DhcpRange {
-    /** The first. */
+    /** The first address. */
     start: Input<string>;
-    /** The last. */
+    /** The last address. */
     end: Input<string>;
 }
 
@@ -60,7 +60,7 @@ export interface DhcpRange {
 export interface DhcpReservation {
     /** An address in one of the subnets. */
     address: Input<string>;
-    /** For IPv4 only. */
+    /** The guest's MAC address, for IPv4 only. */
     mac?: Input<string>;
     /** Its name in DHCP and DNS. Required for IPv6. */
     hostname?: Input<string>;
@@ -68,15 +68,15 @@ export interface DhcpReservation {
 
 /** A network's DNS service. */
 export interface NetworkDns {
-    /** Default `true`. */
+    /** Whether the network answers DNS queries. Default `true`. */
     enabled?: Input<boolean>;
     /** The domain of guests' names. Default: none. */
     domain?: Input<string>;
-    /** Never pass on a question about `domain`. Default `false`. */
+    /** Never forward a query about `domain`. Default `false`. */
     localOnly?: Input<boolean>;
     /** Fixed records. They change live, and those that others add are left alone. Default: none. */
     hosts?: Input<Input<DnsHost>[]>;
-    /** Where other questions go. Default: to the host's resolvers. */
+    /** Where other queries go. Default: to the host's resolvers. */
     forwarders?: Input<Input<DnsForwarder>[]>;
 }
 
@@ -84,13 +84,13 @@ export interface NetworkDns {
 export interface DnsHost {
     /** IPv4 or IPv6. */
     address: Input<string>;
-    /** At least one. */
+    /** Its names; at least one. */
     hostnames: Input<Input<string>[]>;
 }
 
 /** A DNS server to ask. */
 export interface DnsForwarder {
-    /** Default: none, so that `domain` is answered locally or not at all. */
+    /** The server. Default: none, so that `domain` is answered locally or not at all. */
     address?: Input<string>;
     /** Ask it about this domain only. Default: about all. */
     domain?: Input<string>;

@@ -16,7 +16,7 @@ export interface PoolArgs extends CommonArgs {
     path?: Input<string>;
     /** Where the storage comes from. Required for every type but `dir`. Changing it recreates the pool. */
     source?: Input<PoolSource>;
-    /** Of the directory, if the pool makes it. */
+    /** The owner and mode of the directory, if the pool creates it. A later change has no effect. */
     permissions?: Input<Permissions>;
     /** Start the pool when the host boots. Default `true`. Changes in place. */
     autostart?: Input<boolean>;
@@ -63,7 +63,10 @@ export interface PoolAuth {
     secretUuid: Input<string>;
 }
 
-/** A storage pool, confirmed once it is active. It never deletes a file, nor a directory that it did not make. Its id is its name. */
+/**
+ * A storage pool, confirmed once it is active. It never deletes a file, nor a directory that it did not make. Its id is
+ * its name.
+ */
 export class Pool extends ConfirmedResource<PoolArgs> {
     /** @internal */
     static override readonly definition = pool;
@@ -72,6 +75,6 @@ export class Pool extends ConfirmedResource<PoolArgs> {
     declare readonly name: Output<string>;
     /** libvirt's UUID for the pool. */
     declare readonly uuid: Output<string>;
-    /** Where its volumes lie on the host; empty for `rbd`. */
+    /** Where its volumes are on the host; empty for `rbd`. */
     declare readonly path: Output<string>;
 }

@@ -28,7 +28,7 @@ export interface GuestLogin {
     acceptAnyHostKey?: Input<boolean>;
 }
 
-/** What a {@link Ready} waits for. A change of anything but `ssh` and `connection` has it wait again. */
+/** What a {@link Ready} waits for. A change of anything but `ssh` and `connection` makes it wait again. */
 export interface ReadyArgs {
     /** The domain, or its name. */
     domain: Input<Domain | string>;
@@ -36,11 +36,11 @@ export interface ReadyArgs {
     cloudInit?: Input<boolean>;
     /** A script for the guest's `/bin/sh`, run after cloud-init and until it exits with 0. Default: none. */
     command?: Input<string>;
-    /** Go over SSH. Default: through the guest agent, as root. */
+    /** Connect over SSH. Default: through the guest agent, as root. */
     ssh?: Input<GuestLogin>;
-    /** Any values, whose change has it wait again. Default: none. */
+    /** Any values. When one changes, it waits again. Default: none. */
     triggers?: Input<unknown[]>;
-    /** The daemon. Default: that of the domain, else stack config, else the environment. */
+    /** How to reach the host. Default: that of the domain, else stack config, else the environment. */
     connection?: Input<Connection>;
 }
 

@@ -4,7 +4,7 @@ import { ConfirmedResource } from "../core/resource";
 import type { CommonArgs, Permissions, Size } from "./common";
 import type { Pool } from "./pool";
 
-/** A volume: the resource, its name, or its pool and name. */
+/** A volume: the resource, its name, or `{ pool, name }`. */
 export type VolumeReference = Volume | string | VolumeInPool;
 
 /** A volume, by its pool and name. */
@@ -32,14 +32,17 @@ export interface VolumeArgs extends CommonArgs {
     backingVolume?: Input<VolumeReference>;
     /** Make a full copy of this volume, converted to `format`. Naming another recreates the volume. */
     copyOf?: Input<VolumeReference>;
-    /** The least capacity. Default: that of the source, base or original. Grows in place; shrinking is refused. */
+    /**
+     * The minimum capacity, in bytes or like `"20GiB"`. Default: that of the source, base or original. Grows in place;
+     * shrinking is refused.
+     */
     size?: Input<Size>;
     /**
      * Default: that of the source or original, else `qcow2`; always `raw` in pools of block devices. Changing it
      * recreates the volume.
      */
     format?: Input<"qcow2" | "raw" | "iso" | "vmdk" | "vdi" | "vpc" | "qed">;
-    /** Of the file. */
+    /** The owner and mode of the file when it is created. A later change has no effect. */
     permissions?: Input<Permissions>;
     /** Let a change recreate the volume and so discard its data. Default `false`: such a change is refused. */
     allowDataLoss?: Input<boolean>;

@@ -17,7 +17,10 @@ export interface BootstrapArgs extends NodeArgs, AdoptionArgs {
     waitForPeers?: Input<boolean | undefined>;
 }
 
-/** The cluster's etcd, founded on one control plane. It waits for the node by itself. A delete leaves etcd running. */
+/**
+ * The cluster's etcd, started on one control plane. It waits until the node is configured. A delete leaves etcd
+ * running.
+ */
 export class Bootstrap extends ConfirmedResource<BootstrapArgs> {
     /** @internal */
     static override readonly definition = bootstrap;

@@ -10,7 +10,7 @@ export interface ClusterNodeArgs
         MaintenanceArgs,
         NodePolicy,
         Pick<GenerateConfigOutputArgs, "hostname" | "installDisk"> {
-    /** For a canary. The node must be able to read the cluster's contract. Default: the cluster's. */
+    /** This node's own version, as for a canary. It must support the cluster's contract. Default: the cluster's. */
     talosVersion?: Input<string>;
     /** In place of the cluster's `schematic` or `installerImage`, and registered like it. Default: the cluster's. */
     schematic?: GenerateConfigOutputArgs["schematic"];
@@ -20,9 +20,9 @@ export interface ClusterNodeArgs
     platform?: GenerateConfigOutputArgs["platform"];
     /** Whether the node boots with Secure Boot. Default: the cluster's. */
     secureBoot?: GenerateConfigOutputArgs["secureBoot"];
-    /** Applied after those of the cluster and the role. Default: none. */
+    /** Config patches, applied after those of the cluster and the role. Default: none. */
     patches?: GenerateConfigOutputArgs["patches"];
-    /** Resources, such as the node's guest, whose replacement makes a blank node to be configured again. Default: none. */
+    /** When one of these is replaced, such as the guest's disk, the node is configured again. Default: none. */
     replaceWith?: Resource[];
 }
 
@@ -37,21 +37,23 @@ export interface ClusterArgs
             GenerateConfigOutputArgs,
             "clusterName" | "clusterEndpoint" | "machineType" | "secrets" | "hostname" | "patches"
         > {
-    /** At least one. The keys name the child resources: a changed key is a node removed and a node added. */
+    /** At least one node. The keys name the child resources, so changing a key removes a node and adds one. */
     controlPlanes: Record<string, ClusterNodeArgs>;
     /** Keyed like `controlPlanes`. Default: none. */
     workers?: Record<string, ClusterNodeArgs>;
-    /** Default: the logical name. */
+    /** The cluster's name in Talos. Default: the logical name. */
     clusterName?: Input<string>;
-    /** The URL of the Kubernetes API. With one control plane it defaults to port 6443 there; with more it is required. */
+    /**
+     * The URL of the Kubernetes API. With one control plane it defaults to port 6443 there; with more it is required.
+     */
     clusterEndpoint?: Input<string>;
     /** A `Secrets` resource, or an existing cluster's `secrets.yaml`. Default: new secrets. They cannot be changed. */
     secrets?: NodeArgs["secrets"];
-    /** For every node, applied first. Default: none. */
+    /** Config patches for every node, applied first. Default: none. */
     patches?: GenerateConfigOutputArgs["patches"];
-    /** For every control plane, applied second. Default: none. */
+    /** Config patches for every control plane, applied second. Default: none. */
     controlPlanePatches?: GenerateConfigOutputArgs["patches"];
-    /** For every worker, applied second. Default: none. */
+    /** Config patches for every worker, applied second. Default: none. */
     workerPatches?: GenerateConfigOutputArgs["patches"];
     /** How many workers are installed, changed or removed at a time. Default 1. */
     workersAtOnce?: number;

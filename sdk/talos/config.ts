@@ -42,15 +42,20 @@ export interface GenerateConfigArgs extends ImageArgs {
     machineType: "controlplane" | "worker";
     /** The cluster's secrets. */
     secrets: SecretsBundle;
-    /** A full version. Default: that of a `Secrets` resource, else the one that `talosVersion` was released with. */
+    /** A full version. Default: the one that `Secrets` recorded, else the one that `talosVersion` was released with. */
     kubernetesVersion?: string;
-    /** The shape of the config, "v1.3" to "v1.14". Default: that of a `Secrets` resource, else of `talosVersion`. */
+    /**
+     * The shape of the config, "v1.3" to "v1.14". Default: the one that `Secrets` recorded, else that of
+     * `talosVersion`.
+     */
     contract?: string;
-    /** A custom build of `talosVersion`, in place of a schematic. Default: the installer of the version and schematic. */
+    /**
+     * A custom build of `talosVersion`, in place of a schematic. Default: the installer of the version and schematic.
+     */
     installerImage?: string;
-    /** A path or a selector. Default "/dev/sda". */
+    /** The disk to install on, as a path or a selector. Default "/dev/sda". */
     installDisk?: string | DiskSelector;
-    /** Default: Talos takes one from DHCP, or makes one up. */
+    /** The node's name. Default: Talos takes one from DHCP, or generates one. */
     hostname?: string;
     /** Applied in order. Default: none. */
     patches?: Patch[];
@@ -59,7 +64,7 @@ export interface GenerateConfigArgs extends ImageArgs {
 /** The arguments of {@link generateConfigOutput}. */
 export interface GenerateConfigOutputArgs
     extends InputFields<Omit<GenerateConfigArgs, "secrets" | "schematic" | "patches">>, SchematicInput {
-    /** The cluster's secrets. The resource also lends its contract and Kubernetes version. */
+    /** The cluster's secrets. The resource also supplies the default contract and Kubernetes version. */
     secrets: pulumi.Input<Secrets | SecretsBundle>;
     /** Applied in order. Default: none. */
     patches?: pulumi.Input<pulumi.Input<Patch>[] | undefined>;
@@ -115,7 +120,7 @@ export interface GenerateTalosconfigArgs {
 }
 
 /**
- * A config for talosctl with the `os:admin` role, as YAML. It stays the same for half a year and is then issued anew,
+ * A config for talosctl with the `os:admin` role, as YAML. It stays the same for half a year and is then issued again,
  * so its certificate always has between six and twelve months left.
  */
 export function generateTalosconfig(args: GenerateTalosconfigArgs): string {

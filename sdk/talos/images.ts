@@ -13,11 +13,11 @@ export interface ImageArgs {
     talosVersion: string;
     /** A schematic's id, or the schematic itself. A factory serves it only once it is registered. Default: none. */
     schematic?: string | SchematicSpec;
-    /** Default: the factory of a `Schematic` resource, else "https://factory.talos.dev". */
+    /** The Image Factory. Default: that of a `Schematic` resource, else "https://factory.talos.dev". */
     factoryUrl?: string;
-    /** Like "metal" or "nocloud". Default "metal". */
+    /** Talos's platform, like "metal" or "nocloud". Default "metal". */
     platform?: string;
-    /** Whether the Secure Boot images are meant. Default false. */
+    /** Whether to use the Secure Boot images. Default false. */
     secureBoot?: boolean;
 }
 

@@ -9,7 +9,7 @@ export type ApplyMode = "auto" | "no-reboot" | "reboot" | "staged" | "staged-if-
 /** How a node is changed and removed. None of these recreates anything. */
 export interface NodePolicy extends AdoptionArgs {
     /**
-     * `auto`, the default, reboots if Talos asks for it. `no-reboot` fails instead, and `reboot` always does. `staged`
+     * `auto`, the default, reboots if Talos needs it. `no-reboot` fails instead, and `reboot` always reboots. `staged`
      * saves the config for the next boot, and `staged-if-needing-reboot` does so only if it cannot be applied live.
      * `try` uses it until `tryTimeout` is up. A first config is always `auto`.
      */
@@ -19,16 +19,16 @@ export interface NodePolicy extends AdoptionArgs {
     /** Allows an older Talos, or an older minor version of Kubernetes, than the node runs. Default false. */
     allowDowngrade?: Input<boolean | undefined>;
     /**
-     * Goes on even where a reboot costs etcd its quorum, and does not wait for the node to be healthy. For two control
-     * planes, and for mending a broken cluster. Default false.
+     * Skips the checks of quorum and health, the drain, and the order and steps of a Kubernetes upgrade. For two
+     * control planes, and for repairing a broken cluster. Default false.
      */
     force?: Input<boolean | undefined>;
     /**
-     * `leave`, the default, only forgets the node. `reset` takes it out of etcd, wipes its config and data, and waits
-     * until it is back in maintenance.
+     * `leave`, the default, only removes the node from state. `reset` removes it from etcd, wipes its config and data,
+     * and waits until it is back in maintenance.
      */
     onDelete?: Input<"leave" | "reset" | undefined>;
-    /** How `onDelete: "reset"` goes. */
+    /** Options for `onDelete: "reset"`. */
     reset?: Input<ResetArgs | undefined>;
     /**
      * A local folder. A snapshot of etcd is saved there before a control plane's Talos or Kubernetes is upgraded, and
@@ -65,7 +65,7 @@ export interface MachineConfigArgs extends NodeArgs, MaintenanceArgs, NodePolicy
     /**
      * The addresses of all the cluster's control planes. With them, every API server is upgraded before any kubelet,
      * manifests are kept up to date, and a joining control plane removes a dead member that is not among them. Default:
-     * none. A change is no diff.
+     * none. A change causes no update.
      */
     controlPlanes?: Input<Input<string>[] | undefined>;
     /** How long a config lasts under `applyMode: "try"`, like "5m". Default: Talos's one minute. */

@@ -8,9 +8,9 @@ import type { InputFields, NodeArgs, SecretsBundle } from "./types";
 export interface GetDisksArgs {
     /** The node, as "host" or "host:port". */
     node: string;
-    /** A control plane that forwards the call. Default: the node is dialled itself. */
+    /** A control plane that forwards the call. Default: the node is dialled directly. */
     endpoint?: string;
-    /** The cluster's secrets, or a talosconfig. Default: none, which does for a node in maintenance. */
+    /** The cluster's secrets, or a talosconfig. Default: none, which is enough for a node in maintenance. */
     secrets?: SecretsBundle;
 }
 
@@ -128,7 +128,7 @@ export interface Extension {
     ref: string;
     /** That image's digest. */
     digest: string;
-    /** Who keeps it. */
+    /** Who maintains it. */
     author: string;
     /** What it is for. */
     description: string;

@@ -9,7 +9,7 @@ import type { AdoptionArgs, InputFields } from "./types";
 export interface Customization {
     /** Kernel arguments, in order. */
     extraKernelArgs?: string[];
-    /** System extensions. */
+    /** System extensions, by names like "siderolabs/qemu-guest-agent". */
     systemExtensions?: {
         /** Names like "siderolabs/qemu-guest-agent", in order. */
         officialExtensions?: string[];
@@ -51,9 +51,9 @@ export interface Overlay {
 
 /** An Image Factory schematic. A change makes it another schematic, with another id. */
 export interface SchematicSpec {
-    /** Default: none. */
+    /** Extensions, kernel arguments and other additions to the image. Default: none. */
     customization?: Customization;
-    /** Default: none. */
+    /** Support for a single-board computer. Default: none. */
     overlay?: Overlay;
 }
 

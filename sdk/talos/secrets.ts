@@ -21,7 +21,7 @@ export interface SecretsArgs extends AdoptionArgs {
     allowDataLoss?: Input<boolean | undefined>;
 }
 
-/** A cluster's keys and tokens. They are made once, live encrypted in state, and no update makes them anew. */
+/** A cluster's keys and tokens. They are generated once and kept encrypted in state. No update changes them. */
 export class Secrets extends ConfirmedResource<SecretsArgs> {
     /** @internal */
     static override readonly definition = secrets;

@@ -20,11 +20,11 @@ export type SecretsBundle = string | object;
 /** A change to a machine config: YAML or JSON text, or the same as an object. A list is a JSON 6902 patch. */
 export type Patch = string | object;
 
-/** Which node is meant, and what opens it. */
+/** Which node is meant, and the credentials for it. */
 export interface NodeArgs {
     /** The node, as "host" or "host:port". The port defaults to 50000. A change is an update, never a replacement. */
     node: Input<string>;
-    /** A control plane that forwards the calls to `node`. Default: the node is dialled itself. A change writes nothing. */
+    /** A control plane that forwards the calls to `node`. Default: the node is dialled directly. */
     endpoint?: Input<string | undefined>;
     /**
      * The cluster's secrets, of which only the Talos certificate authority is used, or a talosconfig. A change never
@@ -33,12 +33,12 @@ export interface NodeArgs {
     secrets: Input<Secrets | SecretsBundle>;
 }
 
-/** How a running cluster is moved in. */
+/** How a running cluster is adopted. */
 export interface AdoptionArgs {
     /**
-     * `"exact"` takes only what is there already and as declared: anything else fails the preview and `up`, and nothing is
-     * written. From then on edits apply as usual. Default false: what the secrets open is taken over and changed as
-     * declared, as with `true`. A change writes nothing.
+     * With `"exact"`, it must exist and be as declared: any difference fails the preview and `up`, and nothing is
+     * written. From then on edits apply as usual. Default false, which here means the same as `true`: a node that
+     * accepts the secrets is managed and changed as declared.
      */
     adopt?: Input<boolean | "exact" | undefined>;
 }
