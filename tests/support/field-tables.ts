@@ -7,8 +7,10 @@ import { SYSTEMS } from "./systems";
 
 const MARK = "<!-- `npm run docs:fields` writes the rest of this page from the doc comments. -->";
 
-/** Each system's page has its connection, and KubeVirt's own manual has its specs. */
-const NOT_EXPANDED = /\/(connection|spec\/.*)\.d\.ts$|node_modules/;
+/** KubeVirt's own manual has its specs. */
+const NOT_EXPANDED = /\/spec\/.*\.d\.ts$|node_modules/;
+
+const HEADER = ["| Name | Type | Meaning |", "|---|---|---|"];
 
 const cell = (text: string) =>
     text
@@ -26,7 +28,7 @@ function fieldMeant(checker: ts.TypeChecker, { objectType, indexType }: ts.Index
 function textOf(checker: ts.TypeChecker, node: ts.TypeNode): string {
     const typeText = (part: ts.TypeNode) => textOf(checker, part);
     if (ts.isIndexedAccessTypeNode(node)) return typeText(fieldMeant(checker, node));
-    if (ts.isTypeReferenceNode(node) && /^(pulumi\.)?(Input|Output)$/.test(node.typeName.getText()))
+    if (ts.isTypeReferenceNode(node) && /^(pulumi\.)?(Input|Output|Unwrap)$/.test(node.typeName.getText()))
         return typeText(node.typeArguments[0]);
     if (ts.isTypeReferenceNode(node) && node.typeArguments)
         return `${node.typeName.getText()}<${node.typeArguments.map(typeText).join(", ")}>`;
@@ -40,29 +42,34 @@ function textOf(checker: ts.TypeChecker, node: ts.TypeNode): string {
         .replace(/(pulumi\.)?Input<([^<>]*)>/g, "$2");
 }
 
-function tablesOf(checker: ts.TypeChecker, declaration: ts.ClassDeclaration): string {
-    const nested = new Set<ts.Symbol>();
+function tablesOf(checker: ts.TypeChecker, declaration: ts.ClassDeclaration, system: string): string {
+    const [nested, aliases] = [new Set<ts.Symbol>(), new Set<ts.Symbol>()];
     function noteNested(node: ts.Node): void {
         if (ts.isIndexedAccessTypeNode(node)) return noteNested(fieldMeant(checker, node));
         const named = ts.isTypeReferenceNode(node) && checker.getSymbolAtLocation(node.typeName);
         const symbol = named && (named.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(named) : named);
-        if (
-            symbol &&
-            symbol.flags & ts.SymbolFlags.Interface &&
-            !NOT_EXPANDED.test(symbol.declarations[0].getSourceFile().fileName)
-        )
-            nested.add(symbol);
+        const declared = symbol && symbol.declarations[0];
+        if (declared && symbol.name !== "Connection" && !NOT_EXPANDED.test(declared.getSourceFile().fileName)) {
+            if (ts.isInterfaceDeclaration(declared)) nested.add(symbol);
+            if (ts.isTypeAliasDeclaration(declared) && !declared.typeParameters) aliases.add(symbol);
+        }
         node.forEachChild(noteNested);
     }
     function table(fields: ts.Symbol[], marksRequired: boolean): string {
-        const rows = fields.map((field) => {
-            const { type } = field.declarations[0] as ts.PropertySignature;
-            noteNested(type);
-            const required = marksRequired && !(field.flags & ts.SymbolFlags.Optional) ? "**Required.** " : "";
-            const meaning = ts.displayPartsToString(field.getDocumentationComment(checker));
-            return `| \`${field.name}\` | \`${cell(textOf(checker, type))}\` | ${required}${cell(meaning)} |`;
-        });
-        return ["| Name | Type | Meaning |", "|---|---|---|", ...rows].join("\n");
+        const isOptional = (field: ts.Symbol) => Number(marksRequired && !!(field.flags & ts.SymbolFlags.Optional));
+        const rows = fields
+            .toSorted((one, other) => isOptional(one) - isOptional(other))
+            .map((field) => {
+                const { type } = field.declarations[0] as ts.PropertySignature;
+                noteNested(type);
+                const required = marksRequired && !(field.flags & ts.SymbolFlags.Optional) ? "**Required.** " : "";
+                const meaning = ts.displayPartsToString(field.getDocumentationComment(checker));
+                const code = `\`${cell(textOf(checker, type))}\``;
+                // Each system's page describes its connection.
+                const shown = code === "`Connection`" ? `[${code}](../${system}.md#connection)` : code;
+                return `| \`${field.name}\` | ${shown} | ${required}${cell(meaning)} |`;
+            });
+        return [...HEADER, ...rows].join("\n");
     }
 
     const [constructor] = checker
@@ -72,6 +79,12 @@ function tablesOf(checker: ts.TypeChecker, declaration: ts.ClassDeclaration): st
     const parts = ["## Inputs", table(args.getProperties(), true)];
     for (const symbol of nested)
         parts.push(`### ${symbol.name}`, table(checker.getDeclaredTypeOfSymbol(symbol).getProperties(), true));
+    const aliasRows = [...aliases].map((alias) => {
+        const { type } = alias.declarations[0] as ts.TypeAliasDeclaration;
+        const meaning = ts.displayPartsToString(alias.getDocumentationComment(checker));
+        return `| \`${alias.name}\` | \`${cell(textOf(checker, type))}\` | ${cell(meaning)} |`;
+    });
+    if (aliasRows.length > 0) parts.push("### Other types", [...HEADER, ...aliasRows].join("\n"));
     const outputs = declaration.members
         .filter(ts.isPropertyDeclaration)
         .map(({ name }) => checker.getSymbolAtLocation(name));
@@ -80,7 +93,7 @@ function tablesOf(checker: ts.TypeChecker, declaration: ts.ClassDeclaration): st
 }
 
 /** Each resource's page as it is, and as it should be. */
-export function resourcePages(): { page: string; text: string | undefined; current: string }[] {
+export function resourcePages(): { page: string; name: string; text: string | undefined; current: string }[] {
     const entries = SYSTEMS.map((system) => path.join(ROOT, "dist/sdk", system, "index.d.ts"));
     const program = ts.createProgram(entries, { strict: true, module: ts.ModuleKind.Node16, types: [] });
     const checker = program.getTypeChecker();
@@ -92,7 +105,14 @@ export function resourcePages(): { page: string; text: string | undefined; curre
             const page = `docs/${system}/${name.replace(/\B[A-Z]/g, "-$&").toLowerCase()}.md`;
             const text = existsSync(path.join(ROOT, page)) ? readFileSync(path.join(ROOT, page), "utf8") : undefined;
             const written = text?.split(MARK)[0].trimEnd() ?? `# ${system}.${name}`;
-            return [{ page, text, current: `${written}\n\n${MARK}\n\n${tablesOf(checker, declaration)}\n` }];
+            return [
+                {
+                    page,
+                    name: `${system}.${name}`,
+                    text,
+                    current: `${written}\n\n${MARK}\n\n${tablesOf(checker, declaration, system)}\n`,
+                },
+            ];
         });
     });
 }
