@@ -104,7 +104,7 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                 } else if (replaces.length > 0) {
                     await requireConsentToReplace(jobs.delete(state), declared, placement);
                 } else {
-                    member.memo = state.entry.memo;
+                    Object.assign(member, { memo: state.entry.memo, isReached: true });
                     roster.claim(namesOf(definition, state), { logicalName: placement.logicalName, holder: olds });
                     if (deployment.isPreview && changes) await previewChange(state, declared, placement);
                 }
@@ -123,6 +123,7 @@ export function createProvider(definition: Definition, deployment: Deployment): 
         create: (inputs) =>
             forPulumi("create", async () => {
                 const { declared, placement } = decodeInputs(inputs);
+                Object.assign(roster.members.get(placement.address) ?? {}, { isReached: true });
                 const { id, state } = await converge(jobs.create(declared, placement), declared);
                 return { id, outs: encodeState(definition, state) };
             }),

@@ -13,6 +13,8 @@ export interface Member {
     marked?: string[];
     /** What it remembers, once it has been compared with state or made. */
     memo?: Bag;
+    /** It has had its turn to claim its object. The engine checks a resource even if it then skips it. */
+    isReached?: boolean;
 }
 
 export interface Claim {
@@ -51,7 +53,7 @@ export class Roster {
     /** Whether a failure has kept a resource of this kind from claiming its object. */
     hasSkipped(token: string): boolean {
         if (!this.hasFailure) return false;
-        const met = [...this.members.values()].filter((member) => member.token === token);
+        const met = [...this.members.values()].filter((member) => member.token === token && member.isReached);
         return [...this.occasions.values()].some(({ census }) => (census?.[token] ?? 0) > met.length);
     }
 
