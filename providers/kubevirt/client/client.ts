@@ -1,5 +1,4 @@
 /** The Kubernetes API, for objects of any kind. */
-import type { Attempt, Shape } from "../../core/attempt";
 import { ConfirmedError, PassingError } from "../../util/errors";
 import { Keyed, recentRead, remembered, sharedRead } from "../../util/shared-read";
 import { stableHex } from "../../util/stable";
@@ -10,6 +9,7 @@ import { ignoring, isRefusal } from "./refusal";
 import { Session } from "./session";
 import { resolveTarget } from "./target";
 import { metadataOnly, Watch } from "./watch";
+import { isLasting, type Waiter } from "./waiter";
 
 /** How an identity begins that does not rest on `kube-system`. */
 const BY_AUTHORITY = "ca-";
@@ -17,15 +17,7 @@ const BY_AUTHORITY = "ca-";
 const STRICTLY = { fieldManager: FIELD_MANAGER, fieldValidation: "Strict" };
 const DRY_RUN = { dryRun: "All" };
 
-/** A briefer wait is over before a watch would pay. */
-const WATCH_AFTER = SECOND;
 const WARNINGS_KEEP = 2 * SECOND;
-
-/** The operation that a reading is for. */
-export type Waiter = Pick<Attempt<Shape>, "isWaiting" | "elapsed" | "wake">;
-
-export const isLasting = (waiter: Waiter | undefined): waiter is Waiter =>
-    !!waiter?.isWaiting && waiter.elapsed >= WATCH_AFTER;
 
 /** How a user knows the cluster. */
 export interface Acquaintance {

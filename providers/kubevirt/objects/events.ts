@@ -1,5 +1,6 @@
 /** Warnings in events, where a controller says what it leaves out of a status. */
-import { isLasting, type Client, type Waiter, type Warning } from "../client/client";
+import type { Client, Warning } from "../client/client";
+import { isLasting, type Waiter } from "../client/waiter";
 import type { Live } from "./object";
 
 const timeOf = ({ lastTimestamp, eventTime }: Warning) => Date.parse(lastTimestamp ?? eventTime ?? "") || 0;

@@ -1,7 +1,8 @@
 /** A DataVolume on its way to being filled, and the golden image that a clone waits for. */
 import { act, failed, type Verdict } from "../../core/verdict";
 import { valuesAt } from "../../util/values";
-import type { Client, Waiter } from "../client/client";
+import type { Client } from "../client/client";
+import type { Waiter } from "../client/waiter";
 import { ignoring } from "../client/refusal";
 import { latestWarning } from "../objects/events";
 import type { ObjectShape } from "../objects/managed";

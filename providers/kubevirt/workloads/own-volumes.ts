@@ -1,6 +1,7 @@
 /** A VM's `dataVolumeTemplates`: KubeVirt makes each volume once, ignores later edits, and deletes it with the VM. */
 import { mapValues, valuesAt, type Bag } from "../../util/values";
-import type { Client, Waiter } from "../client/client";
+import type { Client } from "../client/client";
+import type { Waiter } from "../client/waiter";
 import { fingerprint } from "../objects/drift";
 import { firstMismatch, withPlainQuantities } from "../objects/meaning";
 import { CLAIM, DATA_VOLUME, INSTANCE, isOwnedBy, refTo, type Live, type Ref } from "../objects/object";

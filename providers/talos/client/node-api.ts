@@ -4,6 +4,7 @@ import { MINUTE, SECOND } from "../../util/time";
 import { stringsIn, valuesAt } from "../../util/values";
 import { firstFileOf } from "./archive";
 import type { CallOptions, Connection } from "./connection";
+import type { MachineStatus } from "./machine-status";
 import { decode, METHODS, type Member, type Method, type RawDisk, type Replies, type Service } from "./messages";
 import { parseAnswer, Resources } from "./resources";
 import { Status, unless } from "./status";
@@ -21,13 +22,6 @@ const LONGEST_PULL = 30 * MINUTE;
 const PLACEHOLDER_UUID = /^([0-]*|[f-]*|03000200-0400-0500-0006-000700080009)$/i;
 
 export type ApplyMode = keyof typeof APPLY_MODES;
-
-export interface MachineStatus {
-    stage: string;
-    unmet: { name: string; reason: string }[];
-}
-
-export const isUp = ({ stage }: MachineStatus): boolean => stage === "booting" || stage === "running";
 
 export interface ClusterNodes {
     controlPlaneNodes: string[];

@@ -1,7 +1,8 @@
 /** A control plane's place in etcd, and whether the cluster can do without it. */
 import { ConfirmedError, messageOf, PassingError } from "../../util/errors";
 import type { Member } from "../client/messages";
-import { isUp, type NodeApi } from "../client/node-api";
+import { isUp } from "../client/machine-status";
+import type { NodeApi } from "../client/node-api";
 
 /** `none` is proved: the node has no etcd data. While it is `starting`, that cannot be told. */
 export type EtcdState = "none" | "starting" | "unhealthy" | "healthy";

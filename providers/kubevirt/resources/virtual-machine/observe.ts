@@ -1,7 +1,8 @@
 /** Reads a VM with what it waits for. */
 import type { Attempt } from "../../../core/attempt";
 import { valuesAt } from "../../../util/values";
-import type { Client, Waiter } from "../../client/client";
+import type { Client } from "../../client/client";
+import type { Waiter } from "../../client/waiter";
 import { ignoring } from "../../client/refusal";
 import { latestWarning } from "../../objects/events";
 import { isStatusCurrent } from "../../objects/expectations";

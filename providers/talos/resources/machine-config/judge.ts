@@ -1,6 +1,6 @@
 /** The next move for a node: refuse, configure, upgrade, wait, tidy up. */
 import { failed, pending, remembering, settled, warning, type Verdict } from "../../../core/verdict";
-import { isUp } from "../../client/node-api";
+import { isUp } from "../../client/machine-status";
 import { applyConfig } from "./apply";
 import { argumentGap, bootMismatch, changesTarget, ignoredArguments } from "./boot";
 import { configMustWait, configObstacle, hasConfig, upgradeObstacle } from "./goal";

@@ -5,7 +5,7 @@ import { parsedWith } from "../../../util/schema";
 import { parseDuration } from "../../../util/time";
 import * as z from "../../../util/zod";
 import { address } from "../../client/address";
-import type { MachineStatus } from "../../client/node-api";
+import type { MachineStatus } from "../../client/machine-status";
 import type { Registration } from "../../cluster/drain";
 import type { EtcdState, Membership } from "../../cluster/etcd";
 import type { Pod } from "../../cluster/pods";

@@ -1,6 +1,7 @@
 /** What the writes to a node share. */
 import { MINUTE } from "../../../util/time";
-import { isUp, type NodeApi } from "../../client/node-api";
+import { isUp } from "../../client/machine-status";
+import type { NodeApi } from "../../client/node-api";
 import { saveSnapshot } from "../../cluster/snapshot";
 import { controlPlaneLock } from "./goal";
 import { isReady } from "./health";
