@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
+import { STATE_VERSION } from "../../../providers/core/state";
 import { scratchFolder } from "../../support/cleanup";
 import { engineEnvironment } from "../../support/engine";
 import { daemon } from "../../support/libvirt/daemon";
@@ -34,8 +35,8 @@ describe("mocks", () => {
 
     it("give every resource its outputs, the same on each run, with no socket", async () => {
         const program = `(async () => {
-            const mocks = await require("pulumi-confirmed/testing").setMocks({ config: ${JSON.stringify(readFixture(1).config)} });
-            require("${fixtureFile(1, "program.js")}");
+            const mocks = await require("pulumi-confirmed/testing").setMocks({ config: ${JSON.stringify(readFixture(STATE_VERSION).config)} });
+            require("${fixtureFile(STATE_VERSION, "program.js")}");
             const { catalogOf, SYSTEMS } = require("./dist/sdk/core/catalogs");
             const resources = (await mocks.resources()).toSorted((a, b) => (a.type + a.name).localeCompare(b.type + b.name));
             const missing = SYSTEMS.flatMap((system) => catalogOf(system).definitions).flatMap(({ token, sdk: { outputs } }) =>
@@ -54,7 +55,7 @@ describe("the example automation-tool", function () {
     this.timeout(600_000);
     needsRoot();
 
-    it("makes a guest, prints its address, exits with 2 on drift, and leaves nothing", async () => {
+    it("makes a guest, prints its address, exits with 2 on drift, and leaves nothing @long", async () => {
         const [host, { image }] = [await daemon(), await tinyGuest()];
         const tool = [
             "-r",

@@ -38,11 +38,15 @@ describe("stored state", function () {
         });
     }
 
-    it("of format 1 holds every resource type of its release, with the forwarder that is written today", () => {
-        const { resources } = readFixture(1).stack.deployment;
-        for (const { token } of SYSTEMS.flatMap((system) => catalogOf(system).definitions)) {
-            const stored = resources.find(({ type }) => type === pulumiType(token));
-            assert.equal(stored?.["outputs"].__provider, forwarder(token), token);
+    it("of today's format holds every resource type, and each format has the forwarder that is written today", () => {
+        const tokens = SYSTEMS.flatMap((system) => catalogOf(system).definitions.map(({ token }) => token));
+        for (let version = 1; version <= STATE_VERSION; version++) {
+            const { resources } = readFixture(version).stack.deployment;
+            for (const token of tokens) {
+                const stored = resources.find(({ type }) => type === pulumiType(token));
+                if (stored || version === STATE_VERSION)
+                    assert.equal(stored?.["outputs"].__provider, forwarder(token), token);
+            }
         }
     });
 });
