@@ -69,7 +69,7 @@ describe("Juju under the engine", function () {
         });
     }
 
-    it("brings back integrations and grants with a replaced application or offer, across controllers, in secret", async () => {
+    it("brings back integrations and grants with a replaced application or offer, across controllers, in secret @long", async () => {
         const [here, there] = [await simulated(), await simulated({ version: "4.0" })];
         // Names and URLs come before what they name.
         const program = (charm: string) => `

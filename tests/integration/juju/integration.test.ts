@@ -234,7 +234,7 @@ describe("Juju integrations over seeded schedules", () => {
         assert.ok(lossy > 0, "no schedule lost an integration that had been read back");
     });
 
-    it("are all there, and registered, after each of 200, half of them already skewed", async function () {
+    it("are all there, and registered, after each of 200, half of them already skewed @long", async function () {
         this.timeout(600_000);
         let repaired = 0;
         const run = async (seed: number) => {

@@ -28,7 +28,7 @@ describe("KubeVirt under the engine", function () {
     this.timeout(300_000);
     afterEach(async () => void ((await sharedCluster()).behaviour = { minor: 9 }));
 
-    it("sees no change in what is harmless, and repairs each edit", async () => {
+    it("sees no change in what is harmless, and repairs each edit @long", async () => {
         const cases = [
             ...Object.values(HARMLESS).map((one, at) => ({ ...one, name: `harmless-${at}` })),
             ...Object.values(EDITS).map((one, at) => ({ ...one, name: `edited-${at}` })),
@@ -50,7 +50,7 @@ describe("KubeVirt under the engine", function () {
         assert.deepEqual(await specs(), before);
     });
 
-    it("gives the cluster's message for each failure, and then finishes the same objects", async () => {
+    it("gives the cluster's message for each failure, and then finishes the same objects @long", async () => {
         const url = "https://images.test/moved.qcow2";
         const specs = {
             unschedulable: machineSpec(({ instance }) => (instance.nodeSelector = { disk: "fast" })),
@@ -168,7 +168,7 @@ describe("KubeVirt under the engine", function () {
         }
     });
 
-    it("waits through 429s and a restart of the API server", async () => {
+    it("waits through 429s and a restart of the API server @long", async () => {
         const cluster = await sharedCluster();
         const proxy = await startProxy(cluster);
         let requests = 0;
@@ -188,7 +188,7 @@ describe("KubeVirt under the engine", function () {
         assert.deepEqual([uid, ready], [metadata.uid, true]);
     });
 
-    it("leaves someone else's object alone, and names an unknown field", async () => {
+    it("leaves someone else's object alone, and names an unknown field @long", async () => {
         const { cluster, stack } = await stackOf(`
             new kubevirt.Manifest("taken", ${json({ manifest: configMap("theirs", { by: "us" }) })});
             new kubevirt.Manifest("misspelt", ${json({ manifest: { ...configMap("misspelt"), dta: {} } })});`);
@@ -199,7 +199,7 @@ describe("KubeVirt under the engine", function () {
         assert.deepEqual([await cluster.get("cm", "theirs"), stack.resources()], [before, []]);
     });
 
-    it("finishes the VM of a provider that was killed, under the name that it drew", async () => {
+    it("finishes the VM of a provider that was killed, under the name that it drew @long", async () => {
         const { cluster, stack } = await stackOf(
             `new kubevirt.VirtualMachine("killed", { spec: ${json(withRoot({ containerDisk: { image: "registry.test/slow" } }))} });`,
         );

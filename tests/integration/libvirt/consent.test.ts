@@ -322,7 +322,7 @@ describe("libvirt: what goes along", () => {
         ]);
     });
 
-    it("replaces a base and its overlay when both agree in the same edit", async () => {
+    it("replaces a base and its overlay when both agree in the same edit @long", async () => {
         const { stack, declare, a, files } = await setStage({ real: true });
         const program = (name: string, more = "") =>
             declare("base", `name: "${name}", source: "${a}", ${more}`) +
@@ -411,7 +411,7 @@ describe("libvirt: no dead end, and no secret", () => {
         await stack.refuses(/cycle: libvirt:Domain "vm" → libvirt:Volume "d1" → libvirt:Domain "vm"/, program);
     });
 
-    it("keeps a replacement trigger secret, and takes one in the clear for no change", async () => {
+    it("keeps a replacement trigger secret, and takes one in the clear for no change @long", async () => {
         const { pool, host } = await setStage();
         const program = (trigger: string) =>
             `new libvirt.Volume("disk", { pool: "${pool}", size: "1MiB" }, { replacementTrigger: "${trigger}" });`;

@@ -437,7 +437,7 @@ describe("a running libvirt guest", function () {
     });
 
     it("gains an interface, whose static address is found by ARP and then by the agent", async () => {
-        const [first] = guest.outputs.macAddresses;
+        const [[first], leased] = [guest.outputs.macAddresses, guest.outputs.address];
         await change({ interfaces: [{ network: lan }, { network: other }] });
         await shows("cat /sys/class/net/eth1/address", guest.outputs.macAddresses[1]);
         const [address, unheard] = [`${subnets[1]}.7`, `${subnets[1]}.8`];
@@ -460,7 +460,7 @@ describe("a running libvirt guest", function () {
             guest.options.timeouts = undefined;
         }
 
-        await sh(`ip address add ${unheard}/24 dev eth1; run-agent`);
+        await inGuest(stage.host, leased, `ip address add ${unheard}/24 dev eth1; run-agent`);
         await change({ addressSource: "agent" });
         assert.deepEqual(guest.outputs.addresses.slice(1), [address, unheard]);
 

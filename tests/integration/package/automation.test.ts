@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "../../support/cleanup";
 import { engineEnvironment, projectFolder } from "../../support/engine";
-import { daemon, otherDaemon } from "../../support/libvirt/daemon";
+import { Daemon, daemon, otherDaemon } from "../../support/libvirt/daemon";
 import { ROOT } from "../../support/paths";
 import { tryRun } from "../../support/processes";
 
@@ -42,7 +42,7 @@ describe("the Automation API", function () {
     }
 
     it("gets a preview's lines as events, without a marked secret, unless they are turned off", async () => {
-        const host = await daemon();
+        const host = await Daemon.start();
         await host.addPool("taken");
         const { code, stdout, output } = await tool(
             `const { secret } = require("@pulumi/pulumi");
@@ -109,7 +109,7 @@ describe("the Automation API", function () {
         assert.deepEqual(await host.list("pool-list", "--all"), []);
     });
 
-    it("names the cure when the provider's folder lacks the package, and the cure works", async () => {
+    it("names the cure when the provider's folder lacks the package, and the cure works @long", async () => {
         const host = await daemon();
         const inline = (options) => `const stack = await LocalWorkspace.createOrSelectStack(
                 { projectName: "tool", stackName: "s", program: program("${host.newPath()}") },

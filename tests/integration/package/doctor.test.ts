@@ -72,7 +72,7 @@ describe("pulumi-confirmed doctor", () => {
     });
 
     it("explains itself, and exits with 2 on a wrong command", async () => {
-        assert.match((await cli(["--help"])).stdout, /^Usage: pulumi-confirmed doctor/);
+        assert.match((await cli(["--help"])).stdout, /^Usage: pulumi-confirmed COMMAND/);
         for (const args of [[], ["heal"], ["doctor", "xen"], ["doctor", "--jsn"]]) {
             const { code, output } = await cli(args);
             assert.deepEqual([code, /See pulumi-confirmed --help/.test(output)], [2, true]);

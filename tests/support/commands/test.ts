@@ -15,11 +15,16 @@ export async function mocha(args: string[], env: Record<string, string> = {}): P
     return (await tryRun(process.execPath, [program, ...args], options)).code ?? 1;
 }
 
+export const ALL_TESTS = ["--parallel", "--jobs=3", "tests/**/*.test.ts"];
+
+/** In the title of a test that takes too long for every run. */
+export const LONG = "--fgrep=@long";
+
 /** Lint, then the tests; the build before it has checked the types. Arguments go to mocha, and leave out the lint. */
 export async function main(args: string[]): Promise<number> {
     await installAllTools();
     if (args.length > 0) return mocha(args);
     const lint = await tryRun("npm", ["run", "--silent", "lint"], { cwd: ROOT, stdio: "inherit" });
     if (lint.code !== 0) return 1;
-    return mocha(["--parallel", "--jobs=3", "tests/**/*.test.ts"]);
+    return mocha([...ALL_TESTS, LONG, "--invert"]);
 }

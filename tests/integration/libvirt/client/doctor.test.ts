@@ -26,7 +26,7 @@ describe("doctor for a remote libvirt host", () => {
         return `${code} ${output}`;
     }
 
-    it("leads from an unknown host key and a refused login to a working connection", async () => {
+    it("leads from an unknown host key and a refused login to a working connection @long", async () => {
         const sshd = await Sshd.start(await daemon());
         await set("libvirt:uri", sshd.uri(), "--plaintext");
         await set("libvirt:ssh.configFile", "/dev/null");

@@ -90,7 +90,7 @@ describe("remote libvirt hosts", () => {
         assert.equal(await run(process.execPath, ["-e", script], { cwd: projectFolder() }), "true\ntrue\n");
     });
 
-    itAsRoot("manages two hosts in one stack, with one connection to each and no key in the clear", async () => {
+    itAsRoot("manages two hosts in one stack, with one connection to each and no key in the clear @long", async () => {
         const [one, two] = [await relayed(), await tlsHost()];
         const hosts = {
             one: { connection: one.connection, path: one.host.newPath() },

@@ -36,7 +36,7 @@ describe("an upload under the engine", function () {
         return { stage, stack, running, release: () => release(), assertOneGoodVolume };
     }
 
-    it("ends as one good volume of a drawn name after kill -9 of the provider", async () => {
+    it("ends as one good volume of a drawn name after kill -9 of the provider @long", async () => {
         const { stack, running, assertOneGoodVolume } = await halfway();
         process.kill(await providerOf(running), "SIGKILL");
         assert.notEqual((await running.outcome).code, 0);
@@ -44,7 +44,7 @@ describe("an upload under the engine", function () {
         await assertOneGoodVolume();
     });
 
-    it("ends as one good volume of a fixed name after kill -9 of the engine, which its provider does not outlive", async () => {
+    it("ends as one good volume of a fixed name after kill -9 of the engine, which its provider does not outlive @long", async () => {
         const { stack, running, assertOneGoodVolume } = await halfway({ name: "fixed.img" });
         const provider = await providerOf(running);
         await running.stop("SIGKILL");

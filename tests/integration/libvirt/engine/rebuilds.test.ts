@@ -52,7 +52,7 @@ describe("the example libvirt-coreos", function () {
 describe("a changed base image under a running guest", function () {
     this.timeout(300_000);
 
-    it("ends with the right objects after one up, whether the volumes' names are drawn or fixed", async () => {
+    it("ends with the right objects after one up, whether the volumes' names are drawn or fixed @long", async () => {
         const { host, pool, source, files, directory, xmlOf } = await guestStage();
         const program = `for (const kind of ["drawn", "fixed"]) {
             const common = (name) => ({ pool: "${pool}", name: kind === "fixed" ? name : undefined, allowDataLoss: true });

@@ -26,7 +26,7 @@ describe("the example libvirt-guest on a remote host", function () {
         assert.equal(existsSync(config.poolPath), false);
     }
 
-    it("passes over SSH, with the connection cut during the image's upload", async () => {
+    it("passes over SSH, with the connection cut during the image's upload @long", async () => {
         const sshd = await Sshd.start(await Daemon.start());
         const relay = await Relay.start({ host: "127.0.0.1", port: sshd.port });
         relay.cutAfter = 4 * MiB;
@@ -36,7 +36,7 @@ describe("the example libvirt-guest on a remote host", function () {
         assert.deepEqual([relay.cuts, relay.connections], [1, 4]);
     });
 
-    it("passes over TLS", async () => {
+    it("passes over TLS @long", async () => {
         const { daemon, connection, pkiPath } = await startListeningDaemon();
         await passes(daemon, { "libvirt:uri": `${connection.uri}?pkipath=${pkiPath}` });
     });

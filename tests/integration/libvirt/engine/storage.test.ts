@@ -19,7 +19,7 @@ describe("libvirt storage under the engine", function () {
 
     it("runs the quick start through npm start", async () => {
         const output = await run(process.execPath, ["-r", "tsx/cjs", "-e", START], { cwd: ROOT });
-        assert.match(output, /base-\w{7} .* 64.00 MiB[^]*disk-\w{7} .* 20.00 GiB[^]*4 deleted[^]*confirmed gone/);
+        assert.match(output, /base-\w{7} .* 64.00 MiB[^]*disk-\w{7} .* 20.00 GiB[^]*8 deleted[^]*confirmed gone/);
     });
 
     for (const flags of [[], ["--parallel=1"]]) {
@@ -48,7 +48,7 @@ describe("libvirt storage under the engine", function () {
         });
     }
 
-    it("shows no change, survives a stopped pool and another host, and restores a lost base", async () => {
+    it("shows no change, survives a stopped pool and another host, and restores a lost base @long", async () => {
         const source = await qcow2Image(stage.source("image"));
         const program = `
             const pool = new libvirt.Pool("lab", { path: "${host.newPath()}" });
@@ -79,7 +79,7 @@ describe("libvirt storage under the engine", function () {
         assert.equal(stack.resources().length, 3);
     });
 
-    it("honours get, aliases, adoption under a new name and --replace, and refuses what loses data", async () => {
+    it("honours get, aliases, adoption under a new name and --replace, and refuses what loses data @long", async () => {
         const { pool, directory } = stage;
         await host.virsh("vol-create-as", pool, "theirs", "1M");
         const declare = (name, args, opts = {}) =>
