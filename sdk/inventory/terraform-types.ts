@@ -40,6 +40,8 @@ export const CLAIMS: Record<string, ((one: Managed) => Claim[]) | undefined> = {
     juju_model: (one) => [["juju:Model", jujuModelOf(one) ?? ""]],
     juju_application: inModel("juju:Application", (one) => [one.text("name")]),
     juju_integration: integration,
+    juju_space: inModel("juju:Space", (one) => [one.text("name")]),
+    juju_storage_pool: inModel("juju:StoragePool", (one) => [one.text("name")]),
     juju_offer: (one) => [["juju:Offer", one.text("url", "id") ?? ""]],
     juju_secret: inModel("juju:Secret", (one) => [one.text("name")]),
     juju_access_model: inModel("juju:ModelAccess", (one) => valuesAt(one.attributes, "users.*")),

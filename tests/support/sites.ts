@@ -79,6 +79,12 @@ export async function jujuSite() {
     await operator.offer(core, "db", "db", "database");
     await operator.consume(apps, url);
     await operator.integrate(apps, "web", "db");
+    await operator.call(core, "Spaces.CreateSpaces", {
+        spaces: [{ "space-tag": "space-internal", cidrs: ["192.0.2.0/24"], public: false }],
+    });
+    await operator.call(core, "Storage.CreatePool", {
+        pools: [{ name: "fast", provider: "tmpfs", attrs: { tier: "1" } }],
+    });
     await operator.addUser(user);
     const grant = { action: "grant", "user-tag": `user-${user}` };
     await operator.call("", "ModelManager.ModifyModelAccess", {

@@ -6,6 +6,7 @@ import type { Controller, ModelEntry } from "../client/controller";
 import { isAlive } from "../client/wire";
 import { withoutController } from "../models/saas";
 import { listApplication } from "./applications";
+import { listInfrastructure } from "./infrastructure";
 import { listModel, listOffers, listSecrets, member, type Within } from "./models";
 
 export const list: Lister = async (references, reach) => {
@@ -33,6 +34,7 @@ export const list: Lister = async (references, reach) => {
         resources.push(
             within.model,
             ...grants,
+            ...(await listInfrastructure(within)),
             ...secrets.byUri.values(),
             ...applications,
             ...secrets.grants(),

@@ -23,7 +23,7 @@ import { looseNameFrom, modelName, untag } from "../notation/names";
 import { juju } from "../system";
 
 /** It holds every subnet that is in no other space. */
-const DEFAULT_SPACE = "alpha";
+export const DEFAULT_SPACE = "alpha";
 
 export const spaceInputs = z.strictObject({
     ...inModelInputs,

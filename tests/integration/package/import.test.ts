@@ -101,7 +101,7 @@ describe("import", function () {
         const site = await jujuSite();
         const listing = await list("juju", site.names, { config: asText(site.config) });
         const kinds =
-            "Application Application Application ConsumedOffer Integration Integration Model Model ModelAccess Offer OfferAccess Secret SecretAccess";
+            "Application Application Application ConsumedOffer Integration Integration Model Model ModelAccess Offer OfferAccess Secret SecretAccess Space StoragePool";
         assert.equal(
             listing.resources
                 .map(({ type }) => type.split(":")[1])
@@ -189,7 +189,7 @@ describe("import", function () {
             assert.deepEqual([code, output.includes(CANARY)], [0, false], output);
             writeFileSync(path.join(stack.folder, "index.ts"), stdout);
             writeFileSync(path.join(stack.folder, "Pulumi.yaml"), "name: test\nmain: index.ts\nruntime: nodejs\n");
-            assert.deepEqual((await stack.up()).changes, { create: 13 });
+            assert.deepEqual((await stack.up()).changes, { create: 15 });
             assert.ok(!stack.stateText().includes(CANARY));
         });
 
