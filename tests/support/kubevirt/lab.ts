@@ -10,7 +10,10 @@ import type { Stage } from "./stage";
 export const installTools = kubernetesTools;
 
 /** Those under `integration` run on the stand-ins too. */
-const REAL_SUITES = ["tests/integration/kubevirt/{lifecycle,updates,storage}.test.ts", "tests/real/kubevirt/*.real.ts"];
+const REAL_SUITES = [
+    ...["lifecycle", "updates", "storage"].map((name) => `tests/integration/kubevirt/${name}.test.ts`),
+    "tests/real/kubevirt/*.real.ts",
+];
 
 /** What the example `kubevirt-vm` expects to find: a namespace, and an image to clone. */
 export async function addGoldenImage(stage: Stage): Promise<void> {
