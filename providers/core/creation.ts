@@ -23,14 +23,15 @@ export class Creation {
     async resume(declared: Bag): Promise<void> {
         const { job } = this;
         const { definition } = job;
-        const { naming, key, locate } = definition.identity;
+        const { identity } = definition;
+        const { naming } = identity;
         const begun = await retry(job, "answer", async (client) =>
             definition.recovery?.intents.find(client, job.address, job.want),
         );
         if (begun !== undefined) {
             const isDrawn = !job.before && naming?.random && !declaresName(naming, declared);
-            const want = isDrawn ? wantOf(definition, declared, (locate(begun) as Bag).name) : job.want;
-            if (key(want) !== begun) warnOfLeftover(job, begun);
+            const want = isDrawn ? wantOf(definition, declared, (identity.locate(begun) as Bag).name) : job.want;
+            if (identity.key(want) !== begun) warnOfLeftover(job, begun);
             else [job.want, job.making, job.resumed, this.hasIntent] = [want, true, true, true];
         }
         // That run made nothing, so it gives no right to what has the name later.

@@ -1,7 +1,8 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { bootstrap } from "../../providers/talos/resources/bootstrap";
 import { ConfirmedResource } from "../core/resource";
-import type { AdoptionArgs, NodeArgs } from "./types";
+import type { AdoptionArgs } from "./adoption";
+import type { NodeArgs } from "./types";
 
 /** The inputs of {@link Bootstrap}. */
 export interface BootstrapArgs extends NodeArgs, AdoptionArgs {

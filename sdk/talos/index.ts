@@ -3,6 +3,7 @@
  *
  * @module talos
  */
+export type * from "./adoption";
 export * from "./bootstrap";
 export * from "./cluster";
 export type * from "./cluster-args";

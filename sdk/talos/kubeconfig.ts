@@ -1,7 +1,8 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { kubeconfig } from "../../providers/talos/resources/kubeconfig";
 import { ConfirmedResource } from "../core/resource";
-import type { AdoptionArgs, NodeArgs } from "./types";
+import type { AdoptionArgs } from "./adoption";
+import type { NodeArgs } from "./types";
 
 /** The inputs of {@link Kubeconfig}. */
 export interface KubeconfigArgs extends NodeArgs, AdoptionArgs {

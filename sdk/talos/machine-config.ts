@@ -1,7 +1,8 @@
 import type { Input, Output } from "@pulumi/pulumi";
 import { machineConfig } from "../../providers/talos/resources/machine-config";
 import { ConfirmedResource } from "../core/resource";
-import type { AdoptionArgs, NodeArgs } from "./types";
+import type { AdoptionArgs } from "./adoption";
+import type { NodeArgs } from "./types";
 
 /** How a node that has a config takes another. */
 export type ApplyMode = "auto" | "no-reboot" | "reboot" | "staged" | "staged-if-needing-reboot" | "try";

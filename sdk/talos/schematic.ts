@@ -3,7 +3,8 @@ import { schematic } from "../../providers/talos/resources/schematic";
 import { declarationOf } from "../core/declared";
 import { whenAt } from "../core/inputs";
 import { ConfirmedResource } from "../core/resource";
-import type { AdoptionArgs, InputFields } from "./types";
+import type { AdoptionArgs } from "./adoption";
+import type { InputFields } from "./types";
 
 /** What goes into an image beside Talos itself. Each field is empty by default. */
 export interface Customization {

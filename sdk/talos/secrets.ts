@@ -2,7 +2,7 @@ import type { Input, Output } from "@pulumi/pulumi";
 import { readAccess } from "../../providers/talos/pki/bundle";
 import { secrets } from "../../providers/talos/resources/secrets";
 import { ConfirmedResource } from "../core/resource";
-import type { AdoptionArgs } from "./types";
+import type { AdoptionArgs } from "./adoption";
 
 /** The inputs of {@link Secrets}. */
 export interface SecretsArgs extends AdoptionArgs {

@@ -69,7 +69,7 @@ export function macaroonsIn({ value }: Cookie): unknown[] | undefined {
 
 /** Each controller has a jar of its own. Go writes an empty one as null. */
 function readCookies(controller: string): Cookie[] {
-    const jar = z.preprocess((value) => (Array.isArray(value) ? value : []), cookieJar);
+    const jar = z.preprocess((value): unknown => (Array.isArray(value) ? value : []), cookieJar);
     return read(path.join("cookies", `${controller}.json`), jar)
         .filter(({ Name, Expires = "" }) => Name.startsWith("macaroon-") && !(Date.parse(Expires) < Date.now()))
         .map(({ Name: name, Value: value }) => ({ name, value }))

@@ -80,7 +80,8 @@ export class Sources {
         const kept = await cache?.find(sha256);
         if (kept) {
             reading.total = () => kept.length;
-            return yield* kept.chunks;
+            yield* kept.chunks;
+            return;
         }
         let shared = this.downloads.get(url.href);
         if (!shared?.stream.isJoinable) {

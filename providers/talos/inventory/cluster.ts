@@ -105,10 +105,7 @@ function patchesFor(pieces: Piece[], nodes: Fitted[], owner: string): unknown {
     const known = new Set(nodes.flatMap(({ facts }) => facts.secrets));
     const withhold = (leaf: unknown, path: string[]) =>
         (typeof leaf === "string" && leaf !== "" && known.has(leaf)) || looksSecret(path.at(-1) ?? "", leaf)
-            ? new Withheld(
-                  [owner, ...path.filter((key) => /^[a-z]\w*$/i.test(key)).slice(-2)].join(" "),
-                  leaf as string,
-              )
+            ? new Withheld([owner, ...path.filter((key) => /^[a-z]\w*$/i.test(key)).slice(-2)].join(" "), leaf)
             : leaf;
     return pieces.length > 0 ? mapParts(patchesOf(pieces), withhold) : undefined;
 }

@@ -147,7 +147,7 @@ describe("growth", () => {
             (await resource.foresee(sized("2Gi"))).replaceAll("warning: ", ""),
             /refused: .*must support resize/,
         );
-        for (const _ of ["first", "second"]) await assert.rejects(resource.up(sized("2Gi")), /must support resize/);
+        for (let run = 0; run < 2; run++) await assert.rejects(resource.up(sized("2Gi")), /must support resize/);
         assert.equal(await resource.up(sized("1Gi")), "update");
     });
 
@@ -157,7 +157,7 @@ describe("growth", () => {
         await resource.up(args);
         await cluster.merge("vm", name, { spec: bootingFrom(name, volumeSpec("5Gi")) });
         await cluster.merge("pvc", name, { spec: { resources: { requests: { storage: "6Gi" } } } });
-        for (const _ of ["first", "second"]) await resource.refresh();
+        for (let run = 0; run < 2; run++) await resource.refresh();
         assert.equal(await resource.preview(args), "update");
     });
 

@@ -59,7 +59,7 @@ describe("a source that several volumes take", () => {
         const [published, sources, { TMPDIR }] = [await publish(content), sourcesOfRun(), process.env];
         process.env.TMPDIR = path.join(scratchFolder("spool"), "missing");
         try {
-            for (const _ of [1, 2]) assert.ok((await read(published.url, {}, sources)).equals(content));
+            for (let run = 0; run < 2; run++) assert.ok((await read(published.url, {}, sources)).equals(content));
             assert.equal(published.requests, 2);
             const opening = [{}, { sha256: published.sha256 }].map((one) => imageFrom(published.url, one, sources));
             const [ahead, behind] = await Promise.all(opening);
