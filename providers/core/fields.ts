@@ -47,7 +47,9 @@ export function field<Schema extends z.ZodType>(schema: Schema, rules: FieldRule
 
 export const secret = <Schema extends z.ZodType>(schema: Schema): Schema => field(schema, { secret: true });
 
-export const adopt = z.union([z.boolean(), z.literal("exact")], { error: 'must be true, false or "exact"' }).default(false);
+export const adopt = z
+    .union([z.boolean(), z.literal("exact")], { error: 'must be true, false or "exact"' })
+    .default(false);
 
 export const allowDataLoss = z.boolean().default(false);
 

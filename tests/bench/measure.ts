@@ -83,8 +83,6 @@ export async function cost(stack: Stack, command: Command, ...flags: string[]): 
     return { seconds: elapsed, megabytes, providerSeconds, serverSeconds: serversSoFar() - serversBefore };
 }
 
-
-
 /** The file backend rewrites all of state at each step, which at 1,000 resources would drown what is measured. */
 export const WITHOUT_CHECKPOINTS = { PULUMI_SKIP_CHECKPOINTS: "true" };
 

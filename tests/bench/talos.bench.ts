@@ -56,7 +56,9 @@ async function workers() {
     for (const [what, talosVersion] of Object.entries({ install: "v1.12.6", upgrade: "v1.12.7" })) {
         stack.setProgram(program(talosVersion));
         const ours = await cost(stack, "up", `--parallel=${parallel}`);
-        reportRatio(`${what} of ${WORKERS} workers / (do-nothing + the nodes' delays)`, ours.seconds, floor, { atMost: 2 });
+        reportRatio(`${what} of ${WORKERS} workers / (do-nothing + the nodes' delays)`, ours.seconds, floor, {
+            atMost: 2,
+        });
         report(`provider memory for the ${what} of ${WORKERS} workers`, ours.megabytes, "MB", { atMost: 300 });
     }
 }

@@ -31,13 +31,11 @@ describe("edits of libvirt guests", () => {
             const reservations = fc
                 .tuple(order([2, 3, 4]), order([1, 2, 3]), order(["a", "b", "c"]), fc.nat(3))
                 .map(([lasts, macs, names, count]) =>
-                    lasts
-                        .slice(0, count)
-                        .map((last, at) => ({
-                            address: `${subnet}.${last}`,
-                            mac: `52:54:00:00:00:0${macs[at]}`,
-                            hostname: names[at],
-                        })),
+                    lasts.slice(0, count).map((last, at) => ({
+                        address: `${subnet}.${last}`,
+                        mac: `52:54:00:00:00:0${macs[at]}`,
+                        hostname: names[at],
+                    })),
                 );
             const args = { mode: "isolated", subnets: [`${subnet}.0/24`] };
             await network.up(args);

@@ -63,7 +63,9 @@ describe("Talos's resources on a real control plane", function () {
     });
 
     it("names the check of health that fails: here, that of the faked disk", async () => {
-        const { problem } = await talos.getHealth(target(first.node, { controlPlanes: [first.node.address], timeout: "20s" }));
+        const { problem } = await talos.getHealth(
+            target(first.node, { controlPlanes: [first.node.address], timeout: "20s" }),
+        );
         assert.match(problem, /^waiting for all nodes disk sizes: .*too small/s);
     });
 

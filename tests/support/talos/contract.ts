@@ -78,7 +78,10 @@ export function contractSuite(title: string, start: () => Promise<Stage>): void 
             });
 
             it("refuses kernel arguments beside grubUseUKICmdline", () =>
-                assert.rejects(blank((api) => api.apply(config(KERNEL_ARGS), "auto", { dryRun: true })), /can't be used together/));
+                assert.rejects(
+                    blank((api) => api.apply(config(KERNEL_ARGS), "auto", { dryRun: true })),
+                    /can't be used together/,
+                ));
 
             it("does not check the install disk", () =>
                 blank((api) => api.apply(config({ install: { disk: "/dev/vdz" } }), "auto", { dryRun: true })));
@@ -118,7 +121,10 @@ export function contractSuite(title: string, start: () => Promise<Stage>): void 
 
             it("refuses an unknown kind", () => {
                 const text = `${config()}---\napiVersion: v1alpha1\nkind: BondConfg\n`;
-                return assert.rejects(ask((api) => api.needsReboot(text)), { code: Status.INVALID_ARGUMENT, message: /not registered/ });
+                return assert.rejects(
+                    ask((api) => api.needsReboot(text)),
+                    { code: Status.INVALID_ARGUMENT, message: /not registered/ },
+                );
             });
 
             it("takes kernel arguments beside grubUseUKICmdline, now that it is installed", async () =>

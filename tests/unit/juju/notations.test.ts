@@ -6,7 +6,13 @@ import { parseReply } from "../../../providers/juju/client/socket";
 import { formatConstraints, parseConstraints } from "../../../providers/juju/notation/constraints";
 import { isOnChannel, parseBase, parseChannel, parseStorage } from "../../../providers/juju/notation/directives";
 import { clusterOf, loginOf } from "../../../providers/juju/accounts/kubeconfig";
-import { applicationName, credentialId, credentialTag, nameFrom, parseOfferUrl } from "../../../providers/juju/notation/names";
+import {
+    applicationName,
+    credentialId,
+    credentialTag,
+    nameFrom,
+    parseOfferUrl,
+} from "../../../providers/juju/notation/names";
 import { parsePublicKey } from "../../../providers/juju/resources/ssh-key";
 import { publicKey } from "../../support/juju/kinds/accounts";
 

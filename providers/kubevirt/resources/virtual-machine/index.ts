@@ -56,7 +56,10 @@ function applicationOf(want: Want, live: Live | undefined, view: View<VirtualMac
     };
 }
 
-function judgeOutgrown({ failAfter }: Want, { growths, obstacle }: Outgrown = { growths: [] }): Verdict<VirtualMachine> {
+function judgeOutgrown(
+    { failAfter }: Want,
+    { growths, obstacle }: Outgrown = { growths: [] },
+): Verdict<VirtualMachine> {
     if (obstacle) return failed(obstacle);
     const verdicts = growths.map((growth) =>
         judgeExpansion(growth, parseDuration(failAfter), `the claim "${growth.claim.metadata.name}"`),
@@ -119,7 +122,8 @@ export const virtualMachine: Definition<VirtualMachine> = {
         const mismatch = isNewToUs && templateMismatch(want.spec, live);
         if (mismatch)
             return failed(`it exists with another ${mismatch}, and KubeVirt ignores edits there. Declare it as it is`);
-        const verdict = judgeApplied(applicationOf(want, live, view), live, view) ?? judgeOutgrown(want, seen?.outgrown);
+        const verdict =
+            judgeApplied(applicationOf(want, live, view), live, view) ?? judgeOutgrown(want, seen?.outgrown);
         if (verdict.kind !== "settled") return verdict;
         return warning(verdict.warnings?.join(". "), judgeGuest(want, seen as Guest, view));
     },
