@@ -7,7 +7,7 @@ import { InProcessEngine } from "./in-process-engine";
 import { ref, sourceOf, type Declaration, type Program } from "./program";
 import { flagsOf, type Run, type Runner, type RunResult, type Stated } from "./runner";
 import type { Step } from "./steps";
-import { CANARY, pick, type Holding, type OutsideAct, type World } from "./world";
+import { CANARY, pick, stemOf, type Holding, type OutsideAct, type World } from "./world";
 
 export type Rule = "loss" | "foreign" | "untrue" | "dead end" | "secret" | "unannounced";
 
@@ -257,6 +257,12 @@ class History {
         } else if (output.includes("Keep it, or remove") && this.undone.length > 0) {
             [this.program, this.undone] = [this.undone, []];
             this.story.push("keep it in the program, as the error says");
+        } else if (output.includes("aliases option") && this.program.some((one) => this.otherNameOf(one))) {
+            this.program = this.program.map((one) => {
+                const name = this.otherNameOf(one);
+                return name ? { ...one, options: { ...one.options, aliases: [{ name }] } } : one;
+            });
+            this.story.push("give it an alias, as the error says");
         } else if (setting && this.program.some(takes)) {
             this.program = this.program.map((one) =>
                 takes(one) ? { ...one, args: { ...one.args, [setting]: true } } : one,
@@ -266,6 +272,13 @@ class History {
             return false;
         }
         return true;
+    }
+
+    /** The name that state has for it, after a rename was applied and then undone. */
+    private otherNameOf({ name, options }: Declaration): string | undefined {
+        const stated = this.runner.resources().filter((one) => stemOf(one.name) === stemOf(name));
+        const known = [name, ...(options?.aliases ?? []).map((alias) => alias.name)];
+        return stated.some((one) => known.includes(one.name)) ? undefined : stated.at(-1)?.name;
     }
 }
 
