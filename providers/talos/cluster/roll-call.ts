@@ -72,6 +72,14 @@ export async function unclaimedMembers(client: TalosClient, target: Peerage): Pr
     return members.filter(({ id, isLearner }) => !isLearner && !claimed.includes(id));
 }
 
+/** Whether each member of etcd is another control plane. */
+export async function hasLeftEtcd(client: TalosClient, target: Peerage): Promise<boolean> {
+    const { witness, claimed } = await callRoll(client, target);
+    if (!witness) return false;
+    const members = await client.visit({ ...target, node: witness }, (api) => api.etcdMembers());
+    return members.every(({ id }) => claimed.includes(id));
+}
+
 /** Whether etcd is whole without this node, which the other control planes cannot reach either. */
 export async function isWrittenOff(client: TalosClient, target: Peerage): Promise<boolean> {
     const { witness } = await callRoll(client, target);

@@ -168,6 +168,21 @@ describe("an upgrade of Talos in a cluster", () => {
     });
 });
 
+describe("a control plane whose etcd is down", () => {
+    it("is reset only once the others no longer list it, as after a leave that was cut short", async () => {
+        const { site, etcd, manage } = await cluster(3);
+        const { node, resource, up } = manage(site.nodes[2], CONTROL_PLANE, { onDelete: "reset" });
+        await up();
+        node.etcdService = "Finished";
+        resource.options.clock = skippingClock(3);
+        await assert.rejects(resource.destroy(), /it must leave etcd first, but its etcd is unhealthy/);
+        etcd.members.delete(node);
+        resource.options.clock = skippingClock();
+        await resource.destroy();
+        assert.deepEqual([node.writes.at(-1), node.saved], ["reset", undefined]);
+    });
+});
+
 describe("a control plane that joins", () => {
     for (const told of [true, false]) {
         it(`from an older disk image votes before it is upgraded, ${told ? "with" : "without"} controlPlanes`, async () => {

@@ -7,7 +7,7 @@ import type { Member } from "../../client/messages";
 import { isUp } from "../../client/machine-status";
 import type { NodeApi } from "../../client/node-api";
 import { hostOf, requireSpareForLeaving } from "../../cluster/etcd";
-import { isWrittenOff } from "../../cluster/roll-call";
+import { hasLeftEtcd, isWrittenOff } from "../../cluster/roll-call";
 import type { TalosClient } from "../../system";
 import { goalOf } from "./goal";
 import { GONE_AFTER } from "./joining";
@@ -15,12 +15,15 @@ import { lookUp } from "./observe";
 import type { MachineAttempt, MachineShape, MachineView, Reading, Want } from "./shape";
 import { expectReboot, isAboutToReboot, lockFor, snapshotFirst } from "./writes";
 
+const isEtcdDown = ({ etcd }: Reading) => etcd === "starting" || etcd === "unhealthy";
+
 /** A node that is off cannot say so. It counts as gone only when we halted it, or when its cluster has written it off. */
 export async function observeForRemoval(client: TalosClient, want: Want, attempt: MachineAttempt) {
     const { notes } = attempt;
     try {
         const seen = await lookUp(client, want, attempt);
         notes.lastHeardAt = attempt.elapsed;
+        if (seen && isEtcdDown(seen)) seen.hasLeft = await hasLeftEtcd(client, want);
         return seen;
     } catch (error) {
         if (!(error instanceof PassingError) || attempt.elapsed - (notes.lastHeardAt ?? 0) < GONE_AFTER) throw error;
@@ -43,7 +46,7 @@ export function judgeRemoval(want: Want, seen: Reading, view: MachineView): Verd
             maxRuns: 2,
         });
 
-    if ((seen.etcd === "starting" || seen.etcd === "unhealthy") && !want.force)
+    if (isEtcdDown(seen) && !seen.hasLeft && !want.force)
         return pending(`it must leave etcd first, but its etcd is ${seen.etcd}`);
     const { self, others = [] } = seen.membership ?? {};
     // The last member cannot leave, and need not.
@@ -57,8 +60,8 @@ export function judgeRemoval(want: Want, seen: Reading, view: MachineView): Verd
             throw new PassingError(`${left?.witness} still lists it in etcd`);
         if (self) await snapshotFirst(api, want, attempt);
         notes.isResetting = true;
-        // A graceful reset drains the node, which takes a cluster that outlives it.
-        const canDrain = seen.etcd ? left !== undefined : seen.stage === "running";
+        // A graceful reset drains the node, which takes a cluster that outlives it. Where etcd's data is left, it hangs.
+        const canDrain = seen.etcd ? seen.etcd === "none" && left !== undefined : seen.stage === "running";
         await api.reset({ graceful: canDrain && want.reset?.graceful !== false, reboot: !want.reset?.halt });
         expectReboot(seen, attempt);
     });

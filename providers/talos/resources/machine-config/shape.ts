@@ -68,6 +68,8 @@ export interface Reading extends MachineStatus {
     /** Of a control plane whose etcd is healthy. */
     membership?: Membership;
     pods?: Pod[];
+    /** Of a control plane to be removed whose etcd is down: a leave that was cut short keeps the member's data. */
+    hasLeft?: boolean;
     /** Of a control plane that has no etcd, in a cluster that has one. */
     joining?: { stale?: StaleMember };
     /** Of a control plane whose kubelet is about to be upgraded: each control plane in turn, itself first. */

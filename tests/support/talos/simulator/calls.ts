@@ -89,7 +89,8 @@ const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
 
     List(node, { path }) {
         // Until etcd's volume is mounted, its data cannot be seen.
-        if (path !== "/var/lib/etcd" || !["Preparing", "Running"].includes(node.etcdService))
+        const isMounted = ["Preparing", "Running"].includes(node.etcdService) || node.stage === "running";
+        if (path !== "/var/lib/etcd" || !isMounted)
             throw new Refusal(status.UNKNOWN, `lstat ${path}: no such file or directory`);
         return [".", ...(node.etcd ? ["member"] : [])].map((relativeName) => ({ name: path, relativeName }));
     },
