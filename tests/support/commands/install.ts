@@ -25,8 +25,9 @@ export async function main(): Promise<number> {
     const cases = Object.keys(installers).flatMap((installer) =>
         Object.keys(sources).map((kind) => ({ installer, kind, isNewest: false })),
     );
+    cases.push({ installer: "npm", kind: "tarball", isNewest: true });
 
-    for (const { installer, kind, isNewest } of [...cases, { installer: "npm", kind: "tarball", isNewest: true }]) {
+    for (const { installer, kind, isNewest } of cases) {
         const [program, ...words] = installers[installer];
         const [folder, directory] = [scratchFolder("user"), host.newPath()];
         writeFileSync(path.join(folder, "package.json"), "{}");
@@ -66,6 +67,7 @@ export async function main(): Promise<number> {
         );
         if (isNewest) console.log(`There the manual's tests pass under ${(await runManualsTests(folder)).join(", ")}`);
     }
-    console.log("6 passed, 0 failed");
+    // The first case that fails throws.
+    console.log(`${cases.length} passed, 0 failed`);
     return 0;
 }
