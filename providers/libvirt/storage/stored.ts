@@ -114,7 +114,7 @@ export async function removeVolume(
                 .isSmall()
                 .catch(() => true);
     } finally {
-        if (needsRefresh) notes.absentSince = performance.now();
+        notes.absentSince = needsRefresh ? performance.now() : 0;
     }
 }
 

@@ -185,11 +185,15 @@ describe("a volume", () => {
         for (const disk of disks) await disk.up({ ...args, pool, size: "1MiB" });
         for (let at = 0; at < 40; at++) writeFileSync(path.join(stage.directory, `other-${at}`), "");
         const deployment = new Deployment();
+        for (const disk of disks) disk.options.deployment = deployment;
+        // The first reads every pool, for overlays.
+        await disks[0].destroy();
         wire.arm();
-        for (const disk of disks) await Object.assign(disk, { options: { ...disk.options, deployment } }).destroy();
+        for (const disk of disks.slice(1)) await disk.destroy();
         deployment.close();
         assert.equal(stage.files().length, 40);
-        assert.equal(wire.requests.filter(({ name }) => name === "pools.refresh").length, 1);
+        const count = (call: string) => wire.requests.filter(({ name }) => name === call).length;
+        assert.deepEqual([count("volumes.remove"), count("pools.refresh")], [7, 0]);
     });
 
     it("goes on across a restart of a daemon that makes up its host UUID", async () => {
