@@ -31,13 +31,19 @@ describe("import of generated programs", function () {
             it(`#${at} of SEED=${SEED} on ${system} is adopted with no diff`, async () => {
                 const [world, engine] = [await makeWorld(), new InProcessEngine()];
                 const { config, patience } = world;
-                const up = (program) => engine.run(sourceOf(program), config, { command: "up", patience });
+                const run = (command, program) => engine.run(sourceOf(program), config, { command, patience });
                 try {
-                    const program = structuredClone(world.program);
-                    for (const { choices } of historyFor(`${SEED} import ${at}`))
-                        EDITS[choices[0] % 4 ? "set" : "add"](program, world, [], choices);
-                    // Some edits are meant to fail.
-                    assert.ok((await up(program)).ok || (await up(world.program)).ok);
+                    // Some edits are meant to fail. Then half as many are tried, from nothing.
+                    for (let steps = historyFor(`${SEED} import ${at}`); ; steps = steps.slice(0, steps.length / 2)) {
+                        const program = structuredClone(world.program);
+                        for (const { choices } of steps)
+                            EDITS[choices[0] % 4 ? "set" : "add"](program, world, [], choices);
+                        const made = await run("up", program);
+                        if (made.ok) break;
+                        assert.ok(steps.length > 0, made.output);
+                        const cleared = await run("destroy", program);
+                        assert.ok(cleared.ok, cleared.output);
+                    }
                     const listing = await list(system as "juju", scopeOf(engine.resources()), { config });
                     assert.deepEqual(
                         listing.notes.filter((note) => note.includes("left out")),

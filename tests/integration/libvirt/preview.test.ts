@@ -68,7 +68,7 @@ describe("a preview of libvirt", () => {
             userData: "#cloud-config\npassword: other-s3cret\npackages: [vim]",
         });
         assert.match(said, new RegExp(`^will eject it from "${guest.outputs.name}" will overwrite its content`));
-        assert.match(said, /holds userData.password: changed warning: a guest that has booted ignores/);
+        assert.match(said, /its content userData.password: changed warning: a guest that has booted ignores/);
         assert.doesNotMatch(said, /s3cret/);
         assert.match(await seed.foresee({ ...args, metaData: { "instance-id": "two" } }), /runs its first/);
         assert.match(await seed.foresee({ ...args, userData: UNKNOWN }), /^may eject it from .* may overwrite/);
