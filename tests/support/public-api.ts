@@ -1,5 +1,5 @@
 /** The public types of each entry point, as API Extractor reports them. */
-import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
+import { CompilerState, Extractor, ExtractorConfig } from "@microsoft/api-extractor";
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { scratchFolder } from "./cleanup";
@@ -10,9 +10,14 @@ export const ENTRY_POINTS = Object.keys(manifest.exports).filter((entry) => mani
 
 export const reportFile = (entry: string) => path.join(ROOT, "api", `${entry.slice(2) || "index"}.api.md`);
 
+const typesOf = (entry: string) => path.join(ROOT, manifest.exports[entry].types);
+
+/** One compilation serves every entry point. */
+let compilerState: CompilerState | undefined;
+
 /** The report for the package as it is built now. */
 export function reportOf(entry: string): string {
-    const types = path.join(ROOT, manifest.exports[entry].types);
+    const types = typesOf(entry);
     // The extractor would repeat every system's report under the entry that only names them.
     if (entry === ".") return `\`\`\`ts\n${readFileSync(types, "utf8").replace(/\/\*.*?\*\/\n/s, "")}\`\`\`\n`;
     const folder = scratchFolder("api");
@@ -41,6 +46,11 @@ export function reportOf(entry: string): string {
             },
         },
     });
-    Extractor.invoke(config, { localBuild: true, messageCallback: (message) => (message.handled = true) });
+    compilerState ??= CompilerState.create(config, { additionalEntryPoints: ENTRY_POINTS.map(typesOf) });
+    Extractor.invoke(config, {
+        compilerState,
+        localBuild: true,
+        messageCallback: (message) => (message.handled = true),
+    });
     return readFileSync(path.join(folder, "entry.api.md"), "utf8");
 }

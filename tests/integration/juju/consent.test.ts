@@ -153,7 +153,7 @@ onTheSimulator(() => {
             assert.deepEqual(units("theirs"), ["theirs/0"]);
         });
 
-        it("destroys a model with storage by the remedy that its error gives, making nothing again", async () => {
+        it("destroys a model with storage by the remedy that its error gives, making nothing again @long", async () => {
             const { stack, live } = await setStage({ real: true });
             const db = application("db", `storage: { data: "1G" }`);
             await stack.up(MODEL + db);

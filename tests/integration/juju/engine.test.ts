@@ -57,7 +57,7 @@ describe("Juju under the engine", function () {
     });
 
     for (const seed of [2, 3]) {
-        it(`loses nothing when the versions were already skewed, seed ${seed}`, async () => {
+        it(`loses nothing when the versions were already skewed, seed ${seed} @long`, async () => {
             const controller = await simulated({ seed, delays: { register: 40, mirror: 40 } });
             const stage = await setStage(controller);
             for (const at of OFFERS) await stage.skew(at, 1 + ((at * (seed - 1)) % 3));

@@ -42,7 +42,7 @@ describe("KubeVirt: one object under two names", () => {
         await stack.destroy();
     });
 
-    it("takes the usual namespace, written out or left out, for no change", async () => {
+    it("takes the usual namespace, written out or left out, for no change @long", async () => {
         const { stack, uidOf, name } = await setStage({ real: true });
         const inNamespace = (namespace?: string) => manifests({ ...configMap(), metadata: { name, namespace } });
         await stack.up(inNamespace());

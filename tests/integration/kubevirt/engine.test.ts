@@ -100,7 +100,7 @@ describe("KubeVirt under the engine", function () {
         for (const name of Object.keys(specs)) assert.equal((await cluster.get("vm", name)).status.ready, true);
     });
 
-    it("orders a file's objects, keeps secrets, and takes a kubeconfig that is unknown in preview", async () => {
+    it("orders a file's objects, keeps secrets, and takes a kubeconfig that is unknown in preview @long", async () => {
         const inShop = (object) => ({ ...object, metadata: { ...object.metadata, namespace: "shop" } });
         const secret = inShop({
             apiVersion: "v1",

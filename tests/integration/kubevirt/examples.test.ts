@@ -12,7 +12,7 @@ describe("the KubeVirt examples", function () {
     this.timeout(300_000);
 
     for (const minor of [4, 9] as const) {
-        it(`bring up a VM on a cloned disk once, and leave nothing, on KubeVirt 1.${minor}`, async () => {
+        it(`bring up a VM on a cloned disk once, and leave nothing, on KubeVirt 1.${minor}${minor < 9 ? " @long" : ""}`, async () => {
             const cluster = await (minor === 9 ? sharedCluster() : Cluster.start(minor));
             await addGoldenImage(cluster);
             const config = { "kubernetes:kubeconfig": cluster.server.kubeconfigFile };
@@ -49,7 +49,7 @@ describe("the KubeVirt examples", function () {
         });
     }
 
-    it("share metadata and stack config with @pulumi/kubernetes", async () => {
+    it("share metadata and stack config with @pulumi/kubernetes @long", async () => {
         const cluster = await sharedCluster();
         const { kubeconfigFile } = cluster.server;
         const env = { LAB_KUBECTL: path.join(await kubernetesTools(), "bin/kubectl"), LAB_KUBECONFIG: kubeconfigFile };

@@ -88,7 +88,7 @@ describe("the Automation API", function () {
         for (const host of hosts) assert.deepEqual(await host.list("pool-list", "--all"), []);
     });
 
-    it("runs a local program that is an ES module", async () => {
+    it("runs a local program that is an ES module @long", async () => {
         const host = await daemon();
         const directory = host.newPath();
         writeFileSync(path.join(project, "package.json"), '{ "type": "module" }');

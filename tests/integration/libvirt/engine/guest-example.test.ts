@@ -7,7 +7,7 @@ import { exampleConfig, inGuest, leftOn, needsRoot } from "../../../support/libv
 describe("the example libvirt-guest", () => {
     needsRoot();
 
-    it("boots with its address and its cloud-init data, is then no change, and leaves nothing", async function () {
+    it("boots with its address and its cloud-init data, is then no change, and leaves nothing @long", async function () {
         this.timeout(400_000);
         const host = await daemon();
         const config = { ...(await exampleConfig(host)), "libvirt:uri": host.uri, sshKey: "ssh-ed25519 AAAA test" };

@@ -12,7 +12,7 @@ describe("the example libvirt-coreos", function () {
     this.timeout(500_000);
     needsRoot();
 
-    it("has its config applied by the real Ignition, and a changed one on a new disk after one up", async () => {
+    it("has its config applied by the real Ignition, and a changed one on a new disk after one up @long", async () => {
         const { host, xmlOf } = await guestStage();
         const own = {
             image: await equippedGuest(),

@@ -4,7 +4,7 @@ import { killedThenRepeated } from "../../../support/talos/killing";
 import type { SimulatedNode } from "../../../support/talos/simulator/node";
 import { Site } from "../../../support/talos/simulator/site";
 
-describe("examples/talos-cluster under the engine, killed in each phase", function () {
+describe("examples/talos-cluster under the engine, killed in each phase @long", function () {
     this.timeout(300_000);
     this.bail(true);
 

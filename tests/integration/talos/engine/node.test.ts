@@ -48,7 +48,7 @@ describe("examples/talos-node under the engine", function () {
         await stack.fail("preview", /Talos v1\.12\.6 runs Kubernetes 1\.30 to 1\.35, not v1\.29\.2/);
     });
 
-    it("configures and bootstraps a rebuilt node again through replaceWith", async () => {
+    it("configures and bootstraps a rebuilt node again through replaceWith @long", async () => {
         const site = await Site.start(1);
         const [node] = site.nodes;
         const program = (build) => `const guest = new talos.Schematic("guest", {
