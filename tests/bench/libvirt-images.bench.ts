@@ -1,10 +1,7 @@
 /** Packed images, beside unpacking with the system's tool and then `virsh vol-upload --sparse`. */
 import { readFileSync, rmSync } from "node:fs";
 import path from "node:path";
-import { monitorEventLoopDelay } from "node:perf_hooks";
-import { volume } from "../../providers/libvirt/resources/volume";
 import { scratchFolder } from "../support/cleanup";
-import { Driver } from "../support/driver";
 import { Stack } from "../support/engine";
 import { Daemon } from "../support/libvirt/daemon";
 import { MiB, rawImage, serve } from "../support/libvirt/images";
@@ -13,6 +10,7 @@ import { cached } from "../support/tools/cache";
 import { cost, median, report, reportRatio, seconds } from "./measure";
 
 const ROUNDS = 3;
+const LOOP_WATCHER = path.join(__dirname, "longest-hold.ts");
 const FORMATS = {
     gzip: ["gzip", "gzip -dc"],
     xz: ["xz -T0", "xz -T0 -dc"],
@@ -57,18 +55,9 @@ export async function bench(): Promise<void> {
         await host.virsh("vol-upload", "--pool", "bench", "virsh", disk, "--sparse");
     }
 
-    /** In this process, where the loop can be watched. */
-    async function longestHold(source: string): Promise<number> {
-        const [driver, delays] = [new Driver(volume, { config }), monitorEventLoopDelay({ resolution: 1 })];
-        delays.enable();
-        await driver.up({ pool: "bench", source });
-        delays.disable();
-        await driver.destroy();
-        return delays.max / 1e6;
-    }
-
     const tiny = rawImage(path.join(folder, "tiny"), { size: MiB });
-    await longestHold(tiny);
+    const longestHold = async (source: string) =>
+        Number(await run(process.execPath, ["--require=tsx/cjs", LOOP_WATCHER, host.uri, tiny, source]));
     const fixed = median([await ours(tiny), await ours(tiny), await ours(tiny)].map((one) => one.seconds));
     for (const [format, [packer, unpacker]] of Object.entries(FORMATS)) {
         const [source, rounds] = [await packedDisk(packer), []];

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
+import { codeOf, ConfirmedError } from "../../../util/errors";
 import { MiB } from "../../../util/size";
 import type { Chunks } from "../chunks";
 import type { Format } from "./piece";
@@ -37,7 +38,10 @@ export class Lane {
         this.content = Pipe.ofSize(PIPES[format].content);
         const workerData: Assignment = { format, packed: this.packed.memory, content: this.content.memory };
         const thread = new Worker(require.resolve("./thread"), { workerData });
-        thread.on("error", (error) => stop.abort(error));
+        // An error with a code is Node's, such as a lack of memory, and says nothing about the image.
+        thread.on("error", (error) =>
+            stop.abort(codeOf(error) ? new ConfirmedError(`the ${format} decoder failed: ${error.message}`) : error),
+        );
         Lane.running++;
         stop.signal.addEventListener("abort", () => {
             Lane.running--;
