@@ -27,6 +27,8 @@ export interface Wait {
     timeoutOption?: string;
     /** Milliseconds that one reading may take. Default: a minute. */
     longestRead?: number;
+    /** Consecutive settled readings that end it. Default: two. */
+    streak?: number;
     clock: Clock;
     steps: StepLog;
     /** Aborted when time runs out in a write. Aborting it from outside ends the wait. */
@@ -94,7 +96,7 @@ class Confirmation {
             if (this.now >= this.deadline && this.streak.length !== 1)
                 throw this.timeout(reading, verdict.kind === "pending" ? verdict.evidence?.() : undefined);
             if (verdict.kind === "act" && this.isDue(verdict)) await this.write(verdict);
-            else await this.rest(verdict.kind === "settled" ? undefined : reading, woken);
+            else await this.rest(verdict, reading, woken);
         }
     }
 
@@ -124,7 +126,9 @@ class Confirmation {
             this.streak.since = this.now;
             this.pause = FIRST_PAUSE;
         }
-        return this.streak.length >= STREAK && this.now - this.streak.since >= (verdict.holdFor ?? 0);
+        return (
+            this.streak.length >= (this.wait.streak ?? STREAK) && this.now - this.streak.since >= (verdict.holdFor ?? 0)
+        );
     }
 
     private sitOutFailure(verdict: Verdict<Shape>): void {
@@ -195,9 +199,12 @@ class Confirmation {
         this.wait.report(`waiting (${formatDuration(this.now - this.startedAt)}): ${reading}`);
     }
 
-    private async rest(reading: string | undefined, woken: Promise<void> | undefined): Promise<void> {
-        if (reading !== undefined) this.report(reading);
-        const pause = this.wait.clock.sleep(this.pause * (0.75 + Math.random() / 2));
+    private async rest(verdict: Verdict<Shape>, reading: string, woken: Promise<void> | undefined): Promise<void> {
+        if (verdict.kind !== "settled") this.report(reading);
+        const beat = verdict.kind === "pending" && this.pause === LONGEST_PAUSE ? verdict.beat : undefined;
+        // A timer may fire a little early, which must not count as a beat missed.
+        const toNextBeat = beat && beat + FIRST_PAUSE - ((this.now + FIRST_PAUSE) % beat);
+        const pause = this.wait.clock.sleep(toNextBeat ?? this.pause * (0.75 + Math.random() / 2));
         await (woken ? Promise.race([pause, woken]) : pause);
         this.pause = Math.min(LONGEST_PAUSE, this.pause * 2);
     }

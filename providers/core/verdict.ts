@@ -25,6 +25,8 @@ export interface Pending {
     reason: string;
     /** Lines for a timeout's message, such as a log's last ones. Progress lines go without them. */
     evidence?(): string;
+    /** Milliseconds between readings, on a beat that all such waits share, so that many cost one waking. */
+    beat?: number;
 }
 
 export interface Failed {
@@ -65,7 +67,7 @@ export interface ActOptions {
 
 export const settled = (options: Pick<Settled, "holdFor"> = {}): Settled => ({ kind: "settled", ...options });
 
-export const pending = (reason: string, options: Pick<Pending, "evidence"> = {}): Pending => ({
+export const pending = (reason: string, options: Pick<Pending, "evidence" | "beat"> = {}): Pending => ({
     kind: "pending",
     reason,
     ...options,

@@ -38,13 +38,13 @@ export async function retry<T>(
     work: (client: unknown) => Promise<T>,
     overrides?: Partial<Wait>,
 ): Promise<T> {
-    let answer: { value: T } | undefined;
+    let answer: T | undefined;
     const ask = async () => {
-        answer ??= { value: await work(job.client) };
+        answer = await work(job.client);
         return settled();
     };
-    await waitUntil(job, goal, ask, overrides);
-    return answer?.value as T;
+    await waitUntil(job, goal, ask, { ...overrides, streak: 1 });
+    return answer as T;
 }
 
 /** Reads until consecutive readings agree on whether the object is there. */

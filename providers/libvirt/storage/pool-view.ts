@@ -1,6 +1,6 @@
 import { Semaphore } from "async-mutex";
 import { BusyError } from "../../util/errors";
-import { Keyed, recentRead, sharedRead } from "../../util/shared-read";
+import { Keyed, recentRead } from "../../util/shared-read";
 import type { Libvirt } from "../client/client";
 import { Code, hasCode, unless } from "../client/rpc/errors";
 import type { PoolHandle } from "../client/rpc/handles";
@@ -52,6 +52,8 @@ export async function unlessBusy<T>(
 const CREATES_AT_ONCE = 4;
 /** Volumes that a refresh reads in a few milliseconds. */
 const SMALL_POOL = 32;
+/** Milliseconds for which one reading of the pool itself serves all its volumes. */
+const READING_SERVES = 250;
 
 /**
  * The daemon's list of a pool's volumes is a cache that only a refresh renews. A refresh reads every volume, and
@@ -62,13 +64,13 @@ export class PoolView {
     private readonly refresh: (since: number) => Promise<void>;
     /** Whether a resource of this run lives in the pool, as opposed to its being someone else's. */
     isInUse = false;
-    readonly read: () => Promise<PoolReading | undefined>;
-
-    private readonly count: () => Promise<number>;
+    private readonly reading: (since: number) => Promise<PoolReading | undefined>;
+    private readonly count: (since: number) => Promise<number>;
+    private changedAt = 0;
 
     constructor(libvirt: Libvirt, name: string) {
-        this.read = sharedRead(() => readPool(libvirt, name));
-        this.count = sharedRead(async () => libvirt.call(pools.countVolumes, await libvirt.call(pools.lookUp, name)));
+        this.reading = recentRead(() => readPool(libvirt, name));
+        this.count = recentRead(async () => libvirt.call(pools.countVolumes, await libvirt.call(pools.lookUp, name)));
         const refresh = async () =>
             // A refresh that really fails stops the pool.
             unlessBusy(
@@ -77,7 +79,25 @@ export class PoolView {
                 libvirt.call(pools.refresh, { pool: await libvirt.call(pools.lookUp, name), flags: 0 }),
                 [Code.internal],
             );
-        this.refresh = recentRead(() => this.turns.runExclusive(refresh, CREATES_AT_ONCE));
+        this.refresh = recentRead(() => this.turns.runExclusive(refresh, CREATES_AT_ONCE).finally(() => this.forget()));
+    }
+
+    read(): Promise<PoolReading | undefined> {
+        return this.reading(performance.now());
+    }
+
+    /** A reading that may be a moment old, but is from after the last refresh. */
+    readLately(): Promise<PoolReading | undefined> {
+        return this.reading(this.lately);
+    }
+
+    /** To be called on any sign that the pool has changed. */
+    forget(): void {
+        this.changedAt = performance.now();
+    }
+
+    private get lately(): number {
+        return Math.max(this.changedAt, performance.now() - READING_SERVES);
     }
 
     /** Makes sure that the list is from after this moment of `performance.now()`; by default, from this run. */
@@ -87,7 +107,7 @@ export class PoolView {
 
     /** Whether a refresh is cheap enough to follow every delete. */
     isSmall(): Promise<boolean> {
-        return this.count().then((count) => count <= SMALL_POOL);
+        return this.count(this.lately).then((count) => count <= SMALL_POOL);
     }
 
     whileCreating<T>(create: () => Promise<T>): Promise<T> {

@@ -49,7 +49,9 @@ async function poolOf(
     want: StoredVolume["want"],
     { before, elapsed, memo }: Attempt<StoredVolume>,
 ): Promise<PoolReading> {
-    const pool = await activePool(libvirt, want.pool).catch((error: unknown) => {
+    const isAsKnown = ({ handle, path }: PoolReading) => handle.uuid === memo.poolUuid && path === memo.poolPath;
+    const reading = activePool(libvirt, want.pool, memo.poolUuid === undefined ? undefined : isAsKnown);
+    const pool = await reading.catch((error: unknown) => {
         const mayCome = error instanceof BlindPoolError && !before && elapsed < POOL_GRACE;
         throw mayCome ? new PassingError(error.message) : error;
     });
@@ -67,11 +69,11 @@ async function poolOf(
 async function requireSameDisk(
     libvirt: Libvirt,
     want: StoredVolume["want"],
-    { memo }: Attempt<StoredVolume>,
+    attempt: Attempt<StoredVolume>,
 ): Promise<void> {
-    const was = memo.poolCapacity;
+    const was = attempt.memo.poolCapacity;
     if (!was) return;
-    const { xml, handle: pool, path } = await activePool(libvirt, want.pool);
+    const { xml, handle: pool, path } = await poolOf(libvirt, want, attempt);
     const is = xml.number("capacity") ?? 0;
     if (Math.abs(is - was) <= was / 10 || (await libvirt.call(pools.listVolumes, { pool, ...EVERYTHING })).length > 0)
         return;

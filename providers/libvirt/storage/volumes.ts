@@ -28,9 +28,15 @@ export interface VolumeReading {
 /** The pool is missing or stopped. Either way its files may well be there. */
 export class BlindPoolError extends ConfirmedError {}
 
-export async function activePool(libvirt: Libvirt, name: string): Promise<PoolReading> {
+/** @param isAsKnown Lets a reading of a moment ago serve, if that holds no surprise. */
+export async function activePool(
+    libvirt: Libvirt,
+    name: string,
+    isAsKnown?: (pool: PoolReading) => boolean,
+): Promise<PoolReading> {
     const view = Object.assign(viewOf(libvirt, name), { isInUse: true });
-    const pool = await view.read();
+    const lately = isAsKnown && (await view.readLately());
+    const pool = lately?.active && isAsKnown?.(lately) ? lately : await view.read();
     if (pool?.active) return pool;
     throw new BlindPoolError(
         pool
@@ -72,6 +78,7 @@ export async function readVolume(
         return handle && (await describeVolume(libvirt, handle));
     } catch (error) {
         // The pool has stopped or gone since it was read. The next reading will say which.
+        viewOf(libvirt, pool.name).forget();
         throw hasCode(error, Code.invalidOperation, Code.noPool) ? new PassingError(error.message) : error;
     }
 }
