@@ -56,7 +56,7 @@ function judgeFindings({ finding, warnings, outside }: Findings, view: View<Read
         return [lines && `${output.title}:\n${lines}`, console].filter(Boolean).join("\n");
     };
     if (kind === "waiting")
-        return pending(outside?.cause ? `${text}. Likely cause: ${outside.cause}` : text, { evidence });
+        return pending(outside?.cause ? `${text}. Likely cause: ${outside.cause}` : text, { evidence, beat: 500 });
     const failure = () => [masked(text, view), evidence(), "Fix the cause, then run the command again"].filter(Boolean);
     const verdict = kind === "ready" ? settled() : failed(failure().join("\n"));
     return { ...verdict, warnings: warnings.map((warning) => masked(warning, view)) };
