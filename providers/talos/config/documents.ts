@@ -1,6 +1,7 @@
 /** Reads and writes machine configs and patches, in Talos's dialect of YAML. */
 import type * as YAML from "yaml";
 import { ConfirmedError } from "../../util/errors";
+import { Keyed } from "../../util/shared-read";
 import { isBag, type Bag } from "../../util/values";
 import { parseYaml, yamlLibrary } from "../../util/yaml";
 import { fieldsAt, type Form, type Path } from "./fields";
@@ -109,10 +110,19 @@ export function readConfig(text: string): Bag[] {
     return refuseRepeats(documents);
 }
 
-/** No documents for a text that cannot be read, as a node's may be that only a newer Talos understands. */
+const MOST_KEPT = 1024;
+const kept = new Keyed(readConfig);
+
+/** The same, for reading only: an update compares each node's config many times, and parsing is most of that. */
+export function sharedConfig(text: string): Bag[] {
+    if (kept.size > MOST_KEPT) kept.clear();
+    return kept.for(text);
+}
+
+/** Shared too. No documents for a text that cannot be read, as a node's may be that only a newer Talos understands. */
 export function readConfigOrNothing(text: string): Bag[] {
     try {
-        return readConfig(text);
+        return sharedConfig(text);
     } catch (error) {
         if (error instanceof ConfirmedError) return [];
         throw error;

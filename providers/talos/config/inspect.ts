@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ConfirmedError } from "../../util/errors";
 import { isBag, stringsIn, valuesAt, type Bag } from "../../util/values";
 import { controlPlaneImagesOf, imageOf, versionOf } from "./components";
-import { identityOf, kindOf, readConfig, readConfigOrNothing, writeDocuments } from "./documents";
+import { identityOf, kindOf, readConfigOrNothing, sharedConfig, writeDocuments } from "./documents";
 import { kernelArgsOf, schematicArgsOf, usesImageCommandLine, withKernelArgs } from "./kernel-args";
 
 /** The values at a path in the documents of a kind. The main document's kind is "". */
@@ -42,7 +42,7 @@ export interface ConfigFacts {
 }
 
 export function inspectConfig(text: string): ConfigFacts {
-    const config = readConfig(text);
+    const config = sharedConfig(text);
     const [type] = textsAt(config, "", "machine.type");
     if (!type) throw new ConfirmedError("this is not a whole machine config: it has no machine.type");
     return {
@@ -84,7 +84,7 @@ export function essence(value: unknown): unknown {
 
 /** Whether two texts are the same config. One that cannot be read is like no other. */
 export function isSameConfig(a: string, b: string): boolean {
-    const parse = (text: string) => new Map(readConfig(text).map((one) => [identityOf(one), essence(one)]));
+    const parse = (text: string) => new Map(sharedConfig(text).map((one) => [identityOf(one), essence(one)]));
     try {
         return a === b || isDeepStrictEqual(parse(a), parse(b));
     } catch (error) {

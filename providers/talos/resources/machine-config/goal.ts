@@ -16,7 +16,7 @@ export interface Goal extends ConfigFacts {
     schematic: string | undefined;
 }
 
-/** The engine checks, compares and applies one config in separate calls, and parsing it is most of their work. */
+/** The engine checks, compares and applies one config in separate calls, and each reading asks again. */
 const knownConfigs = new Keyed(inspectConfig);
 
 export function goalOf({ config, talosVersion }: Want): Goal {
