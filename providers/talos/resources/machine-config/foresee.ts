@@ -21,6 +21,8 @@ type MachineOutlook = Outlook<MachineShape>;
 const REBOOTING = interrupts("apply a new config, with a reboot");
 const REIMAGING = interrupts("upgrade it, with a reboot, if it runs another image than its config names");
 const EVICTING_PREDECESSOR = interrupts("remove the member that it was from etcd, if it is a control plane");
+/** The engine does not tell `--replace` from a create that finds its node running. */
+const REINSTALLING = { ...INSTALLING, what: `${INSTALLING.what}, if --replace resets it first` };
 
 export async function foresee(
     client: TalosClient,
@@ -30,14 +32,15 @@ export async function foresee(
 ): Promise<Forecast> {
     if (!seen) return outlook.verdict ? foreseeInstall(client, want, outlook) : foreseeUnseen(want, outlook);
     const { verdict, unknown } = outlook;
+    const ifReplaced = outlook.before || want.adopt === "exact" ? [] : [REINSTALLING];
     // The core says why `up` would stop.
-    if (!verdict || verdict.kind === "failed") return { changes: changesOf(want, seen, outlook) };
+    if (!verdict || verdict.kind === "failed") return { possible: ifReplaced, changes: changesOf(want, seen, outlook) };
 
     const upgrading = inWords(upgradeDue(want, seen, outlook)?.harm);
     const upgrades = upgrading.length > 0;
     const syncing = inWords(harmOfSyncing(outlook));
     const warnings = downgradesOf(want, seen);
-    const possible = possibleHarms(want, upgrades, unknown);
+    const possible = [...ifReplaced, ...possibleHarms(want, upgrades, unknown)];
     if (seen.joining?.stale) possible.push(harmOfEvicting(seen.joining.stale.member));
     if (unknown.includes("config") || hasConfig(want, seen, outlook))
         return { effects: [...upgrading, ...syncing], possible, warnings, coversHarm: true };
