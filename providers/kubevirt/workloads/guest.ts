@@ -107,10 +107,12 @@ export function describeGuest(guest: Guest, name = interfaceNames(guest.object.s
     };
 }
 
+export const STOPPING = interrupts("stop the guest");
+
 /** The harm of applying a spec, where that stops a guest which may be running. */
 export function halting(spec: unknown, live: Live<unknown> | undefined, askedBy: string[]): Harm | undefined {
     const halts = live && runStrategyOf(spec) === "Halted" && runStrategyOf(live.spec) !== "Halted";
-    return halts ? interrupts("stop the guest", { askedBy }) : undefined;
+    return halts ? interrupts(STOPPING.what, { askedBy }) : undefined;
 }
 
 /** The same, where the program does not know the run strategy yet. `path` leads to the spec among the inputs. */

@@ -32,7 +32,7 @@ import {
     type Guest,
 } from "../../workloads/guest";
 import { findLeftover, recordOrigins, templateMismatch, type Outgrown } from "../../workloads/own-volumes";
-import { foreseeGuest } from "./forecast";
+import { foreseeBlindAdoption, foreseeGuest } from "./forecast";
 import { declaredOf, inputs, ownVolumes, stamped, type VirtualMachine } from "./inputs";
 import { observe, observeToChange } from "./observe";
 import { awaitedInterface, judgeGuest } from "./run-strategy";
@@ -128,6 +128,8 @@ export const virtualMachine: Definition<VirtualMachine> = {
         return warning(verdict.warnings?.join(". "), judgeGuest(want, seen as Guest, view));
     },
     async foresee(client, want, seen, outlook) {
+        if (!seen && !outlook.before && outlook.unknown.includes("spec") && want.adopt === true)
+            return foreseeBlindAdoption(virtualMachine.token, outlook);
         const live = seen?.object;
         const { stored, warnings } = await rehearse(client, applicationOf(want, live, outlook), live, outlook);
         const growth = await foreseeGrowths(client, seen?.outgrown?.growths);
