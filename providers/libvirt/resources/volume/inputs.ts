@@ -47,7 +47,7 @@ const compareSizes: Comparison<
     const fixed = (after.size ?? 0) > capacity && whyNotGrown(outputs.format, memo.poolType);
     if (fixed && !isMadeAnew(before, after)) return { refuse: fixed };
     if (after.size === undefined || after.size >= capacity || after.size > (before.size ?? Infinity)) return "update";
-    const remedy = "To recreate it, without its data, use `pulumi up --replace`";
+    const remedy = "Keep the larger size, or recreate it without its data by `pulumi up --replace`";
     return {
         refuse: `a volume cannot shrink, here from ${formatSize(capacity)} to ${formatSize(after.size)}. ${remedy}`,
     };

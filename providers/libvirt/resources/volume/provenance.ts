@@ -17,6 +17,11 @@ function isAsNew({ format, length, allocation }: VolumeReading): boolean {
     return driverFormat(format) === "raw" ? allocation <= LARGEST_EMPTY.allocation : length <= LARGEST_EMPTY.length;
 }
 
+/** Making such a one again could only lose the few bytes that someone may have written to it since. */
+function isBlankAsDeclared({ size, format = "qcow2", backingVolume }: Volume["want"], seen: VolumeReading): boolean {
+    return !backingVolume && !seen.backingPath && seen.capacity === size && seen.format === format;
+}
+
 /** Nothing in the usual case, which costs no request: state knows the volume, or this operation has made it. */
 export async function provenanceOf(
     libvirt: Libvirt,
@@ -42,6 +47,7 @@ export async function provenanceOf(
     if (!neverConfirmed || (await usersOf(libvirt, seen.path, volumeKey(want))).length > 0) return undefined;
     // A copy, and an upload under state format 1, bear no mark. The create that is in doubt is all the proof there is.
     const isUnmarked = !!want.copyOf || (!progress && !!want.source) || seen.isBlockDevice;
-    if (isStale || isUnmarked || (!want.source && isAsNew(seen))) return "leftover";
+    if (isStale || isUnmarked) return "leftover";
+    if (!want.source && isAsNew(seen)) return isBlankAsDeclared(want, seen) ? undefined : "leftover";
     return before ? undefined : "foreign";
 }
