@@ -1,4 +1,4 @@
 import { historySuite } from "../support/histories/suite";
 import { jujuWorld } from "../support/histories/worlds/juju";
 
-historySuite("juju", jujuWorld, { inProcess: 1400, real: 8 });
+historySuite("juju", jujuWorld, 1400);

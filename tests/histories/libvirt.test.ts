@@ -1,4 +1,4 @@
 import { historySuite } from "../support/histories/suite";
 import { libvirtWorld } from "../support/histories/worlds/libvirt";
 
-historySuite("libvirt", libvirtWorld, { inProcess: 250, real: 8 });
+historySuite("libvirt", libvirtWorld, 250);

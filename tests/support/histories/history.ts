@@ -246,7 +246,7 @@ class History {
 
     /** First undoes the edits, then does to the program what an error asks for. False if nothing is left to try. */
     private followMessage(output: string): boolean {
-        const setting = /set (adopt|allowDataLoss): true/.exec(output)?.[1];
+        const setting = /[Ss]et (adopt|allowDataLoss|allowDowngrade): true/.exec(output)?.[1];
         const takes = (one: Declaration) =>
             setting in
                 (shapeOf(definitionOf(one.type.replace(".", ":").replace(/Manifests$/, "Manifest")).inputs) ?? {}) &&
@@ -263,6 +263,12 @@ class History {
                 return name ? { ...one, options: { ...one.options, aliases: [{ name }] } } : one;
             });
             this.story.push("give it an alias, as the error says");
+        } else if (output.includes("Keep the larger size") && this.program.some((one) => this.grownSizeOf(one))) {
+            this.program = this.program.map((one) => {
+                const size = this.grownSizeOf(one);
+                return size ? { ...one, args: { ...one.args, size } } : one;
+            });
+            this.story.push("keep the larger size, as the error says");
         } else if (setting && this.program.some(takes)) {
             this.program = this.program.map((one) =>
                 takes(one) ? { ...one, args: { ...one.args, [setting]: true } } : one,
@@ -272,6 +278,12 @@ class History {
             return false;
         }
         return true;
+    }
+
+    /** The size that a volume got in a run that then failed. */
+    private grownSizeOf({ name, args }: Declaration): number | undefined {
+        const stated = this.runner.resources().findLast((one) => stemOf(one.name) === stemOf(name));
+        return stated?.outputs.capacity > args.size ? stated.outputs.capacity : undefined;
     }
 
     /** The name that state has for it, after a rename was applied and then undone. */

@@ -196,9 +196,11 @@ export async function libvirtWorld(): Promise<World> {
         objectOf: ({ token, outputs }) => (token === "libvirt:Domain" ? "the guest" : outputs.path),
         adoption: ({ outputs }) => ({ name: outputs.name, adopt: true }),
         async holdings() {
-            const place = existsSync(directory) || isMounted() ? directory : path.join(away, "pool");
+            // A pool that is made anew on the bare mount point leaves the data on the disk that is away.
+            const places = [directory, path.join(away, "pool")].filter((place) => existsSync(place));
             const attached = snapshots.size > 0 ? await host.virsh("domblklist", "--inactive", id).catch(() => "") : "";
-            return (existsSync(place) ? readdirSync(place) : []).flatMap((name) => {
+            const found = places.flatMap((place) => readdirSync(place).map((name) => ({ place, name })));
+            return found.flatMap(({ place, name }) => {
                 const [file, mark] = [
                     path.join(directory, name),
                     name.startsWith("seed") ? undefined : markOf(path.join(place, name)),
