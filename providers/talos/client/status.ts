@@ -18,7 +18,7 @@ export const Status = {
 
 const PASSING: number[] = [Status.CANCELLED, Status.DEADLINE_EXCEEDED, Status.ABORTED, Status.UNAVAILABLE];
 const FINAL_FOR_READS: number[] = [Status.PERMISSION_DENIED, Status.UNAUTHENTICATED, Status.INVALID_ARGUMENT];
-const NOT_NOW = /\byet\b|not in sync|in progress|already running|locked/i;
+const NOT_NOW = /\byet\b|not in sync|in progress|already running|locked|for learner/i;
 
 export function statusError(code: number, details: string, isRead: boolean): ConfirmedError {
     // Talos follows some refusals with a diff of the config, keys and all.

@@ -36,7 +36,9 @@ export function judge(want: Want, seen: Reading | undefined, view: MachineView):
     if (seen.joining?.stale) return judgeStale(want, seen.joining.stale, view);
 
     const awaited = want.force ? undefined : awaitedOf(seen, view);
-    const mustWait = seen.etcd === "starting" || !!joiningOf(seen);
+    // A learner fails its health check, so a new member that is unhealthy may still be joining.
+    const mayBeLearner = seen.etcd === "unhealthy" && view.neverConfirmed;
+    const mustWait = seen.etcd === "starting" || mayBeLearner || !!joiningOf(seen);
     if (due && !(awaited && mustWait)) return upgrade(want, seen, view, due.harm);
     if (awaited) return view.notes.ending ? pending(awaited) : awaiting(awaited, seen.pods);
     return liftCordon(want, seen, view) ?? updateManifests(want, view) ?? asDeclared(want, seen, view);
