@@ -96,7 +96,8 @@ const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
     },
 
     ServiceList(node) {
-        const healthy = !!node.etcd?.runsOn(node) && node.etcd.hasQuorum;
+        // The check is a read, which a learner refuses.
+        const healthy = !!node.etcd?.runsOn(node) && node.etcd.hasQuorum && node.etcd.voters.includes(node);
         const etcd = node.etcdService ? [{ id: "etcd", state: node.etcdService, health: { healthy } }] : [];
         return [{ messages: [{ services: [{ id: "apid", state: "Running", health: { healthy: true } }, ...etcd] }] }];
     },
@@ -168,7 +169,7 @@ const CALLS: Record<string, (node: SimulatedNode, request) => object[]> = {
         // Newer releases take `preserve` for `force`.
         if (node.active.isControlPlane && !force && !(preserve && node.minor >= 13)) {
             const etcd = workingEtcd(node);
-            if (etcd.members.size === 2 || !etcd.voters.every((one) => etcd.runsOn(one)))
+            if (etcd.members.size === 2 || etcd.voters.filter((one) => etcd.runsOn(one)).length < etcd.members.size)
                 throw new Refusal(status.UNKNOWN, "error validating etcd for upgrade");
         }
         if (isBusy(node)) return ACK;
