@@ -14,7 +14,7 @@ export interface Peerage extends Target {
 
 export const peersOf = ({ node, controlPlanes }: Peerage): string[] => controlPlanes.filter((peer) => peer !== node);
 
-/** A member that keeps others from joining: etcd admits nobody while one is down. */
+/** A member that is down for good. It counts against the quorum, and may keep others from joining. */
 export interface StaleMember {
     member: Member;
     /** Its machine answers, and has no data of etcd. Otherwise it is silent. */

@@ -217,6 +217,20 @@ describe("a control plane that joins", () => {
         assert.ok(!site.lostQuorum);
     });
 
+    it("removes the one that is gone for good even where etcd has let it in", async () => {
+        const { site, etcd, controlPlanes, manage } = await cluster(3);
+        site.nodes[2].powerOff();
+        etcd.admitsBesideLostMembers = true;
+        const { node, resource, up } = manage(await site.addNode({ bootsFrom: "disk" }));
+        resource.options.clock = hasty();
+        controlPlanes[2] = node.address;
+        await up();
+        assert.deepEqual(
+            etcd.voters.map(({ host }) => host),
+            [site.nodes[0].host, site.nodes[1].host, node.host],
+        );
+    });
+
     it("after a wipe, under another name, removes the member that it was", async () => {
         const { site, etcd, manage } = await cluster(3);
         const { node, up } = manage(site.nodes[2]);

@@ -22,7 +22,7 @@ export const harmOfEvicting = ({ hostname }: Member): Harm =>
 export function judgeStale(want: Want, stale: StaleMember, { notes, elapsed }: MachineView): Verdict<MachineShape> {
     const { member, isWiped, witness } = stale;
     if (!isWiped && elapsed - (notes.silent?.since ?? elapsed) < GONE_AFTER)
-        return pending(`it cannot join etcd while the member "${member.hostname}" does not answer`);
+        return pending(`the member "${member.hostname}" of etcd does not answer, and is about to be removed`);
     const run = (client: TalosClient, attempt: MachineAttempt) =>
         client.visit({ ...want, node: witness }, async (api) => {
             const members = await api.etcdMembers();

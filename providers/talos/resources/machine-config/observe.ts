@@ -45,8 +45,14 @@ export const lookUp: Observe<MachineShape> = (client, want, attempt) =>
 export async function observe(client: TalosClient, want: Want, attempt: MachineAttempt) {
     const seen = await probe(client, want, attempt, (api) => readInFull(api, want, attempt));
     if (!seen) return undefined;
-    if (seen.etcd === "none" && want.controlPlanes.length > 0 && !want.force)
-        seen.joining = (await etcdToJoin(client, want)) ?? seen.joining;
+    const asksPeers = want.controlPlanes.length > 0 && !want.force;
+    if (asksPeers && seen.etcd === "none") seen.joining = (await etcdToJoin(client, want)) ?? seen.joining;
+    const wasBlank = attempt.notes.inMaintenanceAt !== undefined;
+    if (asksPeers && seen.membership && wasBlank) {
+        // etcd may have let it in beside the member whose place it takes.
+        const { stale } = (await etcdToJoin(client, want)) ?? {};
+        if (stale && stale.member.id !== seen.membership.self?.id) seen.joining = { stale };
+    }
     if (harmOfLeading(want, seen)) seen.apiServers = await readApiServers(client, want);
     remember(seen, want, attempt);
     return seen;

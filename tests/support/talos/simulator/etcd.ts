@@ -5,6 +5,9 @@ import type { SimulatedNode } from "./node";
 export class Etcd {
     readonly members = new Map<SimulatedNode, { id: bigint; hostname: string; isLearner: boolean }>();
 
+    /** The real one has been seen to do so. */
+    admitsBesideLostMembers = false;
+
     constructor(readonly authority: string) {}
 
     get voters(): SimulatedNode[] {
@@ -22,7 +25,7 @@ export class Etcd {
     /** Only while every member is up. A wiped node takes the place of a member that has its name. */
     admits(node: SimulatedNode): boolean {
         const others = this.voters.filter((one) => one !== node || this.members.get(one).hostname !== node.hostname);
-        return this.hasQuorum && others.every((one) => this.runsOn(one));
+        return this.hasQuorum && (this.admitsBesideLostMembers || others.every((one) => this.runsOn(one)));
     }
 
     add(node: SimulatedNode): void {
