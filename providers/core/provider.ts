@@ -105,7 +105,8 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                     await requireConsentToReplace(jobs.delete(state), declared, placement);
                 } else {
                     Object.assign(member, { memo: state.entry.memo, isReached: true });
-                    roster.claim(namesOf(definition, state), { logicalName: placement.logicalName, holder: olds });
+                    const holder = { address: placement.address, outputs: olds };
+                    roster.claim(namesOf(definition, state), { logicalName: placement.logicalName, holder });
                     if (deployment.isPreview && changes) await previewChange(state, declared, placement);
                 }
                 // The engine may ask twice: once for what it goes along with, once for itself.

@@ -19,8 +19,8 @@ export interface Member {
 
 export interface Claim {
     logicalName: string;
-    /** Its outputs as the engine holds them, by which its own delete is told from another's. */
-    holder?: Bag;
+    /** Its address, and its outputs as the engine holds them, by which its own delete is told from another's. */
+    holder?: { address: string; outputs: Bag };
     /** It names the object, and was refused it. */
     isRefused?: boolean;
 }
@@ -62,9 +62,10 @@ export class Roster {
     }
 
     /** The claims of other resources on an object that has any of these names. */
-    rivalsOf(names: string[], holder: Bag): Claim[] {
-        return names
-            .flatMap((name) => this.claims.get(name) ?? [])
-            .filter((claim) => !isDeepStrictEqual(claim.holder, holder));
+    rivalsOf(names: string[], outputs: Bag): Claim[] {
+        // Equal outputs are not enough: a resource that was moved by an alias keeps those of its former name.
+        const isOwn = ({ holder }: Claim) =>
+            holder && this.replaced.has(holder.address) && isDeepStrictEqual(holder.outputs, outputs);
+        return names.flatMap((name) => this.claims.get(name) ?? []).filter((claim) => !isOwn(claim));
     }
 }

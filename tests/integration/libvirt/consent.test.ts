@@ -158,6 +158,29 @@ describe("libvirt: what is ours", () => {
         assert.match((await stack.up(renamed)).output, /"fresh" manages it too/);
         assert.deepEqual(files(), ["data"]);
     });
+
+    it("does not delete a volume for a twin whose state is the same to the letter", async () => {
+        const { stack, declare, files } = await setStage();
+        const args = `name: "data", size: "1MiB", adopt: true`;
+        await stack.up(declare("old", `name: "data", size: "1MiB"`));
+        await stack.up(declare("first", args));
+        await stack.up(declare("second", args, `aliases: [{ name: "first" }]`));
+        const bad = declare("bad", `source: "/none"`, "dependsOn: [first]");
+        await stack.refuses(/no such file/, declare("first", args) + bad);
+        assert.match((await stack.up(declare("first", args))).output, /"first" manages it too/);
+        assert.deepEqual(files(), ["data"]);
+    });
+
+    it("is not its own rival when an option replaces it @long", async () => {
+        const { stack, declare, files } = await setStage({ real: true });
+        const program = (turn: number) =>
+            declare("cause", `size: "1MiB", name: "cause"`, `replacementTrigger: ${turn}`) +
+            declare("along", `size: "1MiB", name: "along"`, "replaceWith: [cause]") +
+            declare("grown", `size: "${turn}MiB", name: "grown"`, `replaceOnChanges: ["*"]`);
+        await stack.up(program(1));
+        assert.doesNotMatch((await stack.up(program(2))).output, /manages it too/);
+        assert.deepEqual(files().sort(), ["along", "cause", "grown"]);
+    });
 });
 
 describe("libvirt in another language", () => {
