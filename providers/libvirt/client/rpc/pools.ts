@@ -5,6 +5,7 @@ import { int, list, nothing, string, struct, uint } from "./xdr";
 
 const withFlags = struct({ pool, flags: uint });
 
+export const ONLY_STOPPED = 1;
 export const ONLY_ACTIVE = 2;
 export const NO_OVERWRITE = 4;
 

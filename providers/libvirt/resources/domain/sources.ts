@@ -36,9 +36,15 @@ async function findVolume(libvirt: Libvirt, { pool, name }: VolumeName): Promise
     if (found[0] && found.length === 1) return found[0];
     throw new ConfirmedError(
         found.length === 0
-            ? `no active pool has a volume "${name}"`
+            ? `no active pool has a volume "${name}"${await hintAtStoppedPools(libvirt)}`
             : `the pools ${listSome(found.map(({ handle }) => handle.pool).sort())} each have a volume "${name}". Give { pool, name }`,
     );
+}
+
+async function hintAtStoppedPools(libvirt: Libvirt): Promise<string> {
+    const stopped = await libvirt.call(pools.listAll, { ...host.EVERYTHING, flags: pools.ONLY_STOPPED });
+    const names = listSome(stopped.map(({ name }) => name).sort());
+    return stopped.length > 0 ? `. It may be in a pool that is stopped (${names}): run \`virsh pool-start\`` : "";
 }
 
 async function attachable(libvirt: Libvirt, volume: VolumeReading | undefined): Promise<Attachable | undefined> {
