@@ -47,8 +47,9 @@ export function foreseeGuest(
 }
 
 /** For an adoption that could not be compared with the VM, as a part of its spec is not known yet. */
-export function foreseeBlindAdoption(token: string, { stack, logicalName }: Outlook<VirtualMachine>): Forecast {
-    const { declared } = stack().find((one) => one.token === token && one.logicalName === logicalName) ?? {};
+export function foreseeBlindAdoption(token: string, outlook: Outlook<VirtualMachine>): Forecast {
+    const { declared } =
+        outlook.stack().find((one) => one.token === token && one.logicalName === outlook.logicalName) ?? {};
     const deciding = ["spec", "spec.runStrategy", "spec.running"].flatMap((path) => valuesAt(declared, path));
     const halts = deciding.includes(UNKNOWN) || runStrategyOf(declared?.spec) === "Halted";
     const restarts = declared?.restart === "auto" || declared?.restart === UNKNOWN;
