@@ -71,6 +71,8 @@ export class Driver {
             const given = this.inputs(args, { imports });
             const { step, inputs, deleteFirst } = await this.plan(provider, args, replace, given);
             const old = this.state;
+            // The engine checks a forced replacement without its old inputs.
+            if (old && replace) await provider.check({}, given);
             if (step === "replace" && deleteFirst) {
                 await provider.delete(old.id, copy(old.outputs));
                 record(undefined);
