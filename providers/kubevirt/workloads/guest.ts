@@ -7,7 +7,7 @@ import { valuesAt } from "../../util/values";
 import { conditionOf, holds, quote, type Live } from "../objects/object";
 import { fillingProgress } from "./filling";
 import { lacksOf } from "./hot-plug";
-import type { Guest } from "./shapes";
+import type { Guest, Machine } from "./shapes";
 import { AWAITING_CONSUMER, volumeFault } from "./volume-status";
 
 export type { Guest, Instance, Machine } from "./shapes";
@@ -34,6 +34,8 @@ export function isReady({ object, instance }: Guest): boolean {
 
 export const needsRestart = ({ object, instance }: Guest): boolean => !!instance && holds(object, "RestartRequired");
 
+export const failedStarts = ({ status }: Machine): number => status?.startFailure?.consecutiveFailCount ?? 0;
+
 /** The most telling of the cluster's own messages. */
 function explanation({ object, instance }: Guest): string {
     const contrary = ["PodScheduled", "Synchronized", "Ready"]
@@ -47,7 +49,7 @@ export function guestProgress(guest: Guest): string {
     if (!status?.conditions) return "KubeVirt has not processed it yet";
     const volumes =
         guest.volumes?.map((one) => `DataVolume ${one.volume.metadata.name}: ${fillingProgress(one)}`) ?? [];
-    const failures = status.startFailure?.consecutiveFailCount;
+    const failures = failedStarts(guest.object);
     const details = [failures && `${failures} failed starts`, ...volumes, explanation(guest), guest.warning].filter(
         Boolean,
     );

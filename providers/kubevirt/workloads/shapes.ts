@@ -8,7 +8,7 @@ export type Machine = Live<{
     printableStatus?: string;
     /** The strategy under which it was last started. */
     runStrategy?: string;
-    startFailure?: { consecutiveFailCount?: number; lastFailedVMIUID?: string };
+    startFailure?: { consecutiveFailCount?: number };
     stateChangeRequests?: unknown[];
 }>;
 

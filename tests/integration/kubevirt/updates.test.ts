@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { dataVolume } from "../../../providers/kubevirt/resources/data-volume";
 import { virtualMachine } from "../../../providers/kubevirt/resources/virtual-machine";
-import { assertTimesOut, BRIEFLY, declareAnywhere, isReal } from "../../support/kubevirt/declare";
+import { assertTimesOut, BRIEFLY, declare, declareAnywhere, isReal } from "../../support/kubevirt/declare";
 import { addInstancetype, addPreference, typedSpec } from "../../support/kubevirt/instancetypes";
 import { machine, machineSpec, route, volumeSpec } from "../../support/kubevirt/objects";
 import { GUEST, IMAGES, URLS, type Trait } from "../../support/kubevirt/script";
@@ -224,6 +224,16 @@ describe("a VM that never started", () => {
             const { uid } = resource.outputs;
             await resource.up({ spec: machineSpec(), failAfter: isReal ? BRIEFLY : "1s" });
             assert.deepEqual([resource.outputs.uid, resource.outputs.ready], [uid, true]);
+        });
+    }
+
+    if (!isReal) {
+        it("starts although KubeVirt tries the old image once more after the correction", async () => {
+            const { resource, cluster } = await declare(virtualMachine);
+            await assert.rejects(resource.up({ spec: withImage(IMAGES.crashing), failAfter: BRIEFLY }), /CrashLoop/);
+            cluster.virt.lagging.add(resource.outputs.name);
+            await resource.up({ spec: machineSpec(), failAfter: BRIEFLY });
+            assert.deepEqual([resource.outputs.ready, cluster.virt.lagging.size], [true, 0]);
         });
     }
 

@@ -26,13 +26,15 @@ export class Virt extends Controller {
     readonly nodeLabels: Record<string, string> = { "kubernetes.io/os": "linux" };
     /** VMs whose guests get only a link-local address. */
     readonly withoutLease = new Set<string>();
+    /** VMs whose next instance is made like the last that failed, as from a cache that lags. */
+    readonly lagging = new Set<string>();
     /** The names in each restart that was granted. */
     readonly restarts: string[] = [];
     /** When each VM's status last turned ready, by `performance.now`. */
     readonly readyAt = new Map<string, number>();
     private readonly ownVolumes = new Map<string, Set<string>>();
     /** By the VM's uid. */
-    private readonly failures = new Map<string, { count: number; instance: string; until: number }>();
+    private readonly failures = new Map<string, { count: number; vm; until: number }>();
 
     constructor(
         server: Access,
@@ -106,15 +108,16 @@ export class Virt extends Controller {
             runStrategy: shouldRun ? runStrategy : runStrategy && strategy,
             stateChangeRequests: shouldRun && stateChangeRequests ? [{ action: "Start" }] : undefined,
             printableStatus: isProvisioning ? "Provisioning" : isHeldBack ? "CrashLoopBackOff" : "Stopped",
-            startFailure: failure && { consecutiveFailCount: failure.count, lastFailedVMIUID: failure.instance },
+            startFailure: failure && { consecutiveFailCount: failure.count },
             conditions: [condition("Ready", false, "VMINotExists", "VMI does not exist")],
         });
-        if (shouldRun && !isHeldBack && !isProvisioning)
-            await this.server.call(
-                "POST",
-                route("vmi", "", namespace),
-                instanceFor(vm, await expanded(this.server, vm)),
-            );
+        if (!shouldRun || isHeldBack || isProvisioning) return;
+        const known = failure && this.lagging.delete(name) ? failure.vm : vm;
+        await this.server.call(
+            "POST",
+            route("vmi", "", namespace),
+            instanceFor(known, await expanded(this.server, known)),
+        );
     }
 
     private async attend(vm, instance, isFilling: boolean) {
@@ -130,7 +133,7 @@ export class Virt extends Controller {
             // Whatever ends an instance that never ran, it counts as a failed start.
             if (!isRunning(instance) && strategyOf(vm) !== "Halted") {
                 const count = (this.failures.get(uid)?.count ?? 0) + 1;
-                this.failures.set(uid, { count, instance: instance.metadata.uid, until: performance.now() + BACK_OFF });
+                this.failures.set(uid, { count, vm, until: performance.now() + BACK_OFF });
             }
             return this.server.call("DELETE", instanceAt);
         }

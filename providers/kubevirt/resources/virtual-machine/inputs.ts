@@ -68,8 +68,8 @@ export interface VirtualMachine extends ObjectShape {
     notes: ObjectShape["notes"] & {
         /** The uid of the instance that we asked to have restarted. */
         restartedFrom: string;
-        /** The uids of the instance that the first reading found, and of the last one to have failed before. */
-        earlierInstances: string[];
+        /** How many failed starts cannot be blamed on this generation of the spec. */
+        earlierFailures: { generation: number | undefined; count: number };
         /** Since when, by `elapsed`, the guest lacks something that nothing is at work on. */
         stalledSince: number;
         expanded: Machine;

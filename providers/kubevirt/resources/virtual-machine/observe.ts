@@ -9,7 +9,7 @@ import { isStatusCurrent } from "../../objects/expectations";
 import { readObject } from "../../objects/managed";
 import { DATA_VOLUME, INSTANCE, refTo } from "../../objects/object";
 import { isFilled, readFilling } from "../../workloads/filling";
-import { isFillingAny, isReady } from "../../workloads/guest";
+import { failedStarts, isFillingAny, isReady } from "../../workloads/guest";
 import { lacksOf } from "../../workloads/hot-plug";
 import { readOutgrown, recordGrown, sizesIn } from "../../workloads/own-volumes";
 import type { Guest, Instance, Machine } from "../../workloads/shapes";
@@ -58,11 +58,19 @@ export async function observe(client: Client, want: VirtualMachine["want"], atte
 /** Unlike a refresh, a create or an update knows what the program wants, and has the time to wait. */
 export async function observeToChange(client: Client, want: VirtualMachine["want"], attempt: Attempt<VirtualMachine>) {
     const guest = await observe(client, want, attempt);
-    if (guest) recordGrown(attempt.memo, want.spec, guest.outgrown);
-    // A back-off that began earlier says nothing of the spec or the cluster as they are now.
-    const earlier = [guest?.instance?.metadata.uid, guest?.object.status?.startFailure?.lastFailedVMIUID];
-    attempt.notes.earlierInstances ??= earlier.filter((uid) => uid !== undefined);
+    if (!guest) return undefined;
+    recordGrown(attempt.memo, want.spec, guest.outgrown);
+    noteEarlierFailures(guest.object, attempt);
     return guest;
+}
+
+/** A back-off that began earlier says nothing of the spec or the cluster as they are now. */
+function noteEarlierFailures(object: Machine, { notes, before, resumed }: Attempt<VirtualMachine>): void {
+    const { generation } = object.metadata;
+    if (notes.earlierFailures && notes.earlierFailures.generation === generation) return;
+    // One more start may be under way with the old spec. KubeVirt counts even a stuck instance that we replace.
+    const underWay = before || resumed ? 1 : 0;
+    notes.earlierFailures = { generation, count: failedStarts(object) + underWay };
 }
 
 /** It changes only with the VM's spec. */

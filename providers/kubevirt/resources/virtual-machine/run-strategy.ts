@@ -8,6 +8,7 @@ import { conditionOf, holds, quote } from "../../objects/object";
 import { judgeSource } from "../../workloads/filling";
 import {
     describeGuest,
+    failedStarts,
     guestFault,
     guestProgress,
     isFillingAny,
@@ -117,11 +118,9 @@ function judgePaused({ object, instance }: Guest, grace: number): Verdict<Virtua
     return warning(!startsPaused && "the guest is paused, and is not unpaused", settled());
 }
 
-/** KubeVirt counts even the stuck instance that we replace as a failed start, and holds the next one back. */
 function isEarlierBackOff({ object }: Guest, { notes }: View<VirtualMachine>): boolean {
-    const { printableStatus, startFailure } = object.status ?? {};
-    const earlier = [notes.restartedFrom, ...(notes.earlierInstances ?? [])].filter(Boolean);
-    return printableStatus === "CrashLoopBackOff" && earlier.includes(startFailure?.lastFailedVMIUID);
+    const isBackingOff = object.status?.printableStatus === "CrashLoopBackOff";
+    return isBackingOff && failedStarts(object) <= (notes.earlierFailures?.count ?? 0);
 }
 
 function hasShutDown({ object, instance }: Guest, { before, resumed }: View<VirtualMachine>): boolean {
