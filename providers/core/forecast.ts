@@ -34,4 +34,6 @@ export interface Outlook<S extends Shape> extends View<S> {
     readonly marked: Path[];
     /** The object is made in place of one that the server still has. */
     readonly isReplacement: boolean;
+    /** It adopts what it finds, but could not be compared with that, as an input is not known yet. */
+    readonly adoptsBlindly: boolean;
 }

@@ -3,7 +3,7 @@ import { containsUnknown, guarded, unlessUnknown } from "../util/unknown";
 import { changesByAdopting } from "./adoption";
 import { Assessment, RefusalError } from "./assessment";
 import type { Shape } from "./attempt";
-import type { Change, Forecast } from "./forecast";
+import type { Change, Forecast, Outlook } from "./forecast";
 import { refusalOf } from "./gate";
 import { glimpse } from "./glimpse";
 import { observe, ownershipOf, seesSuccessor } from "./identity";
@@ -19,7 +19,7 @@ const NAME_TAKEN = "its name is taken. Unless this replaces it, give it aliases,
 export function previewUpdate(job: Job, unknown: string[]): Promise<void> {
     return preview(job, async () => {
         await observe(job);
-        await foretell(job, await assess(job), { unknown });
+        await foretell(job, await assess(job), { unknown, isReplacement: false, adoptsBlindly: false });
     });
 }
 
@@ -40,8 +40,10 @@ export function previewCreate(job: Job): Promise<void> {
             if (job.seen === undefined && job.want.adopt === true) job.announcer.say("there is nothing to adopt");
             return assess(job);
         };
-        const verdict = await unlessUnknown(lookFor, undefined);
-        await foretell(job, verdict, { unknown, isReplacement });
+        const found = await unlessUnknown(async () => ({ verdict: await lookFor() }), undefined);
+        const adoptsBlindly = !found && declared.adopt === true;
+        if (adoptsBlindly) job.announcer.say(`may adopt one and change it. Not known yet: ${unknown.join(", ")}`);
+        await foretell(job, found?.verdict, { unknown, isReplacement, adoptsBlindly });
     });
 }
 
@@ -87,12 +89,12 @@ async function assess(job: Job): Promise<Verdict<Shape> | undefined> {
 async function foretell(
     job: Job,
     verdict: Verdict<Shape> | undefined,
-    { unknown, isReplacement = false }: { unknown: string[]; isReplacement?: boolean },
+    occasion: Pick<Outlook<Shape>, "unknown" | "isReplacement" | "adoptsBlindly">,
 ): Promise<void> {
     const { definition, announcer } = job;
     let forecast: Forecast = {};
     try {
-        const outlook = { ...job.view, verdict, unknown, isReplacement, marked: job.marked.paths };
+        const outlook = { ...job.view, ...occasion, verdict, marked: job.marked.paths };
         const foresee = () => definition.foresee?.(job.client, job.want, job.seen, outlook);
         if (!job.isNameTaken) forecast = (await unlessUnknown(foresee, undefined)) ?? {};
     } finally {

@@ -1,6 +1,7 @@
 /** What KubeVirt's status says of a VM and its running instance. */
 import { isIPv4, isIPv6 } from "node:net";
-import type { Shape, View } from "../../core/attempt";
+import type { Shape } from "../../core/attempt";
+import type { Outlook } from "../../core/forecast";
 import { interrupts, type Harm } from "../../core/harm";
 import { UNKNOWN } from "../../util/unknown";
 import { valuesAt } from "../../util/values";
@@ -117,16 +118,19 @@ export function halting(spec: unknown, live: Live<unknown> | undefined, askedBy:
     return halts ? interrupts(STOPPING.what, { askedBy }) : undefined;
 }
 
-/** The same, where the program does not know the run strategy yet. `path` leads to the spec among the inputs. */
+/** The same, where the run strategy or the VM to adopt is not known yet. `path` leads to the spec among the inputs. */
 export function possibleHalting(
-    view: View<Shape>,
+    outlook: Outlook<Shape>,
     token: string,
     path: string,
     live: Live<unknown> | undefined,
 ): Harm[] {
-    const own = view.stack().find((member) => member.token === token && member.logicalName === view.logicalName);
+    const own = outlook.stack().find((one) => one.token === token && one.logicalName === outlook.logicalName);
+    const declaredAt = (place: string) => valuesAt(own?.declared, place)[0];
     const deciding = [path.split(".")[0] ?? "", path, `${path}.runStrategy`, `${path}.running`];
-    const isUnknown = deciding.some((one) => valuesAt(own?.declared, one)[0] === UNKNOWN);
-    const harm = isUnknown && halting({ runStrategy: "Halted" }, live, []);
-    return harm ? [harm] : [];
+    const isUnknown = deciding.map(declaredAt).includes(UNKNOWN);
+    const mayHalt = outlook.adoptsBlindly
+        ? isUnknown || runStrategyOf(declaredAt(path)) === "Halted"
+        : isUnknown && !!live && runStrategyOf(live.spec) !== "Halted";
+    return mayHalt ? [STOPPING] : [];
 }

@@ -68,6 +68,22 @@ describe("a KubeVirt preview", () => {
         for (const object of objects) assert.equal(await resource.foresee({ manifest: object }), "");
     });
 
+    it("says of an adoption with an unknown value that it may change a VM, and stop it", async () => {
+        const { name, resource } = await declare(virtualMachine);
+        await resource.up({ metadata: { name }, spec: machineSpec() });
+        const vm = { metadata: { name }, spec: { ...withCores(UNKNOWN), runStrategy: "Halted" } };
+        const heirs = [
+            [virtualMachine, vm, "spec"],
+            [manifest, { manifest: { apiVersion: "kubevirt.io/v1", kind: "VirtualMachine", ...vm } }, "manifest"],
+        ] as const;
+        for (const [definition, args, input] of heirs) {
+            assert.equal(
+                await (await declare(definition)).resource.foresee({ ...args, adopt: true }),
+                `may adopt one and change it. Not known yet: ${input} may stop the guest`,
+            );
+        }
+    });
+
     it("takes one request for an object with a random name, besides discovery", async () => {
         const { cluster, resource } = await declare(manifest);
         const { wire, connection } = await startProxy(cluster);

@@ -143,14 +143,13 @@ export const manifest: Definition<Manifest> = {
     },
     async foresee(client, want, seen, outlook) {
         const live = seen?.object;
+        const halts = () => possibleHalting(outlook, manifest.token, "manifest.spec", live);
+        if (outlook.adoptsBlindly) return { possible: isKind(want.manifest, VIRTUAL_MACHINE) ? halts() : [] };
         const application = applicationOf(want, live, outlook);
         const { warnings } = await rehearse(client, application, live, outlook);
         return {
             warnings: warnings.map((warning) => redact(warning, secretData(application.declared, live))),
-            possible:
-                live && isKind(live, VIRTUAL_MACHINE)
-                    ? possibleHalting(outlook, manifest.token, "manifest.spec", live)
-                    : [],
+            possible: live && isKind(live, VIRTUAL_MACHINE) ? halts() : [],
             changes: hiddenChanges(inputs, want, outlook),
         };
     },

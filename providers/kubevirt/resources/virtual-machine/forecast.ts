@@ -1,11 +1,10 @@
 /** What an update would do to a guest. KubeVirt decides that only afterwards, so this follows its rules. */
 import type { Forecast, Outlook } from "../../../core/forecast";
 import { differences, pathInWords } from "../../../util/differences";
-import { UNKNOWN } from "../../../util/unknown";
 import { isBag, valuesAt, type Bag } from "../../../util/values";
 import { withPlainQuantities } from "../../objects/meaning";
 import { member, type Live } from "../../objects/object";
-import { describeGuest, isStuck, needsRestart, runStrategyOf, STOPPING, type Guest } from "../../workloads/guest";
+import { describeGuest, isStuck, needsRestart, runStrategyOf, type Guest } from "../../workloads/guest";
 import type { VirtualMachine } from "./inputs";
 import { canRestart, isToldToRestart, RESTARTING, restartsForEdits } from "./restart";
 
@@ -44,16 +43,6 @@ export function foreseeGuest(
         return { effects: reach === "live" ? ["change the guest live if KubeVirt can"] : [], possible: [RESTARTING] };
     if (reach === "restart") return { effects: ["not restart the guest: the change waits for its next start"] };
     return { effects: reach === "live" ? ["change the guest live if KubeVirt can, else at its next start"] : [] };
-}
-
-/** For an adoption that could not be compared with the VM, as a part of its spec is not known yet. */
-export function foreseeBlindAdoption(token: string, outlook: Outlook<VirtualMachine>): Forecast {
-    const { declared } =
-        outlook.stack().find((one) => one.token === token && one.logicalName === outlook.logicalName) ?? {};
-    const deciding = ["spec", "spec.runStrategy", "spec.running"].flatMap((path) => valuesAt(declared, path));
-    const halts = deciding.includes(UNKNOWN) || runStrategyOf(declared?.spec) === "Halted";
-    const restarts = declared?.restart === "auto" || declared?.restart === UNKNOWN;
-    return { possible: halts ? [STOPPING] : restarts ? [RESTARTING] : [] };
 }
 
 function reachOf(before: unknown, after: unknown): Reach {

@@ -32,9 +32,10 @@ import {
     type Guest,
 } from "../../workloads/guest";
 import { findLeftover, recordOrigins, templateMismatch, type Outgrown } from "../../workloads/own-volumes";
-import { foreseeBlindAdoption, foreseeGuest } from "./forecast";
+import { foreseeGuest } from "./forecast";
 import { declaredOf, inputs, ownVolumes, stamped, type VirtualMachine } from "./inputs";
 import { observe, observeToChange } from "./observe";
+import { RESTARTING } from "./restart";
 import { awaitedInterface, judgeGuest } from "./run-strategy";
 
 export { readGuest } from "./observe";
@@ -128,16 +129,19 @@ export const virtualMachine: Definition<VirtualMachine> = {
         return warning(verdict.warnings?.join(". "), judgeGuest(want, seen as Guest, view));
     },
     async foresee(client, want, seen, outlook) {
-        if (!seen && !outlook.before && outlook.unknown.includes("spec") && want.adopt === true)
-            return foreseeBlindAdoption(virtualMachine.token, outlook);
         const live = seen?.object;
+        const halts = possibleHalting(outlook, virtualMachine.token, "spec", live);
+        if (outlook.adoptsBlindly) {
+            const mayRestart = outlook.unknown.includes("restart") || want.restart === "auto";
+            return { possible: halts.length === 0 && mayRestart ? [RESTARTING] : halts };
+        }
         const { stored, warnings } = await rehearse(client, applicationOf(want, live, outlook), live, outlook);
         const growth = await foreseeGrowths(client, seen?.outgrown?.growths);
         const guest = seen && foreseeGuest(want, seen, willApply(live, outlook) ? stored : live, outlook);
         return {
             ...guest,
             effects: [...growth.effects, ...(guest?.effects ?? [])],
-            possible: [...(guest?.possible ?? []), ...possibleHalting(outlook, virtualMachine.token, "spec", live)],
+            possible: [...(guest?.possible ?? []), ...halts],
             warnings: [...warnings, ...growth.warnings],
             changes: hiddenChanges(inputs, want, outlook),
         };
