@@ -39,12 +39,18 @@ export function recentRead<T>(read: () => Promise<T>): (since: number) => Promis
 
 /** A map that makes each value on first use: one shared read per pool, one socket per model. */
 export class Keyed<Value> extends Map<string, Value> {
-    constructor(private readonly make: (key: string) => Value) {
+    /** @param most For a cache: with so many, it starts afresh. */
+    constructor(
+        private readonly make: (key: string) => Value,
+        private readonly most = Infinity,
+    ) {
         super();
     }
 
     for(key: string): Value {
-        if (!this.has(key)) this.set(key, this.make(key));
+        if (this.has(key)) return this.get(key) as Value;
+        if (this.size >= this.most) this.clear();
+        this.set(key, this.make(key));
         return this.get(key) as Value;
     }
 }

@@ -110,14 +110,11 @@ export function readConfig(text: string): Bag[] {
     return refuseRepeats(documents);
 }
 
-const MOST_KEPT = 1024;
-const kept = new Keyed(readConfig);
+export const MOST_KEPT = 1024;
+const kept = new Keyed(readConfig, MOST_KEPT);
 
 /** The same, for reading only: an update compares each node's config many times, and parsing is most of that. */
-export function sharedConfig(text: string): Bag[] {
-    if (kept.size > MOST_KEPT) kept.clear();
-    return kept.for(text);
-}
+export const sharedConfig = (text: string): Bag[] => kept.for(text);
 
 /** Shared too. No documents for a text that cannot be read, as a node's may be that only a newer Talos understands. */
 export function readConfigOrNothing(text: string): Bag[] {

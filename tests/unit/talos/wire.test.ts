@@ -44,6 +44,7 @@ describe("Talos's wire formats", () => {
         const passes = (code: number, text: string, isRead = false) =>
             statusError(code, text, isRead) instanceof PassingError;
         assert.ok(passes(14, "") && passes(9, "bootstrap is not available yet") && passes(2, "etcd", true));
+        assert.ok(passes(2, "etcdserver: rpc not supported for learner"));
         assert.ok(!passes(2, "etcd") && !passes(9, "only on a control plane node") && !passes(7, "", true));
     });
 

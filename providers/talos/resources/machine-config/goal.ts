@@ -2,6 +2,7 @@
 import { ConfirmedError } from "../../../util/errors";
 import { Keyed } from "../../../util/shared-read";
 import { stableHex } from "../../../util/stable";
+import { MOST_KEPT } from "../../config/documents";
 import { inspectConfig, isSameConfig, type ConfigFacts } from "../../config/inspect";
 import { compareVersions, kubernetesConflict, minorOf, upgradeConflict } from "../../config/versions";
 import { EMPTY_SCHEMATIC } from "../../image/schematic";
@@ -17,7 +18,7 @@ export interface Goal extends ConfigFacts {
 }
 
 /** The engine checks, compares and applies one config in separate calls, and each reading asks again. */
-const knownConfigs = new Keyed(inspectConfig);
+const knownConfigs = new Keyed(inspectConfig, MOST_KEPT);
 
 export function goalOf({ config, talosVersion }: Want): Goal {
     const facts = knownConfigs.for(config);

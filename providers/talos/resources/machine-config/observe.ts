@@ -45,17 +45,19 @@ export const lookUp: Observe<MachineShape> = (client, want, attempt) =>
 export async function observe(client: TalosClient, want: Want, attempt: MachineAttempt) {
     const seen = await probe(client, want, attempt, (api) => readInFull(api, want, attempt));
     if (!seen) return undefined;
-    const asksPeers = want.controlPlanes.length > 0 && !want.force;
-    if (asksPeers && seen.etcd === "none") seen.joining = (await etcdToJoin(client, want)) ?? seen.joining;
-    const wasBlank = attempt.notes.inMaintenanceAt !== undefined;
-    if (asksPeers && seen.membership && wasBlank) {
-        // etcd may have let it in beside the member whose place it takes.
-        const { stale } = (await etcdToJoin(client, want)) ?? {};
-        if (stale && stale.member.id !== seen.membership.self?.id) seen.joining = { stale };
-    }
+    if (want.controlPlanes.length > 0 && !want.force) seen.joining = await askPeers(client, want, seen, attempt);
     if (harmOfLeading(want, seen)) seen.apiServers = await readApiServers(client, want);
     remember(seen, want, attempt);
     return seen;
+}
+
+/** Asks the other control planes about one that is new. */
+async function askPeers(client: TalosClient, want: Want, seen: Reading, { notes, resumed }: MachineAttempt) {
+    if (seen.etcd === "none") return (await etcdToJoin(client, want)) ?? seen.joining;
+    if (!seen.membership || (notes.inMaintenanceAt === undefined && !resumed)) return undefined;
+    // etcd may have let it in beside the member whose place it takes.
+    const { stale } = (await etcdToJoin(client, want)) ?? {};
+    return stale && stale.member.id !== seen.membership.self?.id ? { stale } : undefined;
 }
 
 async function readNode(api: NodeApi, want: Want): Promise<Reading> {
