@@ -29,6 +29,10 @@ export interface Lived {
 
 const MOST_REMEDIES = 12;
 
+/** The real engine prints some on the line after "1 error occurred:". */
+const errorsIn = ({ output }: RunResult) =>
+    [...output.matchAll(/error: (?:.*errors? occurred:\s+\* )?(.*)/g)].map(([, message]) => message);
+
 class History {
     readonly story: string[] = [];
     readonly trace: string[] = [];
@@ -135,7 +139,7 @@ class History {
         const command = [run.command, ...flagsOf(run), extra && "(with a resource that fails)", wasKilled && "(killed)"]
             .filter(Boolean)
             .join(" ");
-        const why = /error: (.*)/.exec(result.output)?.[1].slice(0, 300);
+        const why = errorsIn(result)[0]?.slice(0, 300);
         this.story.push(
             `pulumi ${command}: ${result.steps.join(", ") || "no steps"}${result.ok ? "" : `. Fails: ${why}`}`,
         );
@@ -230,7 +234,7 @@ class History {
         const tried = new Set<unknown>();
         const once = (key: unknown) => !tried.has(key) && tried.add(key);
         for (let tries = 0; !result.ok; tries++) {
-            const output = [...new Set(result.output.match(/error: .*/g))].sort().join("\n");
+            const output = [...new Set(errorsIn(result))].sort().join("\n");
             const asksForRefresh = /--refresh|pulumi refresh/.test(output);
             if (tries > MOST_REMEDIES) throw new Violation("dead end", output.trim());
             const act = this.remedies.find((one) => one.remedy[0].test(output) && once(one));
@@ -280,15 +284,20 @@ class History {
         return true;
     }
 
+    /** Under any of its names. */
+    private statedAs(name: string): Stated[] {
+        return this.runner.resources().filter((one) => stemOf(one.name) === stemOf(name));
+    }
+
     /** The size that a volume got in a run that then failed. */
     private grownSizeOf({ name, args }: Declaration): number | undefined {
-        const stated = this.runner.resources().findLast((one) => stemOf(one.name) === stemOf(name));
+        const stated = this.statedAs(name).at(-1);
         return stated?.outputs.capacity > args.size ? stated.outputs.capacity : undefined;
     }
 
     /** The name that state has for it, after a rename was applied and then undone. */
     private otherNameOf({ name, options }: Declaration): string | undefined {
-        const stated = this.runner.resources().filter((one) => stemOf(one.name) === stemOf(name));
+        const stated = this.statedAs(name);
         const known = [name, ...(options?.aliases ?? []).map((alias) => alias.name)];
         return stated.some((one) => known.includes(one.name)) ? undefined : stated.at(-1)?.name;
     }

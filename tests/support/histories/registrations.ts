@@ -82,22 +82,21 @@ export async function runProgram(
     Error.stackTraceLimit = 0;
     try {
         new Function("pulumi", ...Object.keys(systems), source)(pulumi, ...Object.values(systems));
+        for (let quiet = 0; quiet < QUIET_TURNS; quiet++) {
+            await setImmediate();
+            while (queue.length > 0) {
+                const [request, respond] = queue.shift();
+                const answer = await register(goalOf(request, setting));
+                await mocked(request, (_, response) => {
+                    response.setId(answer?.id ?? "");
+                    response.setObject(Struct.fromJavaScript(answer?.outputs ?? {}));
+                    response.setResult(answer ? 0 : 1);
+                    respond(null, response);
+                });
+                quiet = 0;
+            }
+        }
     } finally {
         Error.stackTraceLimit = stackTraceLimit;
-    }
-
-    for (let quiet = 0; quiet < QUIET_TURNS; quiet++) {
-        await setImmediate();
-        while (queue.length > 0) {
-            const [request, respond] = queue.shift();
-            const answer = await register(goalOf(request, setting));
-            await mocked(request, (_, response) => {
-                response.setId(answer?.id ?? "");
-                response.setObject(Struct.fromJavaScript(answer?.outputs ?? {}));
-                response.setResult(answer ? 0 : 1);
-                respond(null, response);
-            });
-            quiet = 0;
-        }
     }
 }

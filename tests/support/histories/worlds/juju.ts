@@ -1,6 +1,5 @@
 /** A model with a database on a machine, a client, their integration and a secret. Simulated. */
 import assert from "node:assert/strict";
-import { oncePerFile } from "../../cleanup";
 import { uniqueName } from "../../driver";
 import { Wire } from "../../faults/wire";
 import { simulated } from "../../juju/controller";
@@ -9,17 +8,13 @@ import { ref } from "../program";
 import type { Stated } from "../runner";
 import { CANARY, pick, type World } from "../world";
 
-const controller = oncePerFile(async () => {
+export async function jujuWorld(): Promise<World> {
     const { simulator, operator } = await simulated({
         unchecked: true,
         delays: { consume: 0, register: 0, mirror: 0, die: 0, start: 0 },
     });
     const wire = new Wire();
-    return { simulator, operator, wire, connection: (await simulator.listen(wire)).connection };
-});
-
-export async function jujuWorld(): Promise<World> {
-    const { simulator, operator, wire, connection } = await controller();
+    const { connection } = await simulator.listen(wire);
     const id = uniqueName("h").replace("-", "-x");
     const live = () => [...simulator.models.values()].find(({ name }) => name === id);
     const foreign = new Set<string>();
@@ -198,6 +193,6 @@ export async function jujuWorld(): Promise<World> {
             if (!declaration.options?.ignoreChanges)
                 assert.ok(units.size >= ((declaration.args.units as number) ?? 1), "units are missing");
         },
-        dispose: async () => live() && operator.destroyModel(live().uuid),
+        dispose: async () => simulator.stop(),
     };
 }

@@ -23,7 +23,7 @@ export async function talosWorld(): Promise<World> {
         applyMode: ["reboot", "auto"],
         allowDowngrade: [true],
     };
-    const isUp = (machine: SimulatedNode) => machine.stage === "running" && !!machine.started;
+    const isUp = (machine: SimulatedNode) => machine.stage === "running" && !!machine.started && !machine.isInSequence;
     const settle = () =>
         until("the nodes to settle", () =>
             site.nodes.every((machine) => isUp(machine) || (machine.stage === "maintenance" && !machine.saved)),

@@ -75,6 +75,7 @@ export class SimulatedNode {
 
     /** Grows when the machine is interrupted, which ends what it was doing. */
     private life = 0;
+    private lifeInSequence: number | undefined;
     private readonly apiKey = newKey();
 
     constructor(
@@ -115,9 +116,14 @@ export class SimulatedNode {
         return this.site.factory.schematics.get(this.image.schematic)?.customization ?? {};
     }
 
+    /** `stage` shows that only after the first delay. */
+    get isInSequence(): boolean {
+        return this.lifeInSequence === this.life;
+    }
+
     /** Runs steps a delay apart, in place of whatever the machine was doing. */
     sequence(...steps: (() => unknown)[]): void {
-        const life = ++this.life;
+        const life = (this.lifeInSequence = ++this.life);
         void (async () => {
             for (const step of steps) {
                 await sleep(this.site.delay);
@@ -125,6 +131,7 @@ export class SimulatedNode {
                 await step();
                 this.site.reconcile();
             }
+            if (life === this.life) this.lifeInSequence = undefined;
         })();
     }
 
