@@ -42,7 +42,7 @@ onTheSimulator(() => {
                 (model) => model.machines.size,
             ],
         } as const;
-        it("keeps an application whose new resource is skipped by --continue-on-error", async () => {
+        it("keeps an application whose new resource is skipped by --continue-on-error @long", async () => {
             const { stack, live } = await setStage({ real: true });
             await stack.up(MODEL + application("old", `name: "app"`));
             const bad = `const bad = new juju.Secret("bad", { model: "none", value: { key: "b" } }, { customTimeouts: { create: "1s" } });`;

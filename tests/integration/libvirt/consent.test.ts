@@ -317,7 +317,7 @@ describe("libvirt: what goes along", () => {
         });
     }
 
-    it("does not replace a base under an overlay that has not agreed, so that undoing works", async () => {
+    it("does not replace a base under an overlay that has not agreed, so that undoing works @long", async () => {
         const { stack, declare, a, b, files } = await setStage({ real: true });
         const program = (source: string) =>
             declare("base", `source: "${source}", allowDataLoss: true`) + declare("top", "backingVolume: base");

@@ -436,7 +436,7 @@ describe("a running libvirt guest", function () {
         assert.equal(guest.outputs.restartRequired, false);
     });
 
-    it("gains an interface, whose static address is found by ARP and then by the agent", async () => {
+    it("gains an interface, whose static address is found by ARP and then by the agent @long", async () => {
         const [[first], leased] = [guest.outputs.macAddresses, guest.outputs.address];
         await change({ interfaces: [{ network: lan }, { network: other }] });
         await shows("cat /sys/class/net/eth1/address", guest.outputs.macAddresses[1]);
@@ -476,7 +476,7 @@ describe("a running libvirt guest", function () {
         assert.doesNotMatch(guest.printed.join(), /warning/);
     });
 
-    it("needs a boot to move to a newly reserved address", async () => {
+    it("needs a boot to move to a newly reserved address @long", async () => {
         const { address } = guest.outputs;
         await change({ restart: "never", interfaces: [{ network: lan, addresses: [`${subnets[0]}.31`] }] });
         assert.deepEqual([guest.outputs.address, guest.outputs.restartRequired], [address, true]);

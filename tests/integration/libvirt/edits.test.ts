@@ -72,7 +72,7 @@ describe("edits of libvirt guests", () => {
             });
         });
 
-        it("let two guests swap their reserved addresses in one up", async () => {
+        it("let two guests swap their reserved addresses in one up @long", async () => {
             const subnet = await addNetwork(stage.host, "swap");
             const guests = [stage.domain(), stage.domain()];
             const at = (last: number) => ({
@@ -98,7 +98,7 @@ describe("edits of libvirt guests", () => {
         });
     });
 
-    it("restart it with the new hardware, from any power state", async () => {
+    it("restart it with the new hardware, from any power state @long", async () => {
         const guest = stage.domain();
         const panic = [
             { action: "append", path: "/domain", value: "<on_crash>preserve</on_crash>" },

@@ -61,7 +61,7 @@ describe("the Automation API", function () {
         assert.doesNotMatch(`${off} ${stdout.match(/hush/)}`, /adopt|hush/);
     });
 
-    it("runs two inline stacks at once on two hosts, and destroys them from a process without the program", async () => {
+    it("runs two inline stacks at once on two hosts, and destroys them from a process without the program @long", async () => {
         const hosts = [await daemon(), await otherDaemon()];
         const sites = hosts.map((host, at) => ({
             stackName: `s${at}`,

@@ -179,7 +179,7 @@ describe("import", function () {
     it("prints programs that compile", () => assert.doesNotReject(compileAll(programs)));
 
     describe("as a command", () => {
-        it("stores the secrets without printing them, and the program comes up under the real engine", async () => {
+        it("stores the secrets without printing them, and the program comes up under the real engine @long", async () => {
             const site = await jujuSite();
             const stack = await Stack.create({ program: "", config: site.config });
             const settings = Object.entries(asText(site.config)).map(([key, value]) => `--config=${key}=${value}`);

@@ -157,7 +157,7 @@ describe("patchConfig beside talosctl", () => {
         }
     });
 
-    it("agrees on generated patches", async () => {
+    it("agrees on generated patches @long", async () => {
         const word = fc.constantFrom("a", "b", "1.10", "yes", "0644", "x: y", "two\nlines", "é #", "");
         const some = (fields) => fc.record(fields, { requiredKeys: [] });
         const list = (item) => fc.array(item, { maxLength: 2 });

@@ -150,7 +150,7 @@ describe("exact adoption of a running Talos cluster", () => {
 });
 
 describe("the preview of a talos.Cluster", () => {
-    it("checks an adoption, and then shows edits but for what is marked", async () => {
+    it("checks an adoption, and then shows edits but for what is marked @long", async () => {
         const site = await startSite(2);
         const [controlPlane, worker] = site.nodes;
         await configureByHand(controlPlane, CONTROL_PLANE);

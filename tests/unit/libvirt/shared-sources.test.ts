@@ -37,7 +37,7 @@ describe("a source that several volumes take", () => {
         assert.equal(published.requests, 1);
     });
 
-    it("reaches the others when one fails and one stalls, and the stalled one in the end", async () => {
+    it("reaches the others when one fails and one stalls, and the stalled one in the end @long", async () => {
         const [published, sources] = [await publish(packed), sourcesOfRun()];
         const [failed, stalled, sound] = await Promise.all([1, 2, 3].map(() => imageFrom(published.url, {}, sources)));
         failed.close();
@@ -55,7 +55,7 @@ describe("a source that several volumes take", () => {
         assert.equal(String(await read(url, {}, sources)), "image");
     });
 
-    it("is downloaded for each where there is no room to keep it, and never put together from two versions", async () => {
+    it("is downloaded for each where there is no room to keep it, and never put together from two versions @long", async () => {
         const [published, sources, { TMPDIR }] = [await publish(content), sourcesOfRun(), process.env];
         process.env.TMPDIR = path.join(scratchFolder("spool"), "missing");
         try {

@@ -54,7 +54,7 @@ describe("an upload under the engine", function () {
         await assertOneGoodVolume();
     });
 
-    it("is finished and recorded after Ctrl-C", async () => {
+    it("is finished and recorded after Ctrl-C @long", async () => {
         const { running, release, assertOneGoodVolume } = await halfway();
         running.child.kill("SIGINT");
         await until("the engine to notice", () => /\^C received/.test(running.output()));

@@ -23,7 +23,7 @@ describe("libvirt storage under the engine", function () {
     });
 
     for (const flags of [[], ["--parallel=1"]]) {
-        it(`leaves nothing of a program whose pool is a plain name declared last ${flags}`, async () => {
+        it(`leaves nothing of a program whose pool is a plain name declared last${flags.length > 0 ? ` ${flags} @long` : ""}`, async () => {
             const directory = host.newPath();
             const program = `
                 const base = new libvirt.Volume("almalinux-8", {

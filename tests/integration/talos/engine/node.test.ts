@@ -8,7 +8,7 @@ import { fileOf, talosctl } from "../../../support/talos/talosctl";
 describe("examples/talos-node under the engine", function () {
     this.timeout(300_000);
 
-    it("ends on the declared version and extensions, fails when the node comes back on another, and shows no key", async () => {
+    it("ends on the declared version and extensions, fails when the node comes back on another, and shows no key @long", async () => {
         const site = await Site.start(1, { version: "v1.6.6", delay: 30 });
         const [node] = site.nodes;
         const config = { node: node.address, clusterEndpoint: site.clusterEndpoint, factoryUrl: site.factoryUrl };
