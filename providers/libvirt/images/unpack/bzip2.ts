@@ -1,5 +1,5 @@
 /** Cuts a bzip2 file into its blocks, which stand alone. They state no length, so each ends where a marker follows. */
-import { MiB } from "../../../util/size";
+import { KiB, MiB } from "../../../util/size";
 import { ENDS_TOO_SOON, type Input } from "./input";
 import type { Piece } from "./piece";
 
@@ -9,6 +9,7 @@ const [MARKER_BITS, CHECKSUM_BITS] = [48, 32];
 const STREAM_HEADER = Buffer.from("BZh9");
 /** More than any block takes packed, and than its decoder needs. */
 const [LARGEST_PACKED, WINDOW] = [2 * MiB, 8 * MiB];
+const SEARCH_STEP = 32 * KiB;
 const MOST_SYMBOLS = 900_000;
 const SYMBOLS_PER_SELECTOR = 50;
 
@@ -34,8 +35,16 @@ function writeBits(bytes: Buffer, at: number, count: number, value: bigint): voi
     }
 }
 
-/** The bit at which the first marker from `from` on begins. */
+/** The bit at which the first marker from `from` on begins. Most patterns occur nowhere, so it looks step by step. */
 function findMarker(bytes: Buffer, from: number): number | undefined {
+    for (let at = from; at < bytes.length * 8; at += SEARCH_STEP * 8) {
+        const found = firstMarkerIn(bytes.subarray(0, (at >> 3) + SEARCH_STEP + MARKER_BITS / 8 + 1), at);
+        if (found !== undefined) return found;
+    }
+    return undefined;
+}
+
+function firstMarkerIn(bytes: Buffer, from: number): number | undefined {
     let first: number | undefined;
     for (const { marker, shift, middle } of PATTERNS) {
         const searched = first === undefined ? bytes : bytes.subarray(0, (first >> 3) + 6);
