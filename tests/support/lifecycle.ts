@@ -53,7 +53,6 @@ export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): vo
             overrides: object,
             message: RegExp,
         ) {
-            await resource.up(specimen.args);
             const { outputs } = resource;
             resource.state.outputs = {
                 ...outputs,
@@ -67,19 +66,18 @@ export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): vo
             await destroy(resource, specimen);
         }
 
-        check("is created, is then no change, and is deleted", [], async (resource, specimen) => {
-            await bringUp(resource, specimen, specimen.args, "create");
-            await destroy(resource, specimen);
-        });
-
-        check("takes a changed timeout as an update of the same object", [], async (resource, specimen) => {
-            await resource.up(specimen.args);
-            const instances = await specimen.instances();
-            resource.options.timeouts = { delete: 99_000 };
-            await bringUp(resource, specimen, specimen.args, "update");
-            assert.deepEqual(await specimen.instances(), instances);
-            await destroy(resource, specimen);
-        });
+        check(
+            "is created, is then no change, takes another timeout, and is deleted",
+            [],
+            async (resource, specimen) => {
+                await bringUp(resource, specimen, specimen.args, "create");
+                const instances = await specimen.instances();
+                resource.options.timeouts = { delete: 99_000 };
+                await bringUp(resource, specimen, specimen.args, "update");
+                assert.deepEqual(await specimen.instances(), instances);
+                await destroy(resource, specimen);
+            },
+        );
 
         check("is updated in place", ["update"], async (resource, specimen) => {
             await resource.up(specimen.args);
@@ -185,19 +183,6 @@ export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): vo
         );
 
         check(
-            "is previewed with one note while the server is unreachable",
-            ["unreachable"],
-            async (resource, specimen) => {
-                await resource.up(specimen.args);
-                const said = resource.printed.length;
-                resource.options.timeouts = { delete: 99_000 };
-                await resource.foresee({ ...specimen.args, ...(await specimen.unreachable()) });
-                assert.match(resource.printed.slice(said).join("\n"), /^.*could not query it for the preview.*$/);
-                await destroy(resource, specimen);
-            },
-        );
-
-        check(
             "is made again after it vanished, and deleted even if it is gone",
             ["vanish"],
             async (resource, specimen) => {
@@ -212,16 +197,21 @@ export function lifecycleSuite({ definition, prepare, lacks = [] }: Subject): vo
             },
         );
 
-        check("stays in state while the server is unreachable", ["unreachable"], async (resource, specimen) => {
-            await assertKeptWhenPointedAt(
-                resource,
-                specimen,
-                await specimen.unreachable(),
-                /could not query|timed out/,
-            );
-        });
+        check(
+            "stays in state while the server is unreachable, of which a preview has one note",
+            ["unreachable"],
+            async (resource, specimen) => {
+                await resource.up(specimen.args);
+                const [said, unreachable] = [resource.printed.length, await specimen.unreachable()];
+                resource.options.timeouts = { delete: 99_000 };
+                await resource.foresee({ ...specimen.args, ...unreachable });
+                assert.match(resource.printed.slice(said).join("\n"), /^.*could not query it for the preview.*$/);
+                await assertKeptWhenPointedAt(resource, specimen, unreachable, /could not query|timed out/);
+            },
+        );
 
         check("stays in state when pointed at another server", ["elsewhere"], async (resource, specimen) => {
+            await resource.up(specimen.args);
             await assertKeptWhenPointedAt(
                 resource,
                 specimen,

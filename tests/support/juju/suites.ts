@@ -49,7 +49,9 @@ export function jujuLifecycle({ token }: Definition): void {
     describe(`on Juju ${isRealJuju4 ? "4" : "3.6"}`, () => {
         checkFrames();
         if (!hasAgents && NEED_AGENTS.includes(token)) return;
-        suite(subjects, isRealJuju4, ...(isReal ? (["wired"] as const) : []));
+        // On a real Juju 4 each case first waits for a model and its machines, so those that never ask it are left out.
+        const unasked = isRealJuju4 ? (["unreachable", "elsewhere"] as const) : [];
+        suite(subjects, isRealJuju4, ...unasked, ...(isReal ? (["wired"] as const) : []));
     });
     // Being unable to reach a controller is the same for every version, and slow.
     onTheSimulator(() => describe("of Juju 4.0", () => suite(subjectsOn(juju4), true, "unreachable")));
