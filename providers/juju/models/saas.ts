@@ -146,6 +146,14 @@ async function consume({ offering }: Controller, model: ModelSession, url: strin
 }
 
 export async function removeSaas(model: ModelSession, name: string, force: boolean): Promise<void> {
+    if (force && (await model.about()).isJuju4) {
+        // Its force does not reach relations that are dying already, as they are for good once the offer is gone.
+        const own = (await model.status()).relations.filter(({ endpoints }) =>
+            endpoints.some(({ application }) => application === name),
+        );
+        for (const { id } of own)
+            await unlessMissing(model.call("Application.DestroyRelation", { "relation-id": id, force }));
+    }
     const applications = [{ "application-tag": `application-${name}`, force }];
     await unlessMissing(model.one("Application.DestroyConsumedApplications", { applications }));
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { consumedOffer } from "../../../providers/juju/resources/consumed-offer";
 import { Driver } from "../../support/driver";
+import { isRealJuju4 } from "../../support/juju/controller";
 import { jujuLifecycle, stageEach } from "../../support/juju/suites";
 
 describe("juju.ConsumedOffer", () => {
@@ -19,7 +20,8 @@ describe("juju.ConsumedOffer", () => {
             await operator.removeOffer(stage.url(0));
             await operator.offer(stage.core, "offer0", "server", "port7");
             await resource.refresh();
-            assert.equal(await resource.up(args), "update");
+            // Juju 4 may have removed the old one by now.
+            assert.match(await resource.up(args), isRealJuju4 ? /update|create/ : /update/);
             assert.deepEqual(resource.outputs.endpoints, ["port7"]);
         });
 

@@ -55,18 +55,6 @@ describe("juju.Integration", () => {
             assert.deepEqual([await stage.connections(0), await stage.connections(1)], [1, 1]);
         });
 
-        it("renews the SAAS of an offer that was recreated", async () => {
-            const resource = new Driver(integration);
-            await resource.up(toOffer(0));
-            await operator.removeOffer(stage.url(0), true);
-            await until("the relation to go", async () => (await operator.relations(model)).length === 0);
-            await until("the offer to go", async () => !(await operator.showOffer(stage.url(0))));
-            await operator.offer(stage.core, "offer0", "server", "port0");
-            await resource.refresh();
-            assert.equal(await resource.up(toOffer(0)), "create");
-            assert.equal(await stage.connections(0), 1);
-        });
-
         it("relates two applications of one model, and can be read by its id", async () => {
             await operator.deploy(model, "server", "server", 0);
             const resource = new Driver(integration);

@@ -3,6 +3,7 @@ import { Deployment } from "../../../providers/core/deployment";
 import { integration } from "../../../providers/juju/resources/integration";
 import { offer } from "../../../providers/juju/resources/offer";
 import { Driver } from "../../support/driver";
+import { isReal } from "../../support/juju/controller";
 import { jujuLifecycle, onTheSimulator, staged, stageEach } from "../../support/juju/suites";
 
 describe("juju.Offer", () => {
@@ -24,7 +25,7 @@ describe("juju.Offer", () => {
             const consumer = new Driver(integration);
             await consumer.up(toOffer(0));
             const name = `admin/${(await operator.models()).find(({ uuid }) => uuid === model).name}`;
-            resource.outputs.__confirmed.timeouts = { delete: 1500 };
+            resource.outputs.__confirmed.timeouts = { delete: isReal ? 10_000 : 1500 };
             await assert.rejects(resource.destroy(), new RegExp(`1 connection.*admin in model ${name}`));
             await consumer.destroy();
             delete resource.outputs.__confirmed.timeouts;

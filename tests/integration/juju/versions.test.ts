@@ -15,6 +15,7 @@ import { Driver, uniqueName } from "../../support/driver";
 import { stackWith } from "../../support/histories/story";
 import { simulated } from "../../support/juju/controller";
 import { publicKey } from "../../support/juju/kinds/accounts";
+import { setStage } from "../../support/juju/report";
 import { stackConfig } from "../../support/juju/scale";
 import { itWithAgents, onEachVersion, onTheSimulator } from "../../support/juju/suites";
 import { until } from "../../support/processes";
@@ -198,6 +199,25 @@ describe("Juju's ways", () => {
             await set.operator.call("", "UserManager.DisableUser", { entities: [{ tag: `user-${username}` }] });
             await (isJuju4 ? assert.rejects(resource.refresh(), /is disabled/) : resource.refresh());
             assert.ok(resource.state);
+        });
+
+        it("renews the SAAS of an offer that was removed by force and made again", async () => {
+            const set = await stage();
+            const { connection, operator } = set;
+            const { core, model, url, connections } = await setStage(set);
+            const resource = new Driver(integration, { timeouts: { create: 90_000, update: 90_000 } });
+            const args = { connection, model, endpoints: [{ application: "hydra" }, { offer: url(0) }] };
+            await resource.up(args);
+            await operator.removeOffer(url(0), true);
+            const saas = async () => (await operator.status(model))["remote-applications"].offer0;
+            await until("the SAAS to end", async () => (await saas()).status.status === "terminated", 90_000);
+            // On Juju 4 it stays, and keeps the SAAS dying.
+            if (!isJuju4) await until("the relation to go", async () => (await operator.relations(model)).length === 0);
+            await until("the offer to go", async () => !(await operator.showOffer(url(0))));
+            await operator.offer(core, "offer0", "server", "port0");
+            await resource.refresh();
+            assert.equal(await resource.up(args), isJuju4 ? "update" : "create");
+            assert.equal(await connections(0), 1);
         });
 
         it("lists only the offered endpoints of a consumed offer", async () => {

@@ -92,12 +92,16 @@ function adminDetails({ sim, user }: Call, offer: Offer) {
 /** Consumers learn of it later, and their SAAS stays listed. */
 export function removeOffer(sim: Simulator, offer: Offer): void {
     offer.model.offers.delete(offer.name);
-    for (const { token } of offer.connections) destroyProxy(sim, offer.model, token);
+    if (!sim.isJuju4) for (const { token } of offer.connections) destroyProxy(sim, offer.model, token);
     sim.later("mirror", () => {
         for (const model of allModels()) {
             for (const saas of [...model.saas.values()].filter((one) => one.offer === offer)) {
                 saas.terminated = true;
-                for (const relation of model.relationsOf(saas.name)) destroyRelation(sim, model, relation);
+                const relations = model.relationsOf(saas.name);
+                if (!sim.isJuju4) for (const relation of relations) destroyRelation(sim, model, relation);
+                // Juju 4 begins to remove it all, and its relations wait for an offering side that is gone.
+                else if (relations.length === 0) model.saas.delete(saas.name);
+                else for (const one of [saas, ...relations]) one.dying = true;
             }
         }
     });

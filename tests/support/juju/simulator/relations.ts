@@ -132,14 +132,15 @@ export const relations: Methods = {
             ),
         };
     },
-    "Application.DestroyRelation"({ endpoints, "relation-id": id }, call) {
+    "Application.DestroyRelation"({ endpoints, "relation-id": id, force }, call) {
         const key = endpoints && keyOf(infer(call, endpoints));
         const relation = [...call.model.relations].find((one) => (key ? keyOf(one.endpoints) === key : one.id === id));
         const connection = connectionsIn(call.model).find((one) => !key && one.id === id);
         if (connection) {
             connection.offer.connections.delete(connection);
             call.sim.later("mirror", () => destroyRelation(call.sim, connection.consumer, connection.relation));
-        } else if (relation && call.sim.options.strandsConnections) call.model.relations.delete(relation);
+        } else if (relation && (call.sim.options.strandsConnections || (force && relation.dying)))
+            call.model.relations.delete(relation);
         else destroyRelation(call.sim, call.model, relation ?? fail(notFound(`relation ${key ?? id}`)));
     },
 };

@@ -65,6 +65,11 @@ func host(input []byte, args ...string) error {
 	return nil
 }
 
+// Subnets has one besides the machines' own, for spaces to be moved between.
+func (*modelCloud) Subnets(context.Context, []network.Id) ([]network.SubnetInfo, error) {
+	return []network.SubnetInfo{{CIDR: subnet, ProviderId: "machines"}, {CIDR: "192.0.2.0/24", ProviderId: "spare"}}, nil
+}
+
 func (*modelCloud) PrecheckInstance(context.Context, environs.PrecheckInstanceParams) error {
 	return nil
 }
