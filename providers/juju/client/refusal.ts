@@ -1,4 +1,4 @@
-import { ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
+import { BusyError, ConfirmedError, NameTakenError, PassingError } from "../../util/errors";
 import type { WireError } from "./wire";
 
 /** The controller's final no. */
@@ -21,8 +21,7 @@ const PASSING_CODES = [
 ];
 
 /** These come without a code. Each means that the controller is ahead of our last reading, or behind it. */
-const OVERTAKEN =
-    /is dying|is terminating|access or greater|duplicate ssh key|state changing too quickly|did not appear in cache/;
+const OVERTAKEN = /is dying|is terminating|access or greater|duplicate ssh key|state changing too quickly/;
 
 /** A machine that has not started yet, and a charm that has not been downloaded yet and so has no id. */
 const TOO_SOON = /please retry when started|has no saved architecture|machine.* not provisioned|empty id not valid/;
@@ -34,6 +33,8 @@ const CHARM_CLEANED_UP = /cannot add application .*: charm "ch:.*" not found/;
 export function errorFrom({ message, code = "", info }: WireError): Error {
     // Juju 4 gives a passing code for what a release does not have.
     if (/not yet available in \d/.test(message)) return new Refusal(message, "not implemented");
+    // Juju 3.6 lets nobody into a model until its cache has caught up.
+    if (message.includes("did not appear in cache")) return new BusyError(message);
     if (PASSING_CODES.includes(code) || [OVERTAKEN, TOO_SOON, CHARM_CLEANED_UP].some((text) => text.test(message)))
         return new PassingError(message);
     if (code === "already exists" || /already exists/.test(message)) return new NameTakenError(message);

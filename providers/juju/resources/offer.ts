@@ -25,9 +25,10 @@ import {
     type OnController,
 } from "../models/common";
 import { modelIntents } from "../models/intents";
-import { saasOf } from "../models/saas";
+import { saasOf, withoutController } from "../models/saas";
 import { applicationName, endpointName, isUuid, nameFrom, parseOfferUrl, untag } from "../notation/names";
 import { juju } from "../system";
+import { TIME_TO_DRAIN } from "../models/stranded";
 
 const compareEndpoints: Comparison<{ endpoints: string[] }, Stored<object, { immutable: boolean }>> = (
     before,
@@ -134,7 +135,9 @@ async function consumersOf(client: Controller, offer: OfferDetails): Promise<Con
     }) => {
         const entry = await client.entryOf(untag(tag));
         const status = entry && (await client.readModel(entry.uuid, (model) => model.status()));
-        const urls = status?.relations.map(({ endpoints }) => saasOf(status, endpoints)?.["offer-url"]);
+        const urls = status?.relations.map(({ endpoints }) =>
+            withoutController(saasOf(status, endpoints)?.["offer-url"] ?? ""),
+        );
         return {
             name: `${username} in model ${entry ? `${entry.owner}/${entry.name}` : untag(tag)}`,
             isLeaving: urls !== undefined && !urls.includes(offer["offer-url"]),
@@ -143,17 +146,27 @@ async function consumersOf(client: Controller, offer: OfferDetails): Promise<Con
     return Promise.all((offer.connections ?? []).map(describe));
 }
 
-function judgeRemoval({ force }: Want, seen: OfferDetails & OfferShape["atRemoval"]): Verdict<OnController> {
+/** For the integrations that the same run removes. */
+const TIME_TO_LEAVE = MINUTE;
+
+function judgeRemoval(
+    want: Want,
+    seen: OfferDetails & OfferShape["atRemoval"],
+    { memo, elapsed }: View<OfferShape>,
+): Verdict<OnController> {
     const consumers = [...new Set(seen.consumers.map(({ name }) => name))];
+    const haveAllLeft = seen.consumers.every(({ isLeaving }) => isLeaving);
+    // On Juju 4 only force ends a stranded connection, and it reaches no other offer.
+    const areStranded = !!memo.immutable && haveAllLeft && elapsed >= TIME_TO_LEAVE + TIME_TO_DRAIN;
+    const force = want.force || areStranded;
     if (consumers.length > 0 && !force) {
         const held = `it still has ${seen.consumers.length} connection(s), by ${consumers.join(", ")}`;
         const ids = seen.connections?.map((one) => one["relation-id"]) ?? [];
-        const remedy =
-            "Remove those integrations. If they are gone, run `juju remove-relation` in the offer's model for " +
-            `each of ${ids.join(", ")}, or set force: true`;
-        return seen.consumers.every(({ isLeaving }) => isLeaving)
-            ? pending(`${held}. ${remedy}`)
-            : failed(`${held}. ${remedy}`, { grace: MINUTE });
+        const byHand = memo.immutable
+            ? ""
+            : `run \`juju remove-relation\` in the offer's model for each of ${ids.join(", ")}, or `;
+        const reason = `${held}. Remove those integrations. If they are gone, ${byHand}set force: true`;
+        return haveAllLeft ? pending(reason) : failed(reason, { grace: TIME_TO_LEAVE });
     }
     return act(
         "remove the offer",

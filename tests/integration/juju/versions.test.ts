@@ -288,6 +288,23 @@ describe("Juju's ways", () => {
     });
 
     onTheSimulator(() => {
+        it("removes an offer that only a stranded connection holds on Juju 4, and none that is in use", async () => {
+            const controller = await simulated({ version: "4.0", strandsConnections: true });
+            const { connection, operator } = controller;
+            const { core, model, url, connections } = await setStage(controller);
+            const timeouts = { delete: 300_000 };
+            const resource = new Driver(offer, { name: "offer0", clock: hurried, timeouts });
+            await resource.up({ connection, model: core, application: "server", endpoints: ["port0"], adopt: true });
+            const relation = new Driver(integration);
+            await relation.up({ connection, model, endpoints: [{ application: "hydra" }, { offer: url(0) }] });
+            await assert.rejects(resource.destroy(), /it still has 1 connection/);
+
+            await relation.destroy();
+            assert.equal(await connections(0), 1);
+            await resource.destroy();
+            assert.equal(await operator.showOffer(url(0)), undefined);
+        });
+
         it("exposes an application on Kubernetes under 3.6, with the options that are Juju's own", async () => {
             const { connection, operator, simulator } = await simulated();
             const model = await operator.addModel("pods", { cloud: "microk8s" });

@@ -102,5 +102,5 @@ export function stageEach(take: (set: Awaited<ReturnType<typeof reportOn>>) => u
     let set;
     checkFrames();
     beforeEach(async () => take((set = await reportOn(await sharedController(), isReal ? "2s" : "0"))));
-    afterEach(() => Promise.all([set.model, set.core].map(set.operator.destroyModel)));
+    afterEach(() => set && Promise.all([set.model, set.core].map(set.operator.destroyModel)));
 }

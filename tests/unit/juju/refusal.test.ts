@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { NameTakenError, PassingError } from "../../../providers/util/errors";
+import { BusyError, NameTakenError, PassingError } from "../../../providers/util/errors";
 import { errorFrom, Refusal, unlessMissing } from "../../../providers/juju/client/refusal";
 
 describe("juju: a controller's errors", () => {
     const cases = [
         [PassingError, "upgrade in progress", "upgrade in progress"],
         [PassingError, 'cannot add relation "a:db b:db": application "a" is dying'],
-        [PassingError, "model 0f1e did not appear in cache timeout"],
+        [BusyError, "model 0f1e did not appear in cache timeout"],
         [PassingError, "machine 0 is pending, please retry when started"],
         [PassingError, "empty id not valid", "not valid"],
         [PassingError, 'cannot add application "a": charm "ch:amd64/client-10" not found', "not found"],

@@ -32,7 +32,7 @@ import {
     type Survey,
     type Want,
 } from "./shape";
-import { releaseStranded } from "./stranded";
+import { releaseStranded } from "../../models/stranded";
 import { keepsKey, survey, surveyLocally } from "./survey";
 
 /** Juju 4 has no way to tell a dying relation from a living one, so one that is in the way gets this long to go. */

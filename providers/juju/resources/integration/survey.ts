@@ -7,7 +7,7 @@ import { connectionsFrom, readConsumption, saasOf, withoutController } from "../
 import { isOfferUrl, parseOfferUrl } from "../../notation/names";
 import { registrations } from "./registration";
 import { pairOf, type IntegrationAttempt, type LocalEnd, type Remote, type Survey, type Want } from "./shape";
-import { TIME_TO_DRAIN } from "./stranded";
+import { TIME_TO_DRAIN } from "../../models/stranded";
 
 /** The annotation in which an unfinished create lists the relations that it must bring back. */
 export const keepsKey = (address: string): string => mark(`keeps-${address}`);

@@ -92,11 +92,12 @@ func (s *controller) tend(uuid string) {
 		return
 	}
 	defer st.Release()
-	if s.workers[uuid] == nil {
-		// The model cache often misses a model's creation, and refuses logins to it. A change to the model mostly cures that.
+	if _, err := s.Controller.Model(uuid); err != nil {
+		// The cache can miss a model, and then refuses logins to it until the model changes, as agents would see to.
 		if model, err := st.Model(); err == nil {
-			model.SetPassword(agentPassword + time.Now().String())
+			model.SetSLA("unsupported", time.Now().String(), nil)
 		}
+	} else if s.workers[uuid] == nil {
 		s.startRemoteRelations(uuid)
 	}
 	assignments, _ := st.AllUnitAssignments()

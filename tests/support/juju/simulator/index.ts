@@ -18,7 +18,7 @@ export interface Options {
     delays?: Partial<typeof DELAYS>;
     /** Decides the order of what happens at about the same time. */
     seed?: number;
-    /** As on 3.6 before any unit has joined: a relation goes at once, and its connection to the offer stays. */
+    /** As on 3.6 before any unit has joined, and now and then on 4: a relation goes at once, and its connection to the offer stays. */
     strandsConnections?: boolean;
     /** Leaves out the check of frames against schemas, which a benchmark would time. */
     unchecked?: boolean;

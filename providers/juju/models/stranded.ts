@@ -2,13 +2,13 @@
  * Juju 3.6 removes a relation that no unit has joined at once, and never tells the offering model. The connection
  * there is stranded: it keeps the offer from being removed, and serves the same relation if that is added again.
  */
-import { ConfirmedError } from "../../../util/errors";
-import { SECOND, within } from "../../../util/time";
-import type { Controller } from "../../client/controller";
-import type { ModelSession } from "../../client/model";
-import { unlessMissing } from "../../client/refusal";
-import { parseOfferUrl } from "../../notation/names";
-import { connectionsFrom, saasOf, withoutController } from "../../models/saas";
+import { ConfirmedError } from "../../util/errors";
+import { SECOND, within } from "../../util/time";
+import type { Controller } from "../client/controller";
+import type { ModelSession } from "../client/model";
+import { unlessMissing } from "../client/refusal";
+import { parseOfferUrl } from "../notation/names";
+import { connectionsFrom, saasOf, withoutController } from "./saas";
 
 /** Nothing but time tells a stranded connection from one that is draining. */
 export const TIME_TO_DRAIN = 30 * SECOND;
