@@ -1,3 +1,4 @@
+import { seedOfCommit } from "../seed";
 import { SYSTEMS } from "../systems";
 import { installAllTools, mocha } from "./test";
 
@@ -10,5 +11,5 @@ export async function main([only = "", ...args]: string[]): Promise<number> {
     const parts = [...SYSTEMS, "engine"].filter((part) => !only || only === part);
     const files = parts.map((part) => `tests/histories/${part}.test.ts`);
     const parallel = files.length > 1 ? ["--parallel", `--jobs=${files.length}`] : [];
-    return mocha([...parallel, ...files, ...args], { HISTORIES: process.env.HISTORIES ?? "1" });
+    return mocha([...parallel, ...files, ...args], { HISTORIES: process.env.HISTORIES ?? "1", SEED: seedOfCommit() });
 }
