@@ -41,6 +41,12 @@ export interface Setting {
 /** The SDK waits for nothing but promises, and for a few turns of the event loop. */
 const QUIET_TURNS = 6;
 
+/** The engine gives a component's aliases to each child whose name starts with the component's. */
+function inheritedAliases({ name, aliases }: Goal, parent: Goal | undefined): string[] {
+    const under = (own: string) => parent.aliases.map((alias) => alias + own.slice(parent.name.length));
+    return [name, ...aliases].filter((own) => parent && own.startsWith(parent.name)).flatMap(under);
+}
+
 function goalOf(request, { nameOf }: Setting): Goal {
     const nameIn = (urn: string) => nameOf(urn.split("::")[2].split("$").at(-1), urn.split("::").at(-1));
     const dependencies = request.getPropertydependenciesMap();
@@ -75,8 +81,14 @@ export async function runProgram(
     const monitor = pulumi.runtime.getMonitor();
     const mocked = monitor.registerResource.bind(monitor);
     const queue = [];
-    monitor.registerResource = (request, respond) =>
-        request.getCustom() ? void queue.push([request, respond]) : mocked(request, respond);
+    const components = new Map<string, Goal>();
+    monitor.registerResource = (request, respond) => {
+        if (request.getCustom()) return void queue.push([request, respond]);
+        return mocked(request, (error, response) => {
+            components.set(response.getUrn(), goalOf(request, setting));
+            respond(error, response);
+        });
+    };
     // Pulumi takes a stack trace for each of its promises, which is a third of a history's time.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
@@ -86,7 +98,9 @@ export async function runProgram(
             await setImmediate();
             while (queue.length > 0) {
                 const [request, respond] = queue.shift();
-                const answer = await register(goalOf(request, setting));
+                const goal = goalOf(request, setting);
+                goal.aliases.push(...inheritedAliases(goal, components.get(request.getParent())));
+                const answer = await register(goal);
                 await mocked(request, (_, response) => {
                     response.setId(answer?.id ?? "");
                     response.setObject(Struct.fromJavaScript(answer?.outputs ?? {}));
