@@ -88,8 +88,11 @@ export async function requireVolume(libvirt: Libvirt, { pool, name }: Required<V
     const { handle } = await activePool(libvirt, pool);
     const volume =
         (await readVolume(libvirt, handle, name)) ?? (await readVolume(libvirt, handle, name, performance.now()));
-    if (!volume) throw new ConfirmedError(`pool "${pool}" has no volume "${name}"`);
-    return volume;
+    if (volume) return volume;
+    throw new ConfirmedError(
+        `pool "${pool}" has no volume "${name}". Check the name, and that the pool's disk is mounted. ` +
+            "If it was deleted outside Pulumi, run `pulumi up --refresh`",
+    );
 }
 
 /** `pool/name` of the volume at a path; the path itself if no active pool has it. */
