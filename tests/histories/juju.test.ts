@@ -1,4 +1,4 @@
 import { historySuite } from "../support/histories/suite";
 import { jujuWorld } from "../support/histories/worlds/juju";
 
-historySuite("juju", jujuWorld, 1000);
+historySuite("juju", jujuWorld, 1500);

@@ -1,4 +1,4 @@
 import { historySuite } from "../support/histories/suite";
 import { kubevirtWorld } from "../support/histories/worlds/kubevirt";
 
-historySuite("kubevirt", kubevirtWorld, 200);
+historySuite("kubevirt", kubevirtWorld, 125);

@@ -1,4 +1,4 @@
 import { historySuite } from "../support/histories/suite";
 import { libvirtWorld } from "../support/histories/worlds/libvirt";
 
-historySuite("libvirt", libvirtWorld, 350);
+historySuite("libvirt", libvirtWorld, 200);

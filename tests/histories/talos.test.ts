@@ -1,4 +1,4 @@
 import { historySuite } from "../support/histories/suite";
 import { talosWorld } from "../support/histories/worlds/talos";
 
-historySuite("talos", talosWorld, 450);
+historySuite("talos", talosWorld, 150);

@@ -174,12 +174,13 @@ class History {
         const { world, program } = this;
         const [now, after] = [await world.holdings(), this.runner.resources()];
         for (const resource of after) if (resource.outputs.adopt === true) this.adopted.add(world.objectOf(resource));
-        // An object that another resource manages does not go with a name that lets go of it.
+        // An object that another resource of the program manages does not go with a name that lets go of it.
         const isKept = (object: string, by: string) =>
             after.some(
                 (one) =>
                     world.objectOf(one) === object &&
                     !one.pendingReplacement &&
+                    program.some(({ name }) => name === one.name.split(/[/ ]/)[0]) &&
                     !result.deleted.some(({ name }) => name === one.name) &&
                     one.name !== by,
             );

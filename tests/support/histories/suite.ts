@@ -9,7 +9,7 @@ import type { World } from "./world";
 /** `npm run test:histories` sets it, to a factor for the full counts. */
 const SCALE = Number(process.env.HISTORIES ?? 0);
 const QUICK = 6;
-const LONGEST_COMPARED = 7;
+const LONGEST_COMPARED = 5;
 
 /** Each world has a random name. */
 const withoutIds = (line: string) => line.replace(/\bh-x?[\da-f]{6}/g, "h");

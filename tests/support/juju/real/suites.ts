@@ -10,6 +10,9 @@ import { installJuju4 } from "./juju4/build";
 /** These start simulators of their own. */
 const SIMULATED_ONLY = /^(client|engine|consent)\./;
 
+/** Most of the time goes in waiting for Juju's workers. Each file has its own controller. */
+const SIDE_BY_SIDE = ["--parallel", "--jobs=3", "--timeout=600000"];
+
 function files(): string[] {
     const inFolder = (folder: string) =>
         readdirSync(path.join(ROOT, folder)).flatMap((name) => (SIMULATED_ONLY.test(name) ? [] : `${folder}/${name}`));
@@ -18,7 +21,7 @@ function files(): string[] {
 
 export async function runOnJuju3(args: string[]): Promise<number> {
     await installRealController();
-    return mocha([...files(), ...args], { JUJU_TEST_CONTROLLER: "3.6" });
+    return mocha([...files(), ...SIDE_BY_SIDE, ...args], { JUJU_TEST_CONTROLLER: "3.6" });
 }
 
 export async function runOnJuju4(args: string[]): Promise<number> {
@@ -29,6 +32,5 @@ export async function runOnJuju4(args: string[]): Promise<number> {
         console.log(`Juju 4 is left out. ${error.message}`);
         return 0;
     }
-    // Most of the time goes in waiting for Juju's workers, so files run side by side, each with its own controller.
-    return mocha([...files(), "--parallel", "--jobs=3", "--timeout=600000", ...args], { JUJU_TEST_CONTROLLER: "4" });
+    return mocha([...files(), ...SIDE_BY_SIDE, ...args], { JUJU_TEST_CONTROLLER: "4" });
 }
