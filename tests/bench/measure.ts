@@ -43,6 +43,15 @@ export interface Cost {
     serverSeconds: number;
 }
 
+export const medianCost = (costs: Cost[]): Cost =>
+    costs.toSorted((a, b) => a.seconds - b.seconds)[Math.floor(costs.length / 2)];
+
+/** Whose the difference is. */
+export function moreTime(ours: Cost, baseline: Cost): string {
+    const more = (key: string) => `${(ours[key] - baseline[key]).toFixed(1)} s`;
+    return `more processor time: provider ${more("providerSeconds")}, server ${more("serverSeconds")}`;
+}
+
 const TICKS_PER_SECOND = 100;
 
 function processorSeconds(pid: number): number {

@@ -5,7 +5,7 @@ import { scaleProgram as jujuScale } from "../support/juju/scale";
 import { scaleProgram as kubevirtScale } from "../support/kubevirt/scale";
 import { scaleProgram as libvirtScale } from "../support/libvirt/scale";
 import { bundle, configFor, configureByHand, label, startSite } from "../support/talos/fixtures";
-import { median, reportRatio, seconds } from "./measure";
+import { cost, medianCost, moreTime, report } from "./measure";
 
 const COUNT = 100;
 const ROUNDS = 3;
@@ -35,16 +35,17 @@ const CASES: Record<string, [() => Promise<StackOptions>, string, string]> = {
 };
 
 async function compare(what: string, stack: Stack): Promise<void> {
-    const times = { true: [], false: [] };
+    const costs = { true: [], false: [] };
     for (let round = 0; round < ROUNDS; round++) {
         for (const setting of ["true", "false"]) {
             stack.config["pulumi-confirmed:preview"] = setting;
-            times[setting].push(await seconds(() => stack.preview()));
+            costs[setting].push(await cost(stack, "preview"));
         }
     }
-    reportRatio(`preview of ${COUNT} ${what}, to one that does not look`, median(times.true), median(times.false), {
-        atMost: 1.25,
-    });
+    const [ours, blind] = [medianCost(costs.true), medianCost(costs.false)];
+    const detail = `${ours.seconds.toFixed(1)} s / ${blind.seconds.toFixed(1)} s; ${moreTime(ours, blind)}`;
+    const title = `preview of ${COUNT} ${what}, to one that does not look`;
+    report(title, ours.seconds / blind.seconds, "x", { atMost: 1.25 }, detail);
 }
 
 export async function bench(): Promise<void> {

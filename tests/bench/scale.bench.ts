@@ -2,7 +2,16 @@
 import { cleanUp } from "../support/cleanup";
 import { Stack } from "../support/engine";
 import { SYSTEMS } from "../support/systems";
-import { cost, doNothingStack, report, reportRatio, serverSecondsOf, WITHOUT_CHECKPOINTS, type Cycle } from "./measure";
+import {
+    cost,
+    doNothingStack,
+    moreTime,
+    report,
+    reportRatio,
+    serverSecondsOf,
+    WITHOUT_CHECKPOINTS,
+    type Cycle,
+} from "./measure";
 
 const COUNTS = [100, 1000];
 const envFor = (count: number) => (count > 100 ? WITHOUT_CHECKPOINTS : {});
@@ -40,10 +49,9 @@ export async function bench(): Promise<void> {
                 const [ours, nothing] = [costs[command], baselines[at][command]];
                 // Only the calls that the job needs count for the baseline. A simulator's time does not.
                 const needed = neededCalls[command] ? await serverSecondsOf(neededCalls[command]) : 0;
-                const more = (key: string) => `${(ours[key] - nothing[key]).toFixed(1)} s`;
                 const detail =
                     `${ours.seconds.toFixed(1)} s / (${nothing.seconds.toFixed(1)} + ${needed.toFixed(1)}) s; ` +
-                    `more processor time: provider ${more("providerSeconds")}, server ${more("serverSeconds")}`;
+                    moreTime(ours, nothing);
                 report(
                     `${system}, ${count}: ${command}`,
                     ours.seconds / (nothing.seconds + needed),

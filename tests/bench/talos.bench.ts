@@ -5,7 +5,7 @@ import { Driver } from "../support/driver";
 import { Stack } from "../support/engine";
 import { argsFor, bundle, configFor, label, startSite } from "../support/talos/fixtures";
 import { fileOf, talosctl } from "../support/talos/talosctl";
-import { cost, doNothingStack, median, report, reportRatio, seconds } from "./measure";
+import { cost, doNothingStack, median, moreTime, report, seconds } from "./measure";
 
 const WORKERS = 100;
 /** A simulated node takes this many steps to install itself, and as many to upgrade. */
@@ -56,9 +56,9 @@ async function workers() {
     for (const [what, talosVersion] of Object.entries({ install: "v1.12.6", upgrade: "v1.12.7" })) {
         stack.setProgram(program(talosVersion));
         const ours = await cost(stack, "up", `--parallel=${parallel}`);
-        reportRatio(`${what} of ${WORKERS} workers / (do-nothing + the nodes' delays)`, ours.seconds, floor, {
-            atMost: 2,
-        });
+        const title = `${what} of ${WORKERS} workers / (do-nothing + the nodes' delays)`;
+        const detail = `${ours.seconds.toFixed(1)} s / ${floor.toFixed(1)} s; ${moreTime(ours, nothing)}`;
+        report(title, ours.seconds / floor, "x", { atMost: 2 }, detail);
         report(`provider memory for the ${what} of ${WORKERS} workers`, ours.megabytes, "MB", { atMost: 300 });
     }
 }

@@ -1,5 +1,6 @@
 /** The resources in which a node's controllers keep what they know, as `talosctl get` shows them. */
 import { codeOf, messageOf } from "../../util/errors";
+import { Keyed } from "../../util/shared-read";
 import { readYaml } from "../../util/yaml";
 import { METHODS, type Method, type RawResource, type Replies } from "./messages";
 import { Status } from "./status";
@@ -23,10 +24,11 @@ export class Resource {
     }
 }
 
-/** Every scalar stays text: an id in hex can look like a number. */
-export function parseAnswer<Spec>(yaml: string): Spec | undefined {
-    return readYaml(yaml, "the node's answer", { schema: "failsafe" })[0] as Spec | undefined;
-}
+/** Most answers repeat from one reading to the next. Every scalar stays text: an id in hex can look like a number. */
+const answers = new Keyed((yaml) => readYaml(yaml, "the node's answer", { schema: "failsafe" })[0], 1024);
+
+/** The result is shared, so it must not be changed. */
+export const parseAnswer = <Spec>(yaml: string) => answers.for(yaml) as Spec | undefined;
 
 type Call = (method: Method<"ResourceReply">, request: object) => Promise<Replies["ResourceReply"][]>;
 
