@@ -100,5 +100,5 @@ export function lastLines(text: string): string {
 export function consoleInWords(live: Xml | undefined, console: string): string {
     const [lines, log] = [lastLines(console), live && logOf(live)];
     const where = log ? `Its console's log is ${log} on the host.` : "To keep a log of its console, give it a logFile.";
-    return lines ? `Its console's last lines:\n${lines}\n${where}` : `Its console has shown nothing. ${where}`;
+    return lines ? `Its console's last lines:\n${lines}\n${where}` : `Nothing could be read from its console. ${where}`;
 }

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { Deployment } from "../../../providers/core/deployment";
+import { cleanUp } from "../../support/cleanup";
 import { stackWith } from "../../support/histories/story";
 import { guestStage, type GuestStage } from "../../support/libvirt/guest-stage";
 import { addNetwork, BARE } from "../../support/libvirt/guest-subjects";
@@ -20,6 +21,8 @@ describe("small guests", function () {
         const copy = (file: string, name: string) => (copyFileSync(file, stage.source(name)), stage.source(name));
         direct = { ...BARE, memory: "192MiB", kernel: copy(kernel, "kernel"), initrd: copy(initrd, "initrd"), cmdline };
     });
+
+    after(cleanUp);
 
     async function assertFails(args: object, message: RegExp, create: number) {
         const guest = stage.domain({ timeouts: { create } });
@@ -70,7 +73,7 @@ describe("small guests", function () {
         assert.equal(await runs(), "1");
         assert.ok((await stack.up(program("two", { restart: "auto" }))).steps.includes("update ready"));
         assert.equal(await runs(), "1");
-        assert.ok((await stack.up(undefined, { replace: "vm" })).steps.includes("update ready"));
+        assert.match((await stack.up(undefined, { replace: "vm" })).steps.join(), /replace ready/);
         assert.equal(await runs(), "1");
         await stack.destroy();
     });

@@ -12,6 +12,7 @@ import { isRoot } from "../tools/packages";
  */
 const IN_NAMESPACES = `set -e
 mount -t tmpfs tmpfs /run
+mkdir /run/lock
 mount -t sysfs sysfs /sys
 if [ -n "$3" ]; then mount --bind "$3" /usr; fi
 for place in run etc var/lib var/log var/cache; do
