@@ -441,9 +441,9 @@ describe("a running libvirt guest", function () {
         await change({ interfaces: [{ network: lan }, { network: other }] });
         await shows("cat /sys/class/net/eth1/address", guest.outputs.macAddresses[1]);
         const [address, unheard] = [`${subnets[1]}.7`, `${subnets[1]}.8`];
-        await sh(
-            `ip link set eth1 up; ip address add 169.254.7.7/16 dev eth1; ip address add ${address}/24 dev eth1; ping -c 1 ${subnets[1]}.1`,
-        );
+        await sh(`ip link set eth1 up; ip address add 169.254.7.7/16 dev eth1; ip address add ${address}/24 dev eth1`);
+        // A bridge takes some seconds to forward from a new port.
+        await shows(`ping -c 1 -W 1 ${subnets[1]}.1 > /dev/null; echo $?`, "0");
         const waiting = { interfaces: [{ network: lan }, { network: other, waitForAddress: true }] };
         if (await stage.host.virsh("domifaddr", "--source=arp", guest.outputs.name).catch(() => false)) {
             await change(waiting);

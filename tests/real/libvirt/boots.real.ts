@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { chmodSync, copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { Deployment } from "../../../providers/core/deployment";
-import { cleanUp } from "../../support/cleanup";
 import { stackWith } from "../../support/histories/story";
 import { guestStage, type GuestStage } from "../../support/libvirt/guest-stage";
 import { addNetwork, BARE } from "../../support/libvirt/guest-subjects";
@@ -21,8 +20,6 @@ describe("small guests", function () {
         const copy = (file: string, name: string) => (copyFileSync(file, stage.source(name)), stage.source(name));
         direct = { ...BARE, memory: "192MiB", kernel: copy(kernel, "kernel"), initrd: copy(initrd, "initrd"), cmdline };
     });
-
-    after(cleanUp);
 
     async function assertFails(args: object, message: RegExp, create: number) {
         const guest = stage.domain({ timeouts: { create } });

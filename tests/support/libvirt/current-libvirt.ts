@@ -7,7 +7,7 @@ import { bootstrapDebian } from "./debian-root";
 /** Debian builds no modular daemons. */
 const PACKAGES = `libvirt-daemon libvirt-daemon-driver-qemu libvirt-daemon-driver-network libvirt-daemon-driver-secret
     libvirt-daemon-driver-storage libvirt-daemon-driver-nodedev libvirt-l10n qemu-system-x86 qemu-utils ovmf swtpm-tools
-    virtiofsd dnsmasq-base iptables iproute2 busybox-static`.split(/\s+/);
+    qemu-system-modules-spice virtiofsd dnsmasq-base iptables iproute2 busybox-static`.split(/\s+/);
 
 /** The folder to mount on the daemon's /usr. */
 export async function currentLibvirt(): Promise<string> {

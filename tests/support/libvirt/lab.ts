@@ -49,9 +49,11 @@ export async function runRealSuites(args: string[]): Promise<number> {
     });
     await debianGuest();
     const LIBVIRT_USR = await currentLibvirt();
-    const guests = await mocha(["tests/real/libvirt/*.real.ts", ...args]);
+    // Run side by side, each file has a daemon of its own.
+    const flags = ["--parallel", "--jobs=2", ...args];
+    const guests = await mocha(["tests/real/libvirt/*.real.ts", ...flags]);
     console.log("The suites of npm test, on the libvirt of Debian 13:");
-    return (await mocha(["tests/integration/libvirt/*.test.ts", ...args], { LIBVIRT_USR })) || guests;
+    return (await mocha(["tests/integration/libvirt/*.test.ts", ...flags], { LIBVIRT_USR })) || guests;
 }
 
 export async function startLab(): Promise<object> {

@@ -88,7 +88,7 @@ export function judgeStart(want: DomainWant, seen: Domain["seen"], view: View<Do
 }
 
 function explainStart(error: unknown): never {
-    if (!(error instanceof LibvirtError) || !/virJSONValue/.test(error.message)) throw error;
+    if (!(error instanceof LibvirtError) || !/virJSONValue|invalid UTF-8 sequence/.test(error.message)) throw error;
     throw new ConfirmedError(
         `${error.message}. Outside a UTF-8 locale, libvirt cuts a name after 20 bytes, even within a letter. ` +
             "Change the name, or give the daemon a UTF-8 locale",
