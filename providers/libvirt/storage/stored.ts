@@ -7,7 +7,7 @@ import { ConfirmedError, PassingError } from "../../util/errors";
 import { formatSize } from "../../util/size";
 import { SECOND } from "../../util/time";
 import type { Libvirt } from "../client/client";
-import { Code, unless } from "../client/rpc/errors";
+import { Code, ConnectionLostError, unless } from "../client/rpc/errors";
 import type { VolumeHandle } from "../client/rpc/handles";
 import { EVERYTHING } from "../client/rpc/host";
 import * as pools from "../client/rpc/pools";
@@ -36,6 +36,8 @@ export interface StoredVolume extends Shape {
         absentSince: number;
         /** Whether this operation has made the volume whole; false from the moment that it was there. */
         whole: boolean;
+        /** How many uploads have ended with the connection. */
+        uploadsCut: number;
     };
 }
 
@@ -43,6 +45,8 @@ export interface StoredVolume extends Shape {
 const POOL_GRACE = 10 * SECOND;
 /** For users whose own deletes the engine could not order before this one. */
 const USERS_GRACE = 3 * SECOND;
+/** libvirt 11 crashes when an upload fills its pool, and would at every further try. */
+const MOST_UPLOADS_CUT = 3;
 
 async function poolOf(
     libvirt: Libvirt,
@@ -151,6 +155,11 @@ export async function makeVolume(
     attempt: Attempt<StoredVolume>,
 ): Promise<void> {
     const { notes } = attempt;
+    const { uploadsCut = 0 } = notes;
+    if (uploadsCut >= MOST_UPLOADS_CUT)
+        throw new ConfirmedError(
+            `the connection to libvirt was lost in each of ${uploadsCut} uploads. Is the pool full? The daemon may crash then`,
+        );
     const volume = await attempt.create(() =>
         create(libvirt, pool, name, layout).then(
             (made) => ((notes.whole = false), made),
@@ -161,6 +170,7 @@ export async function makeVolume(
     try {
         await layout.fill?.(volume);
     } catch (error) {
+        if (error instanceof ConnectionLostError) notes.uploadsCut = uploadsCut + 1;
         await removeVolume(libvirt, volume, attempt).catch(() => undefined);
         throw error;
     }

@@ -2,7 +2,7 @@ import { Semaphore } from "async-mutex";
 import type { Duplex } from "node:stream";
 import { ConfirmedError, messageOf, PassingError } from "../../../util/errors";
 import { formatDuration, SECOND } from "../../../util/time";
-import { decodeError } from "./errors";
+import { ConnectionLostError, decodeError } from "./errors";
 import { encodeHeader, FrameSplitter, Program, Status, Type, type Frame, type Header } from "./frames";
 import type { Procedure } from "./procedure";
 import { decode, encode, hyper, struct, uint } from "./xdr";
@@ -52,7 +52,8 @@ export class Connection {
         private readonly pingEvery = 5 * SECOND,
     ) {
         const splitter = new FrameSplitter();
-        const lost = (cause: string) => this.close(new PassingError(`the connection to libvirt was lost: ${cause}`));
+        const lost = (cause: string) =>
+            this.close(new ConnectionLostError(`the connection to libvirt was lost: ${cause}`));
         transport.stream.on("data", (chunk: Buffer) => {
             this.quietBeats = 0;
             try {

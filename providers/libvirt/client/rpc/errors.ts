@@ -1,4 +1,4 @@
-import { BusyError, ConfirmedError } from "../../../util/errors";
+import { BusyError, ConfirmedError, PassingError } from "../../../util/errors";
 import { decode, int, optional, string, struct } from "./xdr";
 
 /** From libvirt's `virterror.h`. */
@@ -56,3 +56,5 @@ export async function unless<T>(codes: number | number[], call: Promise<T>): Pro
         throw error;
     }
 }
+
+export class ConnectionLostError extends PassingError {}
