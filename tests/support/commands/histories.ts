@@ -1,4 +1,3 @@
-import { seedOfCommit } from "../seed";
 import { SYSTEMS } from "../systems";
 import { installAllTools, mocha } from "./test";
 
@@ -11,5 +10,5 @@ export async function main([only = "", ...args]: string[]): Promise<number> {
     const parts = [...SYSTEMS, "engine"].filter((part) => !only || only === part);
     const files = parts.map((part) => `tests/histories/${part}.test.ts`);
     const parallel = files.length > 1 ? ["--parallel", `--jobs=${files.length}`] : [];
-    return mocha([...parallel, ...files, ...args], { HISTORIES: process.env.HISTORIES ?? "1", SEED: seedOfCommit() });
+    return mocha([...parallel, ...files, ...args], { HISTORIES: process.env.HISTORIES ?? "1" });
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { SEED } from "../seed";
+import { SEED as SEED_OF_COMMIT } from "../seed";
 import { live, type Lived } from "./history";
 import { InProcessEngine } from "./in-process-engine";
 import { realEngine } from "./real-engine";
@@ -9,6 +9,8 @@ import type { World } from "./world";
 /** `npm run test:histories` sets it, to a factor for the full counts. */
 const SCALE = Number(process.env.HISTORIES ?? 0);
 const QUICK = 6;
+/** The quick sample guards against regressions. A full run looks for what is new. */
+const SEED = SCALE ? SEED_OF_COMMIT : (process.env.SEED ?? "1");
 const LONGEST_COMPARED = 5;
 
 /** Each world has a random name. */
