@@ -16,7 +16,8 @@ const SIDE_BY_SIDE = ["--parallel", "--jobs=3", "--timeout=600000"];
 function files(): string[] {
     const inFolder = (folder: string) =>
         readdirSync(path.join(ROOT, folder)).flatMap((name) => (SIMULATED_ONLY.test(name) ? [] : `${folder}/${name}`));
-    return ["tests/integration/juju", "tests/real/juju"].flatMap(inFolder);
+    // The longest first.
+    return ["tests/real/juju", "tests/integration/juju"].flatMap(inFolder);
 }
 
 export async function runOnJuju3(args: string[]): Promise<number> {
