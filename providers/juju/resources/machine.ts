@@ -8,7 +8,7 @@ import { MINUTE } from "../../util/time";
 import { inTurn } from "../../util/turns";
 import * as z from "../../util/zod";
 import type { ModelSession } from "../client/model";
-import { unlessMissing } from "../client/refusal";
+import { hasCode, unlessMissing } from "../client/refusal";
 import { inWords, isAlive, type MachineStatus, type Status } from "../client/wire";
 import {
     actIn,
@@ -128,6 +128,16 @@ async function add(model: ModelSession, want: Want, { notes }: Attempt<MachineSh
 
 const noSuch = (id: string) => `the model has no machine ${id}. Leave out machineId to add one`;
 
+/** Nothing if the machine has just gone, for which Juju 3.6 denies permission. */
+async function annotationsOf(model: ModelSession, id: string): Promise<Record<string, string> | undefined> {
+    try {
+        return await unlessMissing(model.annotationsOf(tagOf(id)));
+    } catch (error) {
+        if (hasCode(error, "unauthorized access") && !(await model.status()).machines.has(id)) return undefined;
+        throw error;
+    }
+}
+
 export const machine: Definition<MachineShape> = {
     token: "juju:Machine",
     noun: "machine",
@@ -161,7 +171,7 @@ export const machine: Definition<MachineShape> = {
             if (!found) return undefined;
             const { memo } = attempt;
             const isAnnotated = Object.keys(want.annotations).length > 0 || memo.annotations !== undefined;
-            const live = isAnnotated ? await unlessMissing(model.annotationsOf(tagOf(id))) : {};
+            const live = isAnnotated ? await annotationsOf(model, id) : {};
             memo.annotations = managedKeys(memo.annotations, want.annotations, (key) => key in (live ?? {}));
             return live && { ...found, id, tenants: tenantsOf(status, id), annotations: live };
         }),

@@ -95,11 +95,11 @@ function judge(want: Want, seen: SpaceRecord | undefined, all: SpaceRecord[] = [
 }
 
 /** Juju lists what holds a space, and calls that a success. */
-async function remove(model: ModelSession, name: string): Promise<void> {
+async function askToRemove(model: ModelSession, name: string, dryRun: boolean): Promise<void> {
     type Holders = Partial<Record<"bindings" | "constraints", { tag: string }[]>> & {
         "controller-settings"?: string[];
     };
-    const params = { "space-param": [{ space: { tag: `space-${name}` } }] };
+    const params = { "space-param": [{ space: { tag: `space-${name}` }, "dry-run": dryRun }] };
     const held = await unlessMissing(model.one<Holders>("Spaces.RemoveSpace", params));
     const users = [...(held?.bindings ?? []), ...(held?.constraints ?? [])].map(({ tag }) => untag(tag));
     const holders = [...new Set([...users, ...(held?.["controller-settings"] ?? [])])];
@@ -107,6 +107,15 @@ async function remove(model: ModelSession, name: string): Promise<void> {
         throw new ConfirmedError(
             `it is still used by ${listSome(holders)}. Take it out of those bindings and constraints`,
         );
+}
+
+async function remove(model: ModelSession, { name, cidrs }: SpaceRecord): Promise<void> {
+    // Juju 3.6 would leave the subnets in no space, where no listing shows them.
+    if (cidrs.length > 0 && !(await model.about()).isJuju4) {
+        await askToRemove(model, name, true);
+        await move(model, cidrs, DEFAULT_SPACE);
+    }
+    await askToRemove(model, name, false);
 }
 
 export const space: Definition<SpaceShape> = {
@@ -132,8 +141,8 @@ export const space: Definition<SpaceShape> = {
     foresee: possibleIfUnknown("cidrs", interrupts("move subnets")),
     describe: (_want, { name, cidrs }) => ({ name, cidrs }),
     removal: {
-        judge: (want) =>
-            actIn(want, "remove the space", (model) => remove(model, want.name), {
+        judge: (want, seen) =>
+            actIn(want, "remove the space", (model) => remove(model, seen), {
                 harm: interrupts(`remove the space, and move its subnets to ${DEFAULT_SPACE}`),
             }),
     },

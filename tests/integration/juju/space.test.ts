@@ -16,6 +16,14 @@ describe("juju.Space", () => {
             assert.equal((await operator.call(model, "Spaces.ListSpaces")).results.length, 1);
         });
 
+        it("leaves its subnets to the model", async () => {
+            const { connection, operator, model } = await stage();
+            const [cidrs, internal] = [await operator.subnets(model), new Driver(space)];
+            await internal.up({ connection, model, cidrs });
+            await internal.destroy();
+            assert.deepEqual(await operator.subnets(model), cidrs);
+        });
+
         it("is not removed while an application is bound to it", async () => {
             const { connection, model } = await stage();
             const [internal, web] = [new Driver(space, { name: "internal" }), new Driver(application, { name: "web" })];

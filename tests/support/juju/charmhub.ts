@@ -68,6 +68,7 @@ async function reply(request: IncomingMessage): Promise<object | undefined> {
     const revisionOf = (revision: number) => ({
         name,
         type: "file",
+        filename: name,
         revision,
         download: downloadOf(hub, "resources", name, revision),
     });

@@ -160,6 +160,8 @@ export class Operator {
             const frame = await new Promise<{ error?: string; response?: object }>((resolve) =>
                 waiting.set(id, resolve),
             );
+            // Juju 3.6 has then waited five seconds for its model cache, and done nothing.
+            if (frame.error?.includes("did not appear in cache")) return call(method, params);
             if (frame.error) throw new Error(frame.error);
             return frame.response ?? {};
         };

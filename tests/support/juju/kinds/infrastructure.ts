@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { uniqueName } from "../../driver";
 import { doing, type Kinds } from "./kind";
 
 export const infrastructure: Kinds = {
@@ -22,8 +23,13 @@ export const infrastructure: Kinds = {
                 );
             },
             drift: () => create("rival", [one]),
-            vanish: () =>
-                operator.call(model, "Spaces.RemoveSpace", { "space-param": [{ space: { tag: `space-${name}` } }] }),
+            async vanish() {
+                // Juju 3.6 would lose its subnets.
+                await create(uniqueName("heir"), one ? [one] : []);
+                await operator.call(model, "Spaces.RemoveSpace", {
+                    "space-param": [{ space: { tag: `space-${name}` } }],
+                });
+            },
             byHand: doing(() => create(name, [])),
         };
     },

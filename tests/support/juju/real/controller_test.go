@@ -38,7 +38,11 @@ type controller struct {
 	workers map[string]func()
 }
 
-var _ = gc.Suite(&controller{workers: map[string]func(){}})
+var _ = gc.Suite(&controller{
+	// The controller's own model takes no defaults, and would ask the real Charmhub.
+	JujuConnSuite: jujutesting.JujuConnSuite{ConfigAttrs: map[string]any{"charmhub-url": charmhubURL}},
+	workers:       map[string]func(){},
+})
 
 func Test(t *testing.T) { coretesting.MgoTestPackage(t) }
 

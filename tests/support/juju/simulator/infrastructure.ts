@@ -34,14 +34,17 @@ export const infrastructure: Methods = {
             for (const one of model.subnets) if (subnets.includes(`subnet-${one.id}`)) one.space = untag(tag);
             return { "new-space": tag };
         }),
-    "Spaces.RemoveSpace": (params, { model }) =>
-        bulk(params["space-param"], ({ space: { tag } }) => {
+    "Spaces.RemoveSpace": (params, { model, sim }) =>
+        bulk(params["space-param"], ({ space: { tag }, "dry-run": dryRun }) => {
             const bound = [...model.applications.values()].filter(({ bindings }) =>
                 Object.values(bindings).includes(untag(tag)),
             );
             // A refusal is no error.
             if (bound.length > 0) return { bindings: bound.map(({ name }) => ({ tag: `application-${name}` })) };
-            if (!model.spaces.delete(untag(tag))) throw notFound("space");
+            if (!model.spaces.has(untag(tag))) throw notFound("space");
+            if (dryRun) return;
+            model.spaces.delete(untag(tag));
+            if (!sim.isJuju4) return;
             for (const one of model.subnets) if (one.space === untag(tag)) one.space = "alpha";
         }),
     "Subnets.SubnetsByCIDR": ({ cidrs }, { model }) =>
