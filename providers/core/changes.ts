@@ -55,8 +55,12 @@ export async function plan(definition: Definition, state: State, declared: Bag, 
     const { unfinished, wasConfirmed } = state.entry;
     const isDisposable = unfinished && !wasConfirmed && definition.recovery?.disposableUntilConfirmed;
     const mayDiscard = after.allowDataLoss === true || isDisposable;
+    const { logicalName, memo = {} } = state.entry;
+    const hasStaleName =
+        logicalName !== placement.logicalName && definition.removal?.readsName?.(before, logicalName, memo);
     const result: Plan = {
-        changes: !!state.entry.unsettled || !isDeepStrictEqual(state.entry.timeouts, placement.timeouts),
+        changes:
+            !!hasStaleName || !!state.entry.unsettled || !isDeepStrictEqual(state.entry.timeouts, placement.timeouts),
         replaces: [],
         refusals: [],
     };

@@ -97,6 +97,8 @@ export interface Removal<S extends Shape> {
     skipped?(want: S["want"]): boolean;
     /** Whether others' data may go with it. Its removal is then judged before a replacement deletes anything. */
     takesAlong?(want: S["want"]): boolean;
+    /** Whether `judge` reads this logical name. An alias then shows as an update, by which state learns the new one. */
+    readsName?(want: S["want"], logicalName: string, memo: Partial<S["memo"]>): boolean;
 }
 
 /** What the resource's class and its mocks need. */

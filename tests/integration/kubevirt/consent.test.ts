@@ -42,6 +42,18 @@ describe("KubeVirt: one object under two names", () => {
         await stack.destroy();
     });
 
+    it("does not take the renaming of a claim for consent after its Manifests has moved by an alias", async () => {
+        const { stack, uidOf, name } = await setStage();
+        const moved = (object: object) =>
+            `new kubevirt.Manifests("moved", { yaml: ${json(json(object))} }, { aliases: [{ name: "files" }] });`;
+        await stack.up(manifests(claim(name)));
+        const uid = await uidOf("pvc", name);
+        await stack.up(moved(claim(name)));
+        await stack.refuses(/would discard its data.*renamed/, moved(claim(`${name}-2`)));
+        assert.equal(await uidOf("pvc", name), uid);
+        await stack.destroy();
+    });
+
     it("takes the usual namespace, written out or left out, for no change @long", async () => {
         const { stack, uidOf, name } = await setStage({ real: true });
         const inNamespace = (namespace?: string) => manifests({ ...configMap(), metadata: { name, namespace } });

@@ -168,6 +168,8 @@ export const manifest: Definition<Manifest> = {
         judge: (want, seen, view) =>
             judgeDeletion(want, seen, view, harmToClaims(seen.claims) ?? harmOfRenaming(want, view)),
         takesAlong: ({ manifest }) => holdsOthers(manifest),
+        readsName: ({ manifest }, logicalName, { madeAt }) =>
+            madeAt !== undefined && logicalName.includes(`/${manifest.kind}/`),
     },
 
     sdk: {
