@@ -107,7 +107,9 @@ class History {
     }
 
     private async actOutside([which, choice]: number[]): Promise<void> {
-        const act = await pick(this.world.outside, which)(this.runner.resources(), choice);
+        // Two engines keep state in different orders.
+        const resources = this.runner.resources().toSorted((one, other) => one.name.localeCompare(other.name));
+        const act = await pick(this.world.outside, which)(resources, choice);
         if (act) this.story.push(`by hand: ${act.story}`);
         if (act?.remedy) this.remedies.push(act);
     }
