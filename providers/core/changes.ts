@@ -14,6 +14,8 @@ export interface Plan {
     changes: boolean;
     replaces: string[];
     refusals: Problem[];
+    /** Something is sure to change, and nothing is sure to replace the object. */
+    mayOnlyUpdate: boolean;
 }
 
 /** An effect that rests on a value which is not known yet is only a guess. */
@@ -58,15 +60,19 @@ export async function plan(definition: Definition, state: State, declared: Bag, 
     const { logicalName, memo = {} } = state.entry;
     const hasStaleName =
         logicalName !== placement.logicalName && definition.removal?.readsName?.(before, logicalName, memo);
+    const isDue =
+        !!hasStaleName || !!state.entry.unsettled || !isDeepStrictEqual(state.entry.timeouts, placement.timeouts);
+    const changes = [...(await allChanges(definition, state, before, after))].filter(
+        ([, one]) => one.effect !== "none",
+    );
+    const certain = changes.flatMap(([, { effect, guessed }]) => (guessed ? [] : [effect]));
     const result: Plan = {
-        changes:
-            !!hasStaleName || !!state.entry.unsettled || !isDeepStrictEqual(state.entry.timeouts, placement.timeouts),
+        changes: isDue || changes.length > 0,
         replaces: [],
         refusals: [],
+        mayOnlyUpdate: (isDue || certain.length > 0) && certain.every((effect) => effect === "update"),
     };
-    for (const [property, { effect, guessed }] of await allChanges(definition, state, before, after)) {
-        if (effect === "none") continue;
-        result.changes = true;
+    for (const [property, { effect, guessed }] of changes) {
         if (typeof effect === "object") {
             result.refusals.push({ property, reason: effect.refuse });
         } else if (effect === "replace") {

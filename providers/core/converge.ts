@@ -79,7 +79,7 @@ class Convergence {
         const state = record(job, this.declared, marks);
         job.deployment.roster.claim(namesOf(job.definition, state), { logicalName: job.logicalName, isRefused });
         const member = job.deployment.roster.members.get(job.address);
-        if (member) member.memo = state.entry.memo;
+        if (member) Object.assign(member, { memo: state.entry.memo, outputs: state.outputs });
         return state;
     }
 

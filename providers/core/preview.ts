@@ -1,5 +1,5 @@
 /** Says what `up` will do to one resource. It reads the server once, and writes nothing. */
-import { containsUnknown, guarded, unlessUnknown } from "../util/unknown";
+import { guarded, unknownInputs, unlessUnknown } from "../util/unknown";
 import { changesByAdopting } from "./adoption";
 import { Assessment, RefusalError } from "./assessment";
 import type { Shape } from "./attempt";
@@ -23,12 +23,22 @@ export function previewUpdate(job: Job, unknown: string[]): Promise<void> {
     });
 }
 
+/** For a replacement that rests on values which are not known yet. If they turn out unchanged, `up` does this instead. */
+export function previewPossibleUpdate(job: Job): Promise<void> {
+    return preview(job, async () => {
+        await observe(job);
+        const verdict = new Assessment(job).verdict();
+        for (const { what } of verdict ? harmsOf(verdict) : [])
+            job.announcer.say(`may ${what}, if it is not replaced after all`);
+    });
+}
+
 export function previewCreate(job: Job): Promise<void> {
     const { definition, declared, address } = job;
     const { replaced } = job.deployment.roster;
     const isReplacement = replaced.has(address);
     const { naming } = definition.identity;
-    const unknown = Object.keys(declared).filter((input) => containsUnknown(declared[input]));
+    const unknown = unknownInputs(declared);
     const isNewName = !!naming?.random && !declaresName(naming, declared) && !job.want.adopt;
     if (isNewName && !definition.foresee) return Promise.resolve();
     job.want = guarded(job.want);

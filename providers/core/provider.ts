@@ -1,7 +1,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { ConfirmedError, messageOf, redact } from "../util/errors";
 import { inWords, listProblems } from "../util/parse";
-import { asKnownBefore, containsUnknown } from "../util/unknown";
+import { asKnownBefore, unknownInputs } from "../util/unknown";
 import { asJson, type Bag } from "../util/values";
 import { plan, takenAlongBy } from "./changes";
 import { converge, UnfinishedError } from "./converge";
@@ -13,7 +13,7 @@ import { Job } from "./job";
 import { jobsOf } from "./jobs";
 import { isExclusive, wantAt } from "./naming";
 import type { Placement } from "./placement";
-import { previewCreate, previewDelete, previewUpdate } from "./preview";
+import { previewCreate, previewDelete, previewPossibleUpdate, previewUpdate } from "./preview";
 import { lookUp, refresh } from "./refresh";
 import { remove } from "./remove";
 import { requireConsentToReplace } from "./replacement";
@@ -47,10 +47,9 @@ export function createProvider(definition: Definition, deployment: Deployment): 
         }
     }
 
-    function previewChange(state: State, declared: Bag, placement: Placement): Promise<void> {
-        const unknown = Object.keys(declared).filter((input) => containsUnknown(declared[input]));
-        const known = asJson(asKnownBefore(declared, state.declared)) as Bag;
-        return previewUpdate(jobs.update(known, placement, state), unknown);
+    /** The update, with the value in state for each part that is not known yet. */
+    function knownUpdate(state: State, declared: Bag, placement: Placement): Job {
+        return jobs.update(asJson(asKnownBefore(declared, state.declared)) as Bag, placement, state);
     }
 
     return {
@@ -95,7 +94,7 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                     !member && roster.hasConsent(definition.token, placement.logicalName)
                         ? { ...declared, allowDataLoss: true }
                         : declared;
-                const { changes, replaces, refusals } = await plan(definition, state, agreed, placement);
+                const { changes, replaces, refusals, mayOnlyUpdate } = await plan(definition, state, agreed, placement);
                 if (!member) {
                     replaces.push(...takenAlongBy(definition, state, declared));
                 } else if (refusals.length > 0) {
@@ -103,11 +102,14 @@ export function createProvider(definition: Definition, deployment: Deployment): 
                     throw new ConfirmedError(redact(listProblems(`${definition.noun} "${id}"`, refusals), secrets));
                 } else if (replaces.length > 0) {
                     await requireConsentToReplace(jobs.delete(state), declared, placement);
+                    if (deployment.isPreview && mayOnlyUpdate)
+                        await previewPossibleUpdate(knownUpdate(state, declared, placement));
                 } else {
-                    Object.assign(member, { memo: state.entry.memo, isReached: true });
+                    Object.assign(member, { memo: state.entry.memo, outputs: state.outputs, isReached: true });
                     const holder = { address: placement.address, outputs: olds };
                     roster.claim(namesOf(definition, state), { logicalName: placement.logicalName, holder });
-                    if (deployment.isPreview && changes) await previewChange(state, declared, placement);
+                    if (deployment.isPreview && changes)
+                        await previewUpdate(knownUpdate(state, declared, placement), unknownInputs(declared));
                 }
                 // The engine may ask twice: once for what it goes along with, once for itself.
                 if (replaces.length > 0 && !roster.replaced.has(placement.address)) {

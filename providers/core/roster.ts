@@ -11,8 +11,9 @@ export interface Member {
     declared: Bag;
     /** The texts in its inputs that the user marked secret. */
     marked?: string[];
-    /** What it remembers, once it has been compared with state or made. */
+    /** What it remembers and what it gave, once it has been compared with state or made. */
     memo?: Bag;
+    outputs?: Bag;
     /** It has had its turn to claim its object. The engine checks a resource even if it then skips it. */
     isReached?: boolean;
 }

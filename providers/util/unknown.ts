@@ -41,3 +41,7 @@ export async function unlessUnknown<T>(compute: () => T | Promise<T>, fallback: 
         throw error;
     }
 }
+
+/** The inputs with a part that is not known yet. */
+export const unknownInputs = (declared: Record<string, unknown>): string[] =>
+    Object.keys(declared).filter((input) => containsUnknown(declared[input]));

@@ -39,6 +39,18 @@ describe("a preview", () => {
         assert.equal(await thing.foresee({ name: "a", colour: UNKNOWN }), "will keep red until colour is known");
     });
 
+    it("names the harm of an update too, where a replacement rests on a value that is not known", async () => {
+        const { thing } = await painted(discards("sand it down", { askedBy: ["colour"], needsConsent: true }));
+        assert.deepEqual(
+            [
+                await thing.foresee({ name: "a", shelf: UNKNOWN, colour: "blue" }),
+                await thing.foresee({ name: "a", shelf: UNKNOWN, colour: "red" }),
+                await thing.foresee({ name: "a", shelf: "top", colour: "blue" }),
+            ],
+            ["may sand it down, if it is not replaced after all", "", ""],
+        );
+    });
+
     it("does not look for an object whose name is not known, or is yet to be chosen", async () => {
         const { thing, server } = setUp();
         server.script.read = [() => assert.fail("it looked")];
