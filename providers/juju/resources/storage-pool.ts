@@ -100,7 +100,8 @@ export const storagePool: Definition<StoragePoolShape> = {
         // As text, like the CLI's.
         const pools = [{ name, provider, attrs: mapValues(want.attributes, (value) => String(value)) }];
         if (!seen) return actIn(want, "create the pool", (model) => model.one("Storage.CreatePool", { pools }));
-        if (seen.provider !== provider) return failed(`its provider is ${seen.provider}, not ${provider}`);
+        if (seen.provider !== provider)
+            return failed(`its provider is ${seen.provider}, not ${provider}. Declare that provider, or another name`);
         if (holds(want, seen)) return settled();
         if (memo.isPermanent) return failed(PERMANENT);
         return actIn(want, "set the attributes", (model) => model.one("Storage.UpdatePool", { pools }));

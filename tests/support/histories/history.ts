@@ -254,6 +254,7 @@ class History {
     /** First undoes the edits, then does to the program what an error asks for. False if nothing is left to try. */
     private followMessage(output: string): boolean {
         const setting = /[Ss]et (adopt|allowDataLoss|allowDowngrade): true/.exec(output)?.[1];
+        const provider = /its provider is (\w+).*Declare that provider/.exec(output)?.[1];
         const takes = (one: Declaration) =>
             setting in
                 (shapeOf(definitionOf(one.type.replace(".", ":").replace(/Manifests$/, "Manifest")).inputs) ?? {}) &&
@@ -276,6 +277,11 @@ class History {
                 return size ? { ...one, args: { ...one.args, size } } : one;
             });
             this.story.push("keep the larger size, as the error says");
+        } else if (provider && this.program.some(({ args }) => args.provider && args.provider !== provider)) {
+            this.program = this.program.map((one) =>
+                one.args.provider ? { ...one, args: { ...one.args, provider } } : one,
+            );
+            this.story.push("declare the pool's provider, as the error says");
         } else if (setting && this.program.some(takes)) {
             this.program = this.program.map((one) =>
                 takes(one) ? { ...one, args: { ...one.args, [setting]: true } } : one,
