@@ -64,8 +64,8 @@ export interface ApplicationArgs extends InModelArgs {
     /** Destroy the storage of units that are removed. Default `false`: it is detached. */
     destroyStorage?: Input<boolean>;
     /**
-     * Allow a unit that moves to lose its storage under `destroyStorage`, and a replacement to remove the machines in
-     * `placement`. Default `false`.
+     * Allow a unit that moves to lose its storage under `destroyStorage`, and a delete or a replacement to take along a
+     * machine in `placement` that the program keeps. Default `false`.
      */
     allowDataLoss?: Input<boolean>;
     /** Remove units even if their hooks fail. Default `false`. */

@@ -165,6 +165,20 @@ describe("Juju's ways", () => {
             );
         });
 
+        itWithAgents("does not delete an application at the cost of a machine that the program keeps", async () => {
+            const { connection, operator, model } = await stage();
+            const stack = await stackWith(stackConfig(connection));
+            const box = `const box = new juju.Machine("box", { model: "${model}" });`;
+            const machines = async () => Object.keys((await operator.status(model)).machines);
+            await stack.up(
+                `${box} new juju.Application("web", { model: "${model}", charm: "client", placement: [box] });`,
+            );
+            await stack.refuses(/and machine "0", which Juju removes with its last unit\. Keep it, or remove/, box);
+            assert.deepEqual(await machines(), ["0"]);
+            await stack.up("");
+            assert.deepEqual(await machines(), []);
+        });
+
         it("does not wait for connections that an admin of the offer is not shown", async () => {
             const set = await offered();
             const { operator, model, url, endpoints } = set;

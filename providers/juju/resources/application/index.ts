@@ -61,12 +61,20 @@ function whyNotActive(seen: Seen): string | undefined {
     return seen.isKubernetes && has !== needs ? `it has ${has} of ${needs} units` : whyNotReady(seen.units);
 }
 
-/** A replacement that is to run on a machine which goes with the old units takes consent, since it must then fail. */
+/** The machines of this model that the program still has, or on which it puts this application's replacement. */
+function machinesWanted(want: Want, view: View<ApplicationShape>): unknown[] {
+    return view.stack().flatMap(({ token, logicalName, declared, memo, outputs }) => {
+        if (token === "juju:Machine")
+            return valuesAt(memo, "model.*")[0] === view.memo.model?.[0] ? [outputs?.machineId] : [];
+        const isSuccessor = token === TOKEN && logicalName === view.logicalName && declared.model === want.model;
+        return isSuccessor ? valuesAt(declared, "placement.*") : [];
+    });
+}
+
 function harmOfRemoval(want: Want, seen: Seen, view: View<ApplicationShape>): Harm {
     const { units, relations } = seen;
     const machines = emptiedBy(units, seen, want.placement);
-    const successor = view.stack().find((one) => one.token === TOKEN && one.logicalName === view.logicalName)?.declared;
-    const placement = successor?.model === want.model ? valuesAt(successor, "placement.*") : [];
+    const wanted = machinesWanted(want, view);
     const names = listSome(units.map(({ name }) => name));
     const what = [
         "remove the application",
@@ -74,7 +82,7 @@ function harmOfRemoval(want: Want, seen: Seen, view: View<ApplicationShape>): Ha
         andMachines(machines),
         relations.length > 0 ? `, and break the relations ${listSome(relations)}` : "",
     ];
-    return discards(what.join(""), { needsConsent: machines.some((machine) => placement.includes(machine)) });
+    return discards(what.join(""), { needsConsent: machines.some((machine) => wanted.includes(machine)) });
 }
 
 function judgeRemoval(want: Want, seen: Seen, view: View<ApplicationShape>): Verdict<OnController> {
