@@ -189,7 +189,9 @@ describe("libvirt.Network", () => {
             <ip address="${v4}.1" netmask="255.255.255.0">${dhcp}</ip></network>`;
         await virshWith(stage.host, "net-define", xml);
         await stage.host.virsh("net-start", name);
-        const snapshot = async () => [await stage.host.virsh("net-dumpxml", name), await ip("-o", "link")];
+        // A restart gives the bridge a new index. Its flags are left out: the kernel sets them a moment after the start.
+        const links = async () => JSON.parse(await ip("-json", "link")).map((it) => [it.ifindex, it.ifname, it.mtu]);
+        const snapshot = async () => [await stage.host.virsh("net-dumpxml", name), await links()];
         const before = await snapshot();
         const args = { name, subnets: [`${v4}.0/24`], adopt: true };
         await assert.rejects(net.up(args), /its mtu is 1300, which is not what is declared/);
