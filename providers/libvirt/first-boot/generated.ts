@@ -3,8 +3,8 @@ import { Readable } from "node:stream";
 import type { Attempt, Shape } from "../../core/attempt";
 import type { Definition, Observe } from "../../core/definition";
 import { adopt, field } from "../../core/fields";
-import { discards, interrupts, type Harm } from "../../core/harm";
-import { act, failed, harmsOf, settled, warning, type Act, type Verdict } from "../../core/verdict";
+import { discards, interrupts } from "../../core/harm";
+import { act, failed, harmsOf, settled, warning, type Verdict } from "../../core/verdict";
 import { differences } from "../../util/differences";
 import { ConfirmedError } from "../../util/errors";
 import { listSome, type Bag } from "../../util/values";
@@ -12,8 +12,7 @@ import type { Libvirt } from "../client/client";
 import { Code, unless } from "../client/rpc/errors";
 import * as volumes from "../client/rpc/volumes";
 import { connection } from "../connection";
-import { mediaChange } from "../guests/media";
-import { runningGuests, type RunningGuest } from "../guests/running";
+import { runningGuests } from "../guests/running";
 import { holdsFiles } from "../storage/pool-view";
 import { POOL_REFERENCE } from "../storage/reference";
 import {
@@ -27,8 +26,8 @@ import {
 } from "../storage/stored";
 import { upload } from "../storage/upload";
 import { activePool, sampleVolume } from "../storage/volumes";
-import { objectName, type Xml } from "../xml";
-import { without } from "../xml/tree";
+import { objectName } from "../xml";
+import { drivesOf, eject, insert, isLoaded, type Drive, type DriveNotes } from "./drives";
 
 export const generatedInputs = {
     pool: field(objectName, { onChange: "replace" }),
@@ -45,7 +44,7 @@ export interface Generated<Want extends StoredVolume["want"], Memo = unknown> ex
     outputs: StoredVolume["outputs"];
     client: Libvirt;
     memo: StoredVolume["memo"] & Memo;
-    notes: StoredVolume["notes"];
+    notes: StoredVolume["notes"] & DriveNotes;
 }
 
 const CONTENT = ["userData", "metaData", "networkConfig", "vendorData", "content"];
@@ -55,13 +54,6 @@ const OVERWRITING = discards("overwrite its content", { askedBy: CONTENT });
 const ejecting = (drives: Drive[]) =>
     interrupts(`eject it from ${listSome(drives.map(({ guest }) => guest.handle.name))}`, { askedBy: CONTENT });
 
-interface Drive {
-    guest: RunningGuest;
-    /** The device with the volume in it. */
-    loaded: Xml;
-    isEmpty: boolean;
-}
-
 interface Content<S extends Shape> {
     bytes(want: S["want"], attempt: Attempt<S>): Buffer;
     /** Printed when it is written. */
@@ -70,30 +62,6 @@ interface Content<S extends Shape> {
     changeWarning(want: S["want"], before: S["want"]): string;
     /** The content as values, by input, for a preview to name the keys that change. */
     values(want: S["want"]): Bag;
-}
-
-function drivesOf(guest: RunningGuest, path: string): Drive[] {
-    const holds = (disk: Xml) => disk.text("source/@file") === path;
-    return guest.live.all("devices/disk").flatMap((drive): Drive[] => {
-        if (drive.text("@device") !== "cdrom") return [];
-        if (holds(drive)) return [{ guest, loaded: drive, isEmpty: false }];
-        const inSameDrive = (disk: Xml) => disk.text("target/@dev") === drive.text("target/@dev");
-        const loaded = guest.defined.all("devices/disk").filter(holds).find(inSameDrive);
-        return loaded && !drive.text("source/@file") ? [{ guest, loaded, isEmpty: true }] : [];
-    });
-}
-
-/** Each guest has the old file open, so it is ejected first, and the new one put in afterwards. */
-function changeMedia(step: string, drives: Drive[], harm?: Harm): Act<StoredVolume> {
-    return act(
-        step,
-        async (libvirt) => {
-            for (const { guest, loaded, isEmpty } of drives) {
-                await mediaChange(libvirt, guest.handle, isEmpty ? loaded : without(loaded, "source", "backingStore"));
-            }
-        },
-        { harm },
-    );
 }
 
 async function write(
@@ -129,7 +97,8 @@ export function generated<S extends Generated<StoredVolume["want"]>>(content: Co
         async observe(libvirt, want, attempt) {
             const seen = await readContent(libvirt, want, attempt);
             if (!seen || !attempt.before) return seen;
-            return { ...seen, drives: (await runningGuests(libvirt)).flatMap((guest) => drivesOf(guest, seen.path)) };
+            const guests = await runningGuests(libvirt);
+            return { ...seen, drives: guests.flatMap((guest) => drivesOf(guest, seen.path, attempt.notes)) };
         },
         observeFor: { refresh: readContent, get: (...args) => observeStored(...args).then(unread) },
 
@@ -143,10 +112,12 @@ export function generated<S extends Generated<StoredVolume["want"]>>(content: Co
                 );
                 return warning(content.warning?.(want), writing);
             }
-            const [empty, loaded] = [true, false].map((isEmpty) =>
-                seen.drives.filter((one) => one.isEmpty === isEmpty),
-            );
-            if (seen.isCurrent) return empty?.length ? changeMedia("put it into its guests' drives", empty) : settled();
+            const loaded = seen.drives.filter(isLoaded);
+            const waiting = seen.drives.filter((drive) => !isLoaded(drive));
+            if (seen.isCurrent)
+                return waiting.length > 0
+                    ? act("put it into its guests' drives", (libvirt, { notes }) => insert(libvirt, waiting, notes))
+                    : settled();
             if (view.notes.whole)
                 return failed("it does not hold what was written. Is the pool full?", { grace: 3000 });
             const { before, making } = view;
@@ -162,18 +133,18 @@ export function generated<S extends Generated<StoredVolume["want"]>>(content: Co
                               harm: OVERWRITING,
                           },
                       );
-            const next = loaded?.length
-                ? {
-                      ...changeMedia("eject it from its guests' drives", loaded, ejecting(loaded)),
-                      ahead: harmsOf(removing),
-                  }
-                : removing;
+            const emptying = act<Base>(
+                "eject it from its guests' drives",
+                (libvirt, { notes }) => eject(libvirt, loaded, notes),
+                { harm: ejecting(loaded) },
+            );
+            const next = loaded.length > 0 ? { ...emptying, ahead: harmsOf(removing) } : removing;
             const isEdited = !!before && !making && CONTENT.some((input) => view.asks(input));
             return warning(isEdited && content.changeWarning(want, before.inputs), next);
         },
         foresee(_libvirt, want, seen, { before, unknown }) {
             if (!seen || !before) return { warnings: [content.warning?.(want) ?? []].flat() };
-            const loaded = seen.drives.filter(({ isEmpty }) => !isEmpty);
+            const loaded = seen.drives.filter(isLoaded);
             const isOpen = CONTENT.some((input) => unknown.includes(input));
             return {
                 changes: differences(content.values(before.inputs), content.values(want)),

@@ -49,6 +49,7 @@ export const disksOf = (domain: Xml | undefined): Xml[] => domain?.all("devices/
 export const nicsOf = (domain: Xml | undefined): Xml[] => domain?.all("devices/interface") ?? [];
 export const macOf = (nic: Xml): string => nic.text("mac/@address") ?? "";
 export const targetOf = (disk: Xml): string => disk.text("target/@dev") ?? "";
+export const isHotPluggable = (disk: Xml): boolean => /^(virtio|scsi|usb)$/.test(disk.text("target/@bus") ?? "");
 export const isCdrom = (disk: Xml): boolean => disk.text("@device") === "cdrom";
 
 /** A disk's path or `pool/name`, or what an interface is attached to. Empty for an empty drive and a user network. */

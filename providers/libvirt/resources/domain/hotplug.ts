@@ -6,8 +6,17 @@ import type { Libvirt } from "../../client/client";
 import * as domains from "../../client/rpc/domains";
 import { Code, hasCode, LibvirtError } from "../../client/rpc/errors";
 import type { DomainHandle } from "../../client/rpc/handles";
-import { mediaChange } from "../../guests/media";
-import { disksOf, isCdrom, macOf, nicsOf, sourceOf, targetOf, type DomainReading } from "../../guests/reading";
+import { changeMedium } from "../../guests/media";
+import {
+    disksOf,
+    isCdrom,
+    isHotPluggable,
+    macOf,
+    nicsOf,
+    sourceOf,
+    targetOf,
+    type DomainReading,
+} from "../../guests/reading";
 import type { Xml } from "../../xml";
 import { holds, nameOf, serialize, without } from "../../xml/tree";
 import { pairUp } from "./context";
@@ -17,7 +26,6 @@ import type { Domain } from "./shape";
 
 /** A guest may keep a device for as long as it likes. */
 const RELEASE_LIMIT = 10 * SECOND;
-const HOT_BUSES = ["virtio", "scsi", "usb"];
 /** What a definition can stop saying, which comparing it with the running device would not show. */
 const OPTIONS = ["driver/@cache", "driver/@discard", "serial", "wwn", "readonly", "shareable"];
 
@@ -62,7 +70,7 @@ export function deviceChanges(defined: Xml, live: Xml): DeviceChange[] {
 
 async function carryOut(libvirt: Libvirt, domain: DomainHandle, { verb, device }: DeviceChange): Promise<void> {
     const args = (xml: Xml) => ({ domain, xml: serialize(xml), flags: domains.Affect.live });
-    if (verb === "switch") return mediaChange(libvirt, domain, device);
+    if (verb === "switch") return void (await changeMedium(libvirt, domain, device));
     if (verb === "detach") return libvirt.call(domains.detach, args(device));
     try {
         // In the slot that it will have at the next boot, if that is free.
@@ -78,8 +86,7 @@ export function needingBoot(changes: DeviceChange[], { notes, done }: View<Domai
     const isStuck = (change: DeviceChange) => {
         const { verb, device } = change;
         if (verb === "reconfigure" || notes.refused?.includes(stepOf(change))) return true;
-        if (verb !== "switch" && nameOf(device) === "disk" && !HOT_BUSES.includes(device.text("target/@bus") ?? ""))
-            return true;
+        if (verb !== "switch" && nameOf(device) === "disk" && !isHotPluggable(device)) return true;
         return verb === "detach" && done.since(stepOf(change)) > RELEASE_LIMIT;
     };
     const held = changes.filter((change) => change.verb === "detach" && isStuck(change)).map(({ device }) => device);
