@@ -38,6 +38,10 @@ const NAME_TAKEN =
     "it already exists, and this resource did not make it. Nothing was changed. If you renamed the resource, give " +
     "it the aliases option. Otherwise choose another name, or set adopt: true to manage it";
 
+const refusedYetThere = (refusal: string) =>
+    `the server refused to create it: ${refusal.replace(/\.$/, "")}. Yet it already exists. The server may have made it ` +
+    "all the same, or someone else did, so it was left alone. If it is yours, remove it or set adopt: true";
+
 class Convergence {
     private readonly creation: Creation;
     private readonly assessment: Assessment;
@@ -87,7 +91,8 @@ class Convergence {
         const { job } = this;
         await observe(job);
         const verdict = this.assessment.verdict();
-        if (!verdict) throw new ConfirmedError(NAME_TAKEN);
+        const { doubtfulRefusal } = this.creation;
+        if (!verdict) throw new ConfirmedError(doubtfulRefusal ? refusedYetThere(doubtfulRefusal) : NAME_TAKEN);
         return job.permit(verdict);
     }
 

@@ -10,6 +10,8 @@ import { look, retry } from "./waits";
 export class Creation {
     /** A create ended without an answer, so it may still take effect. */
     inDoubt = false;
+    /** The words of a refusal after which the object was there. The refused create may have made it, or someone else. */
+    doubtfulRefusal: string | undefined;
     /** Our intent may be on the server. */
     private hasIntent: boolean;
     /** A create of this run succeeded. */
@@ -56,7 +58,8 @@ export class Creation {
             // Whatever its words, a refusal was for the name if something has that now. The next reading says whose it is.
             const mayBeThere = (cause: unknown) => cause instanceof PassingError;
             const isTaken = isFinal && (await observe(job).then((seen) => seen !== undefined, mayBeThere));
-            throw isTaken ? new PassingError(messageOf(error)) : error;
+            if (!isTaken) throw error;
+            throw new PassingError((this.doubtfulRefusal = messageOf(error)));
         }
     };
 

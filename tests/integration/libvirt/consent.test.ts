@@ -210,7 +210,7 @@ describe("libvirt in another language", () => {
             const results = await Promise.allSettled(racers.map((racer) => racer.up({ ...args, name: "raced" })));
             assert.equal(racers.filter(({ state }) => state).length, 1);
             for (const result of results)
-                if (result.status === "rejected") assert.match(result.reason.message, /did not make it/);
+                if (result.status === "rejected") assert.match(result.reason.message, /already exists.*adopt: true/);
         });
     }
 });

@@ -163,6 +163,16 @@ describe("ownership", () => {
         );
     });
 
+    it("passes on the refusal of a create that made the object all the same", async () => {
+        const { thing, server } = setUp();
+        server.script.make = [(real) => (real(), refuse("bad resource")())];
+        await assert.rejects(
+            thing.up({ name: "fixed" }),
+            /refused to create it: bad resource.*may have made it.*adopt/,
+        );
+        assert.deepEqual([thing.state, server.intents.size, server.things.size], [undefined, 0, 1]);
+    });
+
     it("leaves a later object of the same name alone", async () => {
         const { thing, server } = setUp();
         await thing.up({ name: "fixed" });
