@@ -10,6 +10,9 @@ export interface Connection {
     password: string;
 }
 
+/** Juju 3.6 waits five seconds for a new model to reach its cache, then refuses the call with nothing done. */
+const WAITS_FOR_A_NEW_MODEL = 12;
+
 export class Operator {
     private readonly sockets = new Map<
         string,
@@ -153,15 +156,15 @@ export class Operator {
         });
         await once(ws, "open");
         const versions = { Admin: 3 };
-        const call = async (method: string, params?: object) => {
+        const call = async (method: string, params?: object, waitsLeft = WAITS_FOR_A_NEW_MODEL) => {
             const [type, request] = method.split(".");
             const id = waiting.size + 1;
             ws.send(JSON.stringify({ "request-id": id, type, version: versions[type], request, params }));
             const frame = await new Promise<{ error?: string; response?: object }>((resolve) =>
                 waiting.set(id, resolve),
             );
-            // Juju 3.6 has then waited five seconds for its model cache, and done nothing.
-            if (frame.error?.includes("did not appear in cache")) return call(method, params);
+            if (frame.error?.includes("did not appear in cache") && waitsLeft > 0)
+                return call(method, params, waitsLeft - 1);
             if (frame.error) throw new Error(frame.error);
             return frame.response ?? {};
         };
