@@ -2,6 +2,7 @@
 import type * as YAML from "yaml";
 import { ConfirmedError } from "./errors";
 import { formatSize } from "./size";
+import { shortenStackTraces } from "./stack-traces";
 import { cleanText, LARGEST_TEXT } from "./text";
 import { DEEPEST, tokensOf, TreeCheck, yamlLibrary } from "./yaml-limits";
 
@@ -52,14 +53,13 @@ export function parseYaml(source: string, what: string, options: YamlOptions = {
     return { documents: documents.filter((document) => !isBlank(document)), position };
 }
 
-/** The stack is most of an error's cost, and a file that is no YAML at all can have an error in every character. */
+/** A file that is no YAML at all can have an error in every character. */
 function withoutStacks<T>(work: () => T): T {
-    const { stackTraceLimit } = Error;
-    Error.stackTraceLimit = 0;
+    const restore = shortenStackTraces(0);
     try {
         return work();
     } finally {
-        Error.stackTraceLimit = stackTraceLimit;
+        restore();
     }
 }
 

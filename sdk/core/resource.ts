@@ -5,6 +5,7 @@ import { declaresName, isExclusive, namePath } from "../../providers/core/naming
 import type { Occasion } from "../../providers/core/placement";
 import { forwarder, OWN_KEY, pulumiType } from "../../providers/core/state";
 import { shapeOf } from "../../providers/util/schema";
+import { shortenStackTraces } from "../../providers/util/stack-traces";
 import { mapValues, valuesAt, type Bag } from "../../providers/util/values";
 import { censusWith, declare, type Declared } from "./declared";
 import { dependantsOf, needsOf } from "./graph";
@@ -87,16 +88,23 @@ export abstract class ConfirmedResource<Args extends object> extends pulumi.Cust
         const secretOutputs = Object.entries(definition.sdk.outputs).flatMap(([key, kind]) =>
             kind === "secret" ? [key] : [],
         );
-        super(pulumiType(definition.token), name, properties, {
-            ...opts,
-            // The engine cannot import a dynamic resource. The provider adopts the object instead.
-            import: undefined,
-            additionalSecretOutputs: [...secretOutputs, ...(opts.additionalSecretOutputs ?? [])],
-            // It is often first-boot data, and Pulumi would keep it in the clear. It compares the value alone.
-            replacementTrigger: opts.replacementTrigger == null ? undefined : pulumi.secret(opts.replacementTrigger),
-            // `pulumi up --replace` never asks the provider.
-            deleteBeforeReplace: opts.deleteBeforeReplace ?? (isExclusive(definition, given) || undefined),
-        });
+        // Pulumi formats a stack trace for each input and output, to report leaks. Source positions are not affected.
+        const restore = shortenStackTraces(1);
+        try {
+            super(pulumiType(definition.token), name, properties, {
+                ...opts,
+                // The engine cannot import a dynamic resource. The provider adopts the object instead.
+                import: undefined,
+                additionalSecretOutputs: [...secretOutputs, ...(opts.additionalSecretOutputs ?? [])],
+                // It is often first-boot data, and Pulumi would keep it in the clear. It compares the value alone.
+                replacementTrigger:
+                    opts.replacementTrigger == null ? undefined : pulumi.secret(opts.replacementTrigger),
+                // `pulumi up --replace` never asks the provider.
+                deleteBeforeReplace: opts.deleteBeforeReplace ?? (isExclusive(definition, given) || undefined),
+            });
+        } finally {
+            restore();
+        }
 
         const mockedId = isUnderOthersMocks() ? fillOutputs(this, definition, properties, opts.id) : undefined;
         if (!mockedId) keepKnownInPreview(this, definition, opts.id === undefined ? given : {});

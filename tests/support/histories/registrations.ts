@@ -2,6 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { Struct } from "google-protobuf/google/protobuf/struct_pb";
 import { setImmediate } from "node:timers/promises";
+import { shortenStackTraces } from "../../../providers/util/stack-traces";
 import type { Bag } from "../../../providers/util/values";
 import * as systems from "../../../sdk";
 import { GIVES_OUTPUTS } from "../../../sdk/core/mocked";
@@ -90,8 +91,7 @@ export async function runProgram(
         });
     };
     // Pulumi takes a stack trace for each of its promises, which is a third of a history's time.
-    const { stackTraceLimit } = Error;
-    Error.stackTraceLimit = 0;
+    const restore = shortenStackTraces(0);
     try {
         new Function("pulumi", ...Object.keys(systems), source)(pulumi, ...Object.values(systems));
         for (let quiet = 0; quiet < QUIET_TURNS; quiet++) {
@@ -111,6 +111,6 @@ export async function runProgram(
             }
         }
     } finally {
-        Error.stackTraceLimit = stackTraceLimit;
+        restore();
     }
 }

@@ -14,6 +14,10 @@ async function registered(program: () => unknown) {
         requests[request.getName()] = {
             inputs: request.getObject().toJavaScript(),
             after: request.getDependenciesList().map((urn) => urn.split("::").at(-1)),
+            declaredIn: request
+                .getStacktrace()
+                .getFramesList()
+                .map((frame) => frame.getPc().getUri()),
             deleteFirst: request.getDeletebeforereplace(),
         };
         return register(request, reply);
@@ -37,6 +41,20 @@ describe("a resource in a program", () => {
             volume("other", { pool: "default" }),
         ]);
         assert.deepEqual([early.after, late.after.sort(), other.after], [["the-pool"], ["the-base", "the-pool"], []]);
+    });
+
+    it("tells where it was declared, and leaves the program's stack traces as long as they were", async () => {
+        const { stackTraceLimit } = Error;
+        const transformations = [() => assert.fail("a transformation of the user's")];
+        const { disk } = await registered(() => {
+            volume("disk", { pool: "lab" });
+            assert.throws(() => volume("other", { pool: "lab" }, { transformations }), /of the user's/);
+        });
+        assert.ok(
+            disk.declaredIn.some((uri) => uri.endsWith("resource.test.ts")),
+            disk.declaredIn.join("\n"),
+        );
+        assert.equal(Error.stackTraceLimit, stackTraceLimit);
     });
 
     it("does not take a name in another pool or on another host, nor wait in a circle", async () => {
