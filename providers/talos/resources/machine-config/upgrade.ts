@@ -56,7 +56,7 @@ export function upgrade(want: Want, seen: Reading, { notes }: MachineView, harm:
             expectReboot(seen, attempt);
             if (!schematic) attempt.memo.customInstaller = installer;
         });
-    return act(`upgrade it to ${installer}`, run, { harm, lock: lockFor(want, seen), repeatAfter: MINUTE });
+    return act(`upgrade it to ${installer}`, run, { harm, lock: lockFor(want, seen), repeatAfter: MINUTE, slow: true });
 }
 
 function drainAndReboot(want: Want, seen: Reading, harm: Harm): Act<MachineShape> {
@@ -74,7 +74,7 @@ function drainAndReboot(want: Want, seen: Reading, harm: Harm): Act<MachineShape
             expectReboot(seen, attempt);
             if (!schematic) attempt.memo.customInstaller = installer;
         });
-    return act("drain it and reboot it", run, { harm, lock: lockFor(want, seen), repeatAfter: MINUTE });
+    return act("drain it and reboot it", run, { harm, lock: lockFor(want, seen), repeatAfter: MINUTE, slow: true });
 }
 
 /** Nothing unless our own cordon is on the node. */
