@@ -190,7 +190,6 @@ export function contractSuite(title: string, start: () => Promise<Stage>): void 
                 await until("the API server", async () => !(await apiServerProblem(admin)), PATIENCE);
             });
 
-            // A worker learns it through its kubelet's login, and the lab's kubelet has none.
             it("tells a control plane where the API servers are", async () => {
                 const known = await eventually("an endpoint", async (api) => (await apiServersKnownTo(api))[0]);
                 assert.equal(known, controlPlane.host);
@@ -206,6 +205,16 @@ export function contractSuite(title: string, start: () => Promise<Stage>): void 
                     ask((api) => api.bootstrap(), worker),
                     /only be performed on a control plane/,
                 );
+            });
+
+            it("tells a worker too, once its kubelet has a login", async () => {
+                const login = Buffer.from(await ask((api) => api.kubeconfig())).toString("base64");
+                await ask(
+                    (api) => api.apply(config({ kubelet: { extraArgs: { "lab-login": login } } }, {}), "auto"),
+                    worker,
+                );
+                const known = await eventually("an endpoint", async (api) => (await apiServersKnownTo(api))[0], worker);
+                assert.equal(known, controlPlane.host);
             });
 
             it("renders kube-proxy's manifest", async () => {

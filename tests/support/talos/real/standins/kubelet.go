@@ -4,6 +4,7 @@ package main
 
 import (
 	"crypto/tls"
+	"encoding/base64"
 	"encoding/json"
 	"net/http"
 	"os"
@@ -21,6 +22,7 @@ const pkiFolder = "/var/lib/kubelet/pki"
 func kubelet() {
 	var config struct{ StaticPodURL string }
 	must(yaml.Unmarshal(got(os.ReadFile(argument("config"))), &config))
+	logIn()
 	var server apiServer
 	go serveHealth()
 	go servePods(&server)
@@ -31,9 +33,19 @@ func kubelet() {
 	}
 }
 
+// A real kubelet gets its login from the controller manager, which does not run here. A test may hand one over.
+func logIn() {
+	if login := argument("lab-login"); login != "" {
+		must(os.WriteFile(argument("kubeconfig"), got(base64.StdEncoding.DecodeString(login)), 0o600))
+	}
+}
+
 func argument(name string) string {
 	prefix := "--" + name + "="
 	at := slices.IndexFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, prefix) })
+	if at < 0 {
+		return ""
+	}
 	return strings.TrimPrefix(os.Args[at], prefix)
 }
 
