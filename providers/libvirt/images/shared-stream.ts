@@ -57,6 +57,8 @@ export class SharedStream {
 
     private async *chunksFor(reader: { position: number }, signal: AbortSignal, alone: () => Chunks): Chunks {
         for (;;) {
+            // Once it has left, the backlog may overwrite what it holds.
+            signal.throwIfAborted();
             while (reader.position === this.length && !this.hasEnded)
                 await unlessAborted(signal, (this.pulling ??= this.pull()));
             if (reader.position === this.length) return;

@@ -8,12 +8,15 @@ const SIZE = 32 * MiB;
 /** For how long in all the other readers wait for those that would fall out of the window. */
 const PATIENCE = 5 * SECOND;
 const PAUSE = 5;
+const MOST_DROPPED = 4;
 
 const weightOf = (chunk: Buffer) => (takesNoMemory(chunk) ? chunk.length / 1024 : chunk.length);
 
 /** The last chunks of an image, in memory, so that volumes that start together share its unpacking. */
 export class Window implements Backlog {
     private readonly chunks = new Map<number, Buffer>();
+    /** Used again, since the collector would let twice the window pile up. */
+    private dropped: { chunk: Buffer; end: number }[] = [];
     private start = 0;
     private end = 0;
     private weight = 0;
@@ -29,7 +32,7 @@ export class Window implements Backlog {
             this.close();
             return chunk;
         }
-        const copy = takesNoMemory(chunk) ? chunk : Buffer.from(chunk);
+        const copy = takesNoMemory(chunk) ? chunk : this.copyOf(chunk, readers);
         this.chunks.set(this.end, copy);
         this.end += copy.length;
         this.weight += weightOf(copy);
@@ -40,6 +43,8 @@ export class Window implements Backlog {
             this.chunks.delete(position);
             this.start += oldest.length;
             this.weight -= weightOf(oldest);
+            if (takesNoMemory(oldest)) continue;
+            this.dropped = [...this.dropped.slice(1 - MOST_DROPPED), { chunk: oldest, end: this.start }];
         }
         return copy;
     }
@@ -50,5 +55,14 @@ export class Window implements Backlog {
 
     close(): void {
         this.chunks.clear();
+        this.dropped = [];
+    }
+
+    private copyOf(source: Buffer, readers: ReadonlySet<{ position: number }>): Buffer {
+        // A reader holds the chunk that ends at its position.
+        const isHeld = (end: number) => [...readers].some(({ position }) => position === end);
+        const at = this.dropped.findIndex(({ chunk, end }) => chunk.length === source.length && !isHeld(end));
+        const [spare] = at < 0 ? [] : this.dropped.splice(at, 1);
+        return spare?.chunk.fill(source) ?? Buffer.from(source);
     }
 }
