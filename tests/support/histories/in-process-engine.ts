@@ -230,11 +230,16 @@ export class InProcessEngine implements Runner {
         return begin("update", () => this.update({ ...goal, inputs }, old));
     }
 
+    private withDependants(roots: Entry[]): Set<Entry> {
+        const found = new Set(roots);
+        for (const other of this.entries)
+            if ([...found].some(({ name }) => other.dependencies.includes(name))) found.add(other);
+        return found;
+    }
+
     /** State keeps each resource after those that it depends on. */
     private moveLast(entry: Entry): Entry {
-        const later = new Set([entry]);
-        for (const other of this.entries)
-            if ([...later].some(({ name }) => other.dependencies.includes(name))) later.add(other);
+        const later = this.withDependants([entry]);
         this.entries = [...this.entries.filter((one) => !later.has(one)), ...later];
         return entry;
     }
@@ -288,8 +293,14 @@ export class InProcessEngine implements Runner {
         const spared = new Set(
             this.entries.filter(({ name }) => this.failed.has(name)).flatMap((one) => one.dependencies),
         );
+        const isLeaving = ({ name, isCondemned }: Entry) => !this.met.has(name) || isCondemned;
+        for (const entry of this.withDependants(this.entries.filter(({ name }) => name === target)))
+            assert.ok(
+                entry.name === target || !isLeaving(entry),
+                `${entry.name} would be destroyed, but is not a target`,
+            );
         for (const entry of this.entries.toReversed()) {
-            if ((this.met.has(entry.name) && !entry.isCondemned) || (target && target !== entry.name)) continue;
+            if (!isLeaving(entry) || (target && target !== entry.name)) continue;
             try {
                 if (spared.has(entry.name)) throw new Error(`${entry.name} is needed by a resource that failed`);
                 if (!entry.isCondemned && !entry.pendingReplacement) this.result.steps.push(`delete ${entry.name}`);

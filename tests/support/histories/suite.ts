@@ -59,7 +59,8 @@ export function comparisonSuite(system: string, makeWorld: MakeWorld, count: num
             it(`#${at} of SEED=${SEED} holds, and the real engine agrees`, async () => {
                 const [lived, real] = [await assertHolds(makeWorld, steps), await underEngine(makeWorld, steps)];
                 assert.ok(!real.violation, `under the real engine:\n${told(real)}`);
-                assert.deepEqual(lived.trace.map(withoutIds), real.trace.map(withoutIds));
+                const both = `${lived.story.join("\n")}\nBut under the real engine:\n${real.story.join("\n")}`;
+                assert.deepEqual(lived.trace.map(withoutIds), real.trace.map(withoutIds), both);
             });
         }
     });
