@@ -68,7 +68,7 @@ export class Controller extends Session {
         if (model) return model;
         throw new ConfirmedError(
             `there is no model "${reference}" that ${(await this.about()).user} can see. ` +
-                `Name another user's model as "owner/name"`,
+                `Name another user's model as "owner/name". If it was deleted, run \`pulumi up --refresh\``,
         );
     }
 

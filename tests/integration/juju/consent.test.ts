@@ -21,6 +21,17 @@ const application = (name: string, args: string, options = "") =>
     `const ${name} = new juju.Application("${name}", { model, charm: "client", ${args} }, { ${options} });`;
 
 onTheSimulator(() => {
+    it("leads on from a model that state has and the controller has not", async () => {
+        const { stack, simulator, operator, live } = await setStage();
+        await stack.up(MODEL);
+        await operator.destroyModel(live().uuid);
+        await simulator.quiet();
+        const program = MODEL + application("web", "");
+        await stack.refuses(/there is no model.*`pulumi up --refresh`/, program);
+        await stack.up(program, { refresh: true });
+        assert.deepEqual([...live().applications.keys()], ["web"]);
+    });
+
     describe("Juju: one object under two names", () => {
         const ends = (endpoint: string) =>
             `endpoints: [{ application: db }, { application: web, endpoint: ${endpoint} }]`;

@@ -124,7 +124,7 @@ class History {
         );
         for (const resource of rival.resources()) this.rivals.add(world.objectOf(resource));
         const withdraw = () => (this.rivals.clear(), rival.run("", world.config, { command: "destroy" }));
-        this.remedies.push({ story: "the second stack", remedy: [/already exists|still holds/, withdraw] });
+        this.remedies.push({ story: "the second stack", remedy: [/already exists|still (holds|hosts)/, withdraw] });
     }
 
     private async run(run: Run, { extra, killAt }: { extra?: Declaration; killAt?: number } = {}): Promise<RunResult> {
