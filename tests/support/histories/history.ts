@@ -1,13 +1,12 @@
 /** Lives through one history, and after each run asks the server itself whether the guarantees held. */
 import assert from "node:assert/strict";
-import { shapeOf } from "../../../providers/util/schema";
-import { definitionOf } from "../../../sdk/core/catalogs";
+import { followAdvice } from "./advice";
 import { EDITS } from "./edits";
 import { InProcessEngine } from "./in-process-engine";
 import { ref, sourceOf, type Declaration, type Program } from "./program";
 import { flagsOf, type Run, type Runner, type RunResult, type Stated } from "./runner";
 import type { Step } from "./steps";
-import { CANARY, pick, stemOf, type Holding, type OutsideAct, type World } from "./world";
+import { CANARY, pick, type Holding, type OutsideAct, type World } from "./world";
 
 export type Rule = "loss" | "foreign" | "untrue" | "dead end" | "secret" | "unannounced";
 
@@ -253,62 +252,19 @@ class History {
 
     /** First undoes the edits, then does to the program what an error asks for. False if nothing is left to try. */
     private followMessage(output: string): boolean {
-        const setting = /[Ss]et (adopt|allowDataLoss|allowDowngrade): true/.exec(output)?.[1];
-        const provider = /its provider is (\w+).*Declare that provider/.exec(output)?.[1];
-        const takes = (one: Declaration) =>
-            setting in
-                (shapeOf(definitionOf(one.type.replace(".", ":").replace(/Manifests$/, "Manifest")).inputs) ?? {}) &&
-            !one.args[setting];
         if (!this.undone) {
             [this.program, this.undone] = [structuredClone(this.lastGood), this.program];
             this.story.push("undo all edits since the last success");
         } else if (output.includes("Keep it, or remove") && this.undone.length > 0) {
             [this.program, this.undone] = [this.undone, []];
             this.story.push("keep it in the program, as the error says");
-        } else if (output.includes("aliases option") && this.program.some((one) => this.otherNameOf(one))) {
-            this.program = this.program.map((one) => {
-                const name = this.otherNameOf(one);
-                return name ? { ...one, options: { ...one.options, aliases: [{ name }] } } : one;
-            });
-            this.story.push("give it an alias, as the error says");
-        } else if (output.includes("Keep the larger size") && this.program.some((one) => this.grownSizeOf(one))) {
-            this.program = this.program.map((one) => {
-                const size = this.grownSizeOf(one);
-                return size ? { ...one, args: { ...one.args, size } } : one;
-            });
-            this.story.push("keep the larger size, as the error says");
-        } else if (provider && this.program.some(({ args }) => args.provider && args.provider !== provider)) {
-            this.program = this.program.map((one) =>
-                one.args.provider ? { ...one, args: { ...one.args, provider } } : one,
-            );
-            this.story.push("declare the pool's provider, as the error says");
-        } else if (setting && this.program.some(takes)) {
-            this.program = this.program.map((one) =>
-                takes(one) ? { ...one, args: { ...one.args, [setting]: true } } : one,
-            );
-            this.story.push(`set ${setting}, as the error says`);
         } else {
-            return false;
+            const followed = followAdvice(output, this.program, this.runner.resources());
+            if (!followed) return false;
+            this.program = followed.program;
+            this.story.push(`do as the error says: "${followed.advice}"`);
         }
         return true;
-    }
-
-    /** Under any of its names. */
-    private statedAs(name: string): Stated[] {
-        return this.runner.resources().filter((one) => stemOf(one.name) === stemOf(name));
-    }
-
-    /** The size that a volume got in a run that then failed. */
-    private grownSizeOf({ name, args }: Declaration): number | undefined {
-        const stated = this.statedAs(name).at(-1);
-        return stated?.outputs.capacity > args.size ? stated.outputs.capacity : undefined;
-    }
-
-    /** The name that state has for it, after a rename was applied and then undone. */
-    private otherNameOf({ name, options }: Declaration): string | undefined {
-        const stated = this.statedAs(name);
-        const known = [name, ...(options?.aliases ?? []).map((alias) => alias.name)];
-        return stated.some((one) => known.includes(one.name)) ? undefined : stated.at(-1)?.name;
     }
 }
 
