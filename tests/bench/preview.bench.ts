@@ -1,18 +1,24 @@
 /** A preview of 100 resources that reads the server for each, beside one that does not. */
+import { TalosClient } from "../../providers/talos/client/client";
 import { cleanUp } from "../support/cleanup";
 import { Stack, type StackOptions } from "../support/engine";
 import { scaleProgram as jujuScale } from "../support/juju/scale";
 import { scaleProgram as kubevirtScale } from "../support/kubevirt/scale";
 import { scaleProgram as libvirtScale } from "../support/libvirt/scale";
 import { bundle, configFor, configureByHand, label, startSite } from "../support/talos/fixtures";
-import { cost, medianCost, moreTime, report } from "./measure";
+import { cost, medianCost, moreTime, report, seconds } from "./measure";
 
 const COUNT = 100;
 const ROUNDS = 3;
 
-async function talosNodes(): Promise<StackOptions> {
+async function configuredSite() {
     const site = await startSite(COUNT, { delay: 0, bootsFrom: "disk" });
     await Promise.all(site.nodes.map((node) => configureByHand(node)));
+    return site;
+}
+
+async function talosNodes(): Promise<StackOptions> {
+    const site = await configuredSite();
     const program = `const secrets = ${JSON.stringify(bundle)}, config = ${JSON.stringify(configFor(site, label("first")))};
         ${JSON.stringify(site.nodes.map(({ address }) => address))}.forEach((node, at) => new talos.MachineConfig("n" + at, { node, secrets, config }));`;
     return { program };
@@ -48,7 +54,21 @@ async function compare(what: string, stack: Stack): Promise<void> {
     report(title, ours.seconds / blind.seconds, "x", { atMost: 1.25 }, detail);
 }
 
+/** The least that a preview can ask of the nodes, with no engine and no other reading. */
+async function dryRunsAlone(): Promise<void> {
+    const [site, client] = [await configuredSite(), new TalosClient()];
+    const config = configFor(site, label("first"));
+    const elapsed = await seconds(async () => {
+        for (const { address } of site.nodes)
+            await client.visit({ node: address, secrets: bundle }, (api) => api.needsReboot(config));
+    });
+    client.close();
+    report(`a handshake and a dry run on each of ${COUNT} Talos nodes in turn`, elapsed, "s");
+    await cleanUp();
+}
+
 export async function bench(): Promise<void> {
+    await dryRunsAlone();
     for (const [what, [optionsOf, from, to]] of Object.entries(CASES)) {
         const options = await optionsOf();
         const stack = await Stack.create({ config: {}, ...options });
