@@ -92,8 +92,10 @@ class Confirmation {
             const verdict = await this.read();
             if (this.isConfirmed(verdict)) return;
             this.sitOutFailure(verdict);
+            // The second reading only guards against a wrong answer. What takes time to show has `holdFor`.
+            if (this.streak.length === 1) continue;
             const reading = this.describe(verdict);
-            if (this.now >= this.deadline && this.streak.length !== 1)
+            if (this.now >= this.deadline)
                 throw this.timeout(reading, verdict.kind === "pending" ? verdict.evidence?.() : undefined);
             if (verdict.kind === "act" && this.isDue(verdict)) await this.write(verdict);
             else await this.rest(verdict, reading, woken);

@@ -119,9 +119,16 @@ export class Job implements Attempt<Shape> {
 
     /** A frozen copy, so that not even a cast lets a pure member change anything. */
     get view(): View<Shape> {
-        const { address, logicalName, nonce, before, resumed, making, neverConfirmed, done, elapsed } = this;
         return {
-            ...{ address, logicalName, nonce, before, resumed, making, neverConfirmed, done, elapsed },
+            address: this.address,
+            logicalName: this.logicalName,
+            nonce: this.nonce,
+            before: this.before,
+            resumed: this.resumed,
+            making: this.making,
+            neverConfirmed: this.neverConfirmed,
+            done: this.done,
+            elapsed: this.elapsed,
             runStartedAt: this.deployment.startedAt,
             memo: Object.freeze({ ...this.memo }),
             notes: Object.freeze({ ...this.notes }),

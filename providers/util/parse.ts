@@ -2,7 +2,7 @@
 import { ConfirmedError } from "./errors";
 import { itemsOf, shapeOf } from "./schema";
 import { containsUnknown, UNKNOWN } from "./unknown";
-import { isBag, mapValues, type Bag } from "./values";
+import { hasLeaf, isBag, mapValues, type Bag } from "./values";
 import * as z from "./zod";
 
 export interface Problem {
@@ -25,6 +25,7 @@ function mapParts(schema: Schema, value: unknown, map: (schema: Schema, part: un
 
 /** An output that resolves to nothing can arrive as `null`; it means that the property was left out. */
 function withoutNulls(schema: Schema, value: unknown): unknown {
+    if (!hasLeaf(value, (leaf) => leaf == null)) return value;
     if (value === null && z.safeParse(schema, undefined).success && !z.safeParse(schema, null).success)
         return undefined;
     const mapped = mapParts(schema, value, withoutNulls) ?? value;

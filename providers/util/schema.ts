@@ -21,10 +21,10 @@ export const layersOf = memoized((schema: z.core.$ZodType): z.core.$ZodType[] =>
 });
 
 /** The properties of an object schema; nothing for any other. */
-export function shapeOf(schema: z.core.$ZodType): Record<string, z.core.$ZodType> | undefined {
+export const shapeOf = memoized((schema: z.core.$ZodType): Record<string, z.core.$ZodType> | undefined => {
     const inner = layersOf(schema).at(-1);
     return inner instanceof z.ZodObject ? inner.shape : undefined;
-}
+});
 
 /** The schema of the items of a list or map schema; nothing for any other. */
 export function itemsOf(schema: z.core.$ZodType): z.core.$ZodType | undefined {

@@ -37,6 +37,30 @@ export function recentRead<T>(read: () => Promise<T>): (since: number) => Promis
     return (since) => (last && last.startedAt >= since ? Promise.resolve(last.result) : readAnew());
 }
 
+/** Milliseconds for which a listing may say that something is not in it. */
+const LISTING_SERVES = 1000;
+
+/** Looks through a costly listing for what it seldom has. One of a moment ago may say no, but a yes is listed anew. */
+export class Search<Item> {
+    private readonly list: (since: number) => Promise<Item[]>;
+    private changedAt = 0;
+
+    constructor(list: () => Promise<Item[]>) {
+        this.list = recentRead(list);
+    }
+
+    async for(matches: (item: Item) => boolean): Promise<Item[]> {
+        const now = performance.now();
+        const lately = await this.list(Math.max(this.changedAt, now - LISTING_SERVES));
+        return lately.some(matches) ? (await this.list(now)).filter(matches) : [];
+    }
+
+    /** To be called after a write that may have added something. */
+    forget(): void {
+        this.changedAt = performance.now();
+    }
+}
+
 /** A map that makes each value on first use: one shared read per pool, one socket per model. */
 export class Keyed<Value> extends Map<string, Value> {
     /** @param most For a cache: with so many, it starts afresh. */

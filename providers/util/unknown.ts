@@ -1,10 +1,10 @@
-import { isBag, mapValues, stringsIn, type Bag } from "./values";
+import { hasLeaf, isBag, mapValues, type Bag } from "./values";
 
 /** What the engine sends, whatever the field's type, for a value that is not known yet in preview. */
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
 export function containsUnknown(value: unknown): boolean {
-    return stringsIn(value).includes(UNKNOWN);
+    return hasLeaf(value, (leaf) => leaf === UNKNOWN);
 }
 
 /** A copy in which each unknown part is as it was before, or is left out if there was none. */

@@ -33,6 +33,11 @@ export function withValue(root: Bag, path: string, value: unknown): Bag {
     return isBag(child) ? { ...root, [key]: withValue(child, rest.join("."), value) } : root;
 }
 
+export function hasLeaf(value: unknown, matches: (leaf: unknown) => boolean): boolean {
+    if (!isBag(value) && !Array.isArray(value)) return matches(value);
+    return Object.values(value).some((part) => hasLeaf(part, matches));
+}
+
 export function leavesIn(value: unknown): unknown[] {
     if (isBag(value) || Array.isArray(value)) return Object.values(value).flatMap(leavesIn);
     return value == null ? [] : [value];

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import { ConfirmedError } from "../../util/errors";
-import { sharedRead } from "../../util/shared-read";
+import { Search, sharedRead } from "../../util/shared-read";
 import { SECOND } from "../../util/time";
 import type { Access } from "../connection";
 import { errorFrom } from "./refusal";
@@ -56,6 +56,13 @@ export class ModelSession extends Session {
     }
 
     readonly annotations = sharedRead(() => this.annotationsOf(`model-${this.uuid}`));
+
+    private readonly search = new Search(async () => Object.entries(await this.annotations()));
+
+    /** For one that is seldom there. It may miss one that was set a moment ago. */
+    async rareAnnotation(key: string): Promise<string | undefined> {
+        return (await this.search.for(([one]) => one === key))[0]?.[1];
+    }
 
     async annotationsOf(tag: string): Promise<Record<string, string>> {
         type Item = { annotations: Record<string, string> | null; error?: { error?: WireError } };

@@ -25,7 +25,7 @@ export function intentsIn<Want>(
         }
     }
     return {
-        find: (client, address, want) => use(client, want, async (model) => (await model.annotations())[mark(address)]),
+        find: (client, address, want) => use(client, want, (model) => model.rareAnnotation(mark(address))),
         put: (client, address, want, key) => use(client, want, (model) => model.annotate({ [mark(address)]: key })),
         clear(client, address, want) {
             const blanks = [mark(address), ...companions(address, want)].map((key) => [key, ""] as const);

@@ -1,6 +1,6 @@
 /** The Kubernetes API, for objects of any kind. */
 import { ConfirmedError, PassingError } from "../../util/errors";
-import { Keyed, recentRead, remembered, sharedRead } from "../../util/shared-read";
+import { Keyed, recentRead, remembered, Search, sharedRead } from "../../util/shared-read";
 import { stableHex } from "../../util/stable";
 import { SECOND } from "../../util/time";
 import type { Settings } from "../connection";
@@ -47,8 +47,8 @@ export class Client {
     /** By `apiVersion`. Only what was found is trusted: a kind that is missing may come any moment. */
     private readonly discovered = new Map<string, ApiResource[]>();
     private readonly discoveries = new Keyed((apiVersion) => sharedRead(() => this.discover(apiVersion)));
-    private readonly listings = new Keyed((key) =>
-        sharedRead(() => this.list(...(JSON.parse(key) as [string, string]))),
+    private readonly searches = new Keyed(
+        (key) => new Search(() => this.list(...(JSON.parse(key) as [string, string]))),
     );
     private readonly watches = new Keyed((collection) => new Watch(this.session, collection));
     /** By path, what each operation has last read. */
@@ -128,10 +128,11 @@ export class Client {
         return path ? (await this.session.call<{ items: Live[] }>("GET", path)).items : [];
     }
 
-    /** The metadata of the objects beside `ref` that carry a label. Callers at one moment share a request. */
-    async labelled(ref: Ref, label: string): Promise<Live[]> {
+    /** The metadata of the objects beside `ref` that have this label. To find them the server reads all of the kind. */
+    async labelled(ref: Ref, label: string, value: string): Promise<Live[]> {
         if (!(await this.serves(ref))) return [];
-        return this.listings.for(JSON.stringify([await this.collectionOf(ref), label]))();
+        const search = this.searches.for(JSON.stringify([await this.collectionOf(ref), label]));
+        return search.for(({ metadata }) => metadata.labels?.[label] === value);
     }
 
     /** The metadata of all objects of a kind, in one namespace or in all. */

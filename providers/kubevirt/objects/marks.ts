@@ -18,7 +18,7 @@ export function labelIntents<Want>(
     return {
         async find(client, address, want) {
             const ref = refOf(want);
-            const candidates = await client.labelled(ref, UNFINISHED).catch(async (error: unknown) => {
+            const candidates = await client.labelled(ref, UNFINISHED, address).catch(async (error: unknown) => {
                 if (!isRefusal(error, 403, 405)) throw error;
                 // Without the right to list, a fixed name can still be found.
                 return [await client.get(ref)].filter((object) => object !== undefined);

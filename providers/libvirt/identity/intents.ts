@@ -1,9 +1,11 @@
 /** Pools and volumes have no metadata, so an intent is a libvirt secret with no value. Its form is permanent. */
 import type { Intents } from "../../core/definition";
+import { Search } from "../../util/shared-read";
 import { stableUuid } from "../../util/stable";
 import type { Bag } from "../../util/values";
 import type { Libvirt } from "../client/client";
 import { Code, unless } from "../client/rpc/errors";
+import { EVERYTHING } from "../client/rpc/host";
 import * as secrets from "../client/rpc/secrets";
 import { element, textElement, Xml } from "../xml";
 
@@ -30,8 +32,14 @@ export async function writeIntent(libvirt: Libvirt, address: string, key: string
     });
 }
 
+const allSecrets = (libvirt: Libvirt) => new Search(() => libvirt.call(secrets.listAll, EVERYTHING));
+
 export const intents: Intents<Libvirt, object> = {
-    find: async (libvirt, address) => (await readIntent(libvirt, address))?.key,
+    async find(libvirt, address) {
+        const { uuid } = secretAt(address);
+        const [secret] = await libvirt.shared(allSecrets).for((one) => one.uuid === uuid);
+        return secret && (await readIntent(libvirt, address))?.key;
+    },
     put: (libvirt, address, _want, key) => writeIntent(libvirt, address, key),
     async clear(libvirt, address) {
         await unless(Code.noSecret, libvirt.call(secrets.undefine, secretAt(address)));

@@ -1,4 +1,5 @@
 /** What all resources that are a volume have in common: how they are known, read, made and removed. */
+import { posix } from "node:path";
 import type { Attempt, Shape, View } from "../../core/attempt";
 import type { Stored } from "../../core/fields";
 import { discards } from "../../core/harm";
@@ -100,6 +101,11 @@ export async function observeStored(
     const volume =
         (await readVolume(libvirt, handle, want.name, notes.freshSince)) ??
         (notes.absentSince ? await readVolume(libvirt, handle, want.name, notes.absentSince) : undefined);
+    if (volume && posix.dirname(volume.path) !== pool.path) {
+        // The pool's reading may be a moment old, and its name another pool's by now.
+        viewOf(libvirt, want.pool).forget();
+        await poolOf(libvirt, want, attempt);
+    }
     if (volume) attempt.memo.poolCapacity = pool.xml.number("capacity");
     else await requireSameDisk(libvirt, want, attempt);
     return volume;

@@ -1,7 +1,6 @@
 /** Who depends on a volume. libvirt itself lets anyone delete a base image or a running guest's disk. */
 import { existsSync } from "node:fs";
-import { recentRead, sharedRead } from "../../util/shared-read";
-import { SECOND } from "../../util/time";
+import { Search, sharedRead } from "../../util/shared-read";
 import type { Libvirt } from "../client/client";
 import * as domains from "../client/rpc/domains";
 import { Code, unless } from "../client/rpc/errors";
@@ -18,27 +17,20 @@ import { describeVolume } from "./volumes";
 /** One pool that cannot be read, or one unreadable file in it, must not block every delete on the host. */
 const UNREADABLE = [Code.noPool, Code.invalidOperation, Code.system, Code.internal];
 
-/** For how long a listing may say that a volume has no overlay, unless this run has made a volume since. */
-const LISTING_SERVES = SECOND;
-
 /** Reading every volume for every delete would be quadratic, so each one's base is read once. */
 class Overlays {
     private readonly bases = new Map<string, string | undefined>();
-    private readonly list = recentRead(() => this.readAll());
-    private changedAt = 0;
+    private readonly search = new Search(() => this.readAll());
 
     constructor(private readonly libvirt: Libvirt) {}
 
     forget(key: string): void {
         this.bases.delete(key);
-        this.changedAt = performance.now();
+        this.search.forget();
     }
 
-    async on(path: string): Promise<string[]> {
-        const [now, file] = [performance.now(), await resolved(this.libvirt, path)];
-        const listed = async (since: number) => (await this.list(since)).filter(({ base }) => base === file);
-        const lately = await listed(Math.max(this.changedAt, now - LISTING_SERVES));
-        return lately.length === 0 ? [] : (await listed(now)).map(({ key }) => key);
+    async on(file: string): Promise<string[]> {
+        return (await this.search.for(({ base }) => base === file)).map(({ key }) => key);
     }
 
     private async readAll(): Promise<{ key: string; base: string }[]> {
@@ -87,8 +79,8 @@ export function forgetBase(libvirt: Libvirt, key: string): void {
 }
 
 /** The keys of the volumes, in any active pool, that are overlays on this path. */
-export function overlaysOn(libvirt: Libvirt, path: string): Promise<string[]> {
-    return libvirt.shared(overlays).on(path);
+export async function overlaysOn(libvirt: Libvirt, path: string): Promise<string[]> {
+    return libvirt.shared(overlays).on(await resolved(libvirt, path));
 }
 
 export interface Guest {
@@ -130,14 +122,18 @@ const guests = (libvirt: Libvirt) =>
         return all.filter((guest) => guest !== undefined);
     });
 
-export async function guestsUsing(libvirt: Libvirt, path: string, key: string): Promise<Guest[]> {
-    const file = await resolved(libvirt, path);
+async function guestsOn(libvirt: Libvirt, file: string, key: string): Promise<Guest[]> {
     return (await libvirt.shared(guests)()).filter(({ uses }) => uses.has(file) || uses.has(key));
+}
+
+export async function guestsUsing(libvirt: Libvirt, path: string, key: string): Promise<Guest[]> {
+    return guestsOn(libvirt, await resolved(libvirt, path), key);
 }
 
 /** In words: `guest "web"`, `volume "lab/disk"`. */
 export async function usersOf(libvirt: Libvirt, path: string, key: string): Promise<string[]> {
-    const [byGuests, byOverlays] = await Promise.all([guestsUsing(libvirt, path, key), overlaysOn(libvirt, path)]);
+    const file = await resolved(libvirt, path);
+    const [byGuests, byOverlays] = await Promise.all([guestsOn(libvirt, file, key), libvirt.shared(overlays).on(file)]);
     return [
         ...byGuests.map(({ handle }) => `guest "${handle.name}"`),
         ...byOverlays.map((overlay) => `volume "${overlay}"`),

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import type { Earlier } from "../../core/definition";
 import { ConfirmedError, PassingError } from "../../util/errors";
+import { Keyed } from "../../util/shared-read";
 import type { Libvirt } from "../client/client";
 import { Code, hasCode, unless } from "../client/rpc/errors";
 import type { PoolHandle, VolumeHandle } from "../client/rpc/handles";
@@ -45,16 +46,32 @@ export async function activePool(
     );
 }
 
+const MOST_REMEMBERED = 10_000;
+
+/** By document. Parsing is most of the cost of a reading, and the next reading seldom differs. */
+const descriptions = new Keyed(describe, MOST_REMEMBERED);
+
 /** As the daemon has it listed. Describing a volume opens its file, so one that was removed is not found. */
-export async function describeVolume(libvirt: Libvirt, handle: VolumeHandle): Promise<VolumeReading | undefined> {
-    const text = await unless(Code.noVolume, libvirt.call(volumes.xml, { volume: handle, flags: 0 }));
+export async function describeVolume(
+    libvirt: Libvirt,
+    { pool, name }: Required<VolumeName>,
+): Promise<VolumeReading | undefined> {
+    // The daemon goes by the two names, so no look-up need come first.
+    const volume = { pool, name, key: "" };
+    const text = await unless(Code.noVolume, libvirt.call(volumes.xml, { volume, flags: 0 }));
     if (text === undefined) return undefined;
+    const { key, ...description } = descriptions.for(text);
+    return { handle: { pool, name, key }, ...description };
+}
+
+function describe(text: string): Omit<VolumeReading, "handle"> & { key: string } {
     const xml = Xml.parse(text);
+    const key = xml.text("key") ?? "";
     const backing = xml.text("backingStore/path");
     const capacity = xml.number("capacity") ?? 0;
     return {
-        handle,
-        path: xml.text("target/path") ?? handle.key,
+        key,
+        path: xml.text("target/path") ?? key,
         format: xml.text("target/format/@type") ?? "raw",
         capacity,
         allocation: xml.number("allocation") ?? 0,
@@ -74,8 +91,7 @@ export async function readVolume(
 ): Promise<VolumeReading | undefined> {
     try {
         await viewOf(libvirt, pool.name).freshSince(freshSince);
-        const handle = await unless(Code.noVolume, libvirt.call(volumes.lookUp, { pool, name }));
-        return handle && (await describeVolume(libvirt, handle));
+        return await describeVolume(libvirt, { pool: pool.name, name });
     } catch (error) {
         // The pool has stopped or gone since it was read. The next reading will say which.
         viewOf(libvirt, pool.name).forget();

@@ -3,6 +3,7 @@ import { ConfirmedError, PassingError } from "../../util/errors";
 import type * as Http from "../../util/http";
 import type { System } from "../../core/system";
 import { SECOND } from "../../util/time";
+import { lazy } from "../../util/values";
 import * as z from "../../util/zod";
 import { PUBLIC_FACTORY } from "./schematic";
 
@@ -13,7 +14,11 @@ const extension = z.object({ name: z.string(), ref: text, digest: text, author: 
 
 type Request = Pick<Http.Exchange, "method" | "headers" | "body">;
 
+const http = lazy(() => require("../../util/http") as typeof Http);
+
 export class Factory {
+    private readonly agent = lazy(() => http().agentFor(new URL(this.url)));
+
     constructor(private readonly url: string) {}
 
     /** The id that the factory gives it. */
@@ -47,12 +52,10 @@ export class Factory {
     }
 
     private async send(path: string, request: Request, expected: number[] = []) {
-        const url = new URL(this.url + path);
-        const { agentFor, exchange } = require("../../util/http") as typeof Http;
         const trustHint = "Name its CA's file in NODE_EXTRA_CA_CERTS";
-        const { status, text: body } = await exchange(url, {
+        const { status, text: body } = await http().exchange(new URL(this.url + path), {
             ...request,
-            agent: agentFor(url),
+            agent: this.agent(),
             timeout: LONGEST_REQUEST,
             trustHint,
         });

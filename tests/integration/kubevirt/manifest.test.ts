@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
+import { Deployment } from "../../../providers/core/deployment";
 import { readObjects } from "../../../providers/kubevirt/objects/documents";
 import { manifest } from "../../../providers/kubevirt/resources/manifest";
 import { UNKNOWN } from "../../../providers/util/unknown";
 import { Driver } from "../../support/driver";
 import { base64 } from "../../support/kubevirt/api-server";
+import { sharedCluster } from "../../support/kubevirt/cluster";
 import { customResource } from "../../support/kubevirt/crds";
 import { assertTimesOut, declare, hastyClock } from "../../support/kubevirt/declare";
 import { condition, configMap, machineSpec, route } from "../../support/kubevirt/objects";
+import { startProxy } from "../../support/kubevirt/proxy";
 import { until } from "../../support/processes";
 
 function deployment(name: string, edit = (_pod) => undefined) {
@@ -38,6 +41,19 @@ describe("Manifest", () => {
         assert.deepEqual([live.data, live.metadata.labels], [{ a: "1", theirs: "3" }, undefined]);
         assert.equal((await resource.get(resource.state.id)).uid, live.metadata.uid);
         assert.equal(await resource.get("v1:ConfigMap:default/nothing"), undefined);
+    });
+
+    it("does not have the server go through all objects of its kind for each create", async () => {
+        const proxy = await startProxy(await sharedCluster());
+        let listings = 0;
+        proxy.intercept = (_method, url) => void (listings += Number(url.includes("labelSelector")));
+        const deployment = new Deployment();
+        for (let made = 0; made < 10; made++) {
+            const resource = new Driver(manifest, { deployment });
+            await resource.up({ manifest: configMap(resource.name), connection: proxy.connection });
+        }
+        deployment.close();
+        assert.ok(listings <= 1 + (Date.now() - deployment.startedAt) / 1000, `${listings} listings`);
     });
 
     it("warns of nothing when its last label goes and another's stays", async () => {

@@ -10,6 +10,7 @@ import {
     writeFileSync,
 } from "node:fs";
 import path from "node:path";
+import { mock } from "node:test";
 import { pathToFileURL } from "node:url";
 import { Deployment } from "../../../providers/core/deployment";
 import { pool as poolDefinition } from "../../../providers/libvirt/resources/pool";
@@ -145,6 +146,27 @@ describe("a volume", () => {
             await assert.rejects(disk.destroy(), message);
         }
         assert.ok(existsSync(disk.outputs.path));
+    });
+
+    it("is not deleted from another pool that took its pool's name a moment ago", async () => {
+        const [first, second] = [stage.volume(), stage.volume()];
+        for (const disk of [first, second]) await disk.up({ pool, name: disk.name, size: "1MiB" });
+        const theirs = await host.addPool(`${pool}-theirs`);
+        writeFileSync(path.join(theirs, second.name), "data");
+        const deployment = (first.options.deployment = second.options.deployment = new Deployment());
+        await first.refresh();
+        // No time passes for the provider, so that its reading of the pool is still recent.
+        const [stoppedAt, now] = [performance.now(), performance.now.bind(performance)];
+        for (const name of [pool, `${pool}-theirs`]) await host.virsh(`pool-destroy ${name}; pool-undefine ${name}`);
+        await host.addPool(pool, theirs);
+        const lost = now() - stoppedAt;
+        const clock = mock.method(performance, "now", () => now() - lost);
+        await assert.rejects(
+            second.destroy().finally(() => clock.mock.restore()),
+            /is now at/,
+        );
+        deployment.close();
+        assert.equal(readFileSync(path.join(theirs, second.name), "utf8"), "data");
     });
 
     it("keeps an awkward name as text", async () => {

@@ -23,6 +23,14 @@ describe("talos.Schematic", () => {
         assert.equal(await resource.up({ factoryUrl, customization }), "create");
     });
 
+    it("is read, registered and read back over one connection", async () => {
+        const { factory, factoryUrl } = await startSite(0);
+        let connections = 0;
+        factory.server.on("connection", () => connections++);
+        await new Driver(schematic).up({ factoryUrl, customization });
+        assert.equal(connections, 1);
+    });
+
     it("takes the factory's id, also from one that cannot be asked for it", async () => {
         const { factory, factoryUrl } = await startSite(0);
         Object.assign(factory, { owner: "someone", isOld: true });

@@ -43,7 +43,7 @@ function counted(step, outcomes = [], options = {}) {
 }
 
 describe("the waiter", () => {
-    it("needs two settled readings in a row, the first ones within milliseconds", async () => {
+    it("needs two settled readings in a row, the second at once", async () => {
         const { done, readAt } = waitOn([
             settled(),
             pending("no"),
@@ -54,7 +54,7 @@ describe("the waiter", () => {
         ]);
         await done;
         assert.equal(readAt.length, 6);
-        assert.ok(readAt[1] <= 5);
+        assert.deepEqual([readAt[1], readAt[3], readAt[5]], [readAt[0], readAt[2], readAt[4]]);
     });
 
     it("does not hurry to read after a slow write, but confirms quickly once it shows", async () => {

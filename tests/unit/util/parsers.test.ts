@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { stringify } from "yaml";
 import { ConfirmedError } from "../../../providers/util/errors";
-import { recentRead, remembered, sharedRead } from "../../../providers/util/shared-read";
+import { recentRead, remembered, Search, sharedRead } from "../../../providers/util/shared-read";
 import { formatSize, parseSize } from "../../../providers/util/size";
 import { decodeText } from "../../../providers/util/text";
 import { parseDuration } from "../../../providers/util/time";
@@ -138,6 +139,28 @@ describe("a shared read", () => {
         const read = recentRead(async () => (++reads === 1 ? assert.fail("no answer") : reads));
         await assert.rejects(read(0), /no answer/);
         assert.deepEqual([await read(0), await read(0), await read(performance.now()), await read(0)], [2, 2, 3, 3]);
+    });
+
+    it("lets a listing of a moment ago say that something is not there, but never that it is", async () => {
+        let [items, reads] = [["a", "b"], 0];
+        const search = new Search(async () => (reads++, items));
+        const find = async (wanted: string) => [await search.for((item) => item === wanted), reads];
+        assert.deepEqual(await find("c"), [[], 1]);
+        items = ["b"];
+        assert.deepEqual(
+            [await find("c"), await find("a"), await find("b")],
+            [
+                [[], 1],
+                [[], 2],
+                [["b"], 3],
+            ],
+        );
+        items = ["c"];
+        search.forget();
+        assert.deepEqual((await find("c"))[0], ["c"]);
+        items = ["d"];
+        await sleep(1100);
+        assert.deepEqual((await find("d"))[0], ["d"]);
     });
 
     it("can be remembered until its result no longer serves", async () => {

@@ -6,7 +6,6 @@ const withFlags = struct({ volume, flags: uint });
 
 export const SPARSE_STREAM = 1;
 
-export const lookUp = read(95, struct({ pool, name: string }), volume);
 export const lookUpByPath = read(97, string, volume);
 export const xml = read(99, withFlags, string);
 
