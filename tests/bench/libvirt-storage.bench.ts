@@ -10,6 +10,9 @@ import { cost, median, report, reportRatio, seconds } from "./measure";
 const GiB = 1024 * MiB;
 const ROUNDS = 7;
 
+/** A virtual machine fills memory that was just freed twice as fast, so no run may get what the last one freed. */
+const rested = <T>(run: () => Promise<T>) => sleep(10_000).then(run);
+
 export async function bench(): Promise<void> {
     const host = await Daemon.start();
     // In memory, because a disk's own speed would swamp both sides.
@@ -39,11 +42,11 @@ export async function bench(): Promise<void> {
     const dense = rawImage(path.join(folder, "dense"), { size: GiB, stride: 16 * MiB, data: 16 * MiB });
     const rounds = [];
     for (let round = 0; round < ROUNDS; round++) {
-        // In this order neither side gets memory that the other has just freed, which a virtual machine fills faster.
-        const fixed = await ours(tiny);
-        const theirs = await virsh(dense);
-        await sleep(1000 * fixed.seconds);
-        rounds.push({ fixed, virsh: theirs, ours: await ours(dense) });
+        rounds.push({
+            fixed: await rested(() => ours(tiny)),
+            virsh: await rested(() => virsh(dense)),
+            ours: await rested(() => ours(dense)),
+        });
     }
     const middle = (key: string) => median(rounds.map((round) => round[key].seconds));
     reportRatio(
