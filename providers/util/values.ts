@@ -14,15 +14,17 @@ export function mapValues<From, To>(bag: Record<string, From>, map: (value: From
 
 /** Every value at a dotted path, where `*` stands for each item of a list or map. */
 export function valuesAt(root: unknown, path: string | string[]): unknown[] {
-    const step = (value: unknown, key: string): unknown[] => {
-        if (!isBag(value) && !Array.isArray(value)) return [];
-        return key === "*" ? Object.values(value) : [(value as Bag)[key]];
+    const keys = typeof path === "string" ? path.split(".") : path;
+    const found: unknown[] = [];
+    const visit = (value: unknown, depth: number): void => {
+        const key = keys[depth];
+        if (value == null) return;
+        if (key === undefined) found.push(value);
+        else if (isBag(value) || Array.isArray(value))
+            for (const part of key === "*" ? Object.values(value) : [(value as Bag)[key]]) visit(part, depth + 1);
     };
-    const found = (typeof path === "string" ? path.split(".") : path).reduce(
-        (values, key) => values.flatMap((value) => step(value, key)),
-        [root],
-    );
-    return found.filter((value) => value != null);
+    visit(root, 0);
+    return found;
 }
 
 /** A copy with the value at a dotted path set. */

@@ -69,13 +69,13 @@ export class Client {
         return found.metadata?.uid ?? session.origin;
     });
 
-    async acquaintance(): Promise<Acquaintance> {
+    readonly acquaintance = remembered(async (): Promise<Acquaintance> => {
         const { authority, origin, target } = this.session;
         // Some proxies serve many clusters under one CA, each at a path.
         const path = new URL(target.cluster.server).pathname.replace(/\/+$/, "");
         const isByAuthority = (await this.identify()).startsWith(BY_AUTHORITY);
         return { authority: stableHex(`${authority ?? origin} ${path}`, 16), isByAuthority };
-    }
+    });
 
     /** Whether it is the cluster that a user with other rights knew by another identity. */
     async isKnownAs(known: Acquaintance | undefined): Promise<boolean> {

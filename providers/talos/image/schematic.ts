@@ -1,7 +1,7 @@
 /** Image Factory schematics and their ids. */
 import { createHash } from "node:crypto";
 import { ConfirmedError } from "../../util/errors";
-import { isBag, type Bag } from "../../util/values";
+import { isBag, memoized, type Bag } from "../../util/values";
 import { yamlLibrary } from "../../util/yaml";
 import * as z from "../../util/zod";
 
@@ -52,9 +52,9 @@ export function schematicText({ overlay, customization = {} }: SchematicSpec): s
     return text.replace(/^( {4}embeddedMachineConfiguration: \|)2/m, (_, start: string) => `${start}4`);
 }
 
-export function idOfSchematic(spec: SchematicSpec): string {
-    return createHash("sha256").update(schematicText(spec)).digest("hex");
-}
+export const idOfSchematic = memoized((spec: SchematicSpec): string =>
+    createHash("sha256").update(schematicText(spec)).digest("hex"),
+);
 
 export const PUBLIC_FACTORY = "https://factory.talos.dev";
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Shape } from "../../core/attempt";
 import type { Definition } from "../../core/definition";
 import { adopt, field, type Comparison } from "../../core/fields";
@@ -7,8 +8,9 @@ import { factory, type Factory } from "../image/factory";
 import { customization, factoryUrl, idOfSchematic, overlay, PUBLIC_FACTORY, schematicText } from "../image/schematic";
 
 const compareContents: Comparison<Parameters<typeof idOfSchematic>[0]> = (before, after) => {
-    const [was, is] = [before, after].map(({ customization, overlay }) => idOfSchematic({ customization, overlay }));
-    return was === is ? "none" : "replace";
+    const contents = ({ customization, overlay }: typeof before) => ({ customization, overlay });
+    const [was, is] = [contents(before), contents(after)];
+    return isDeepStrictEqual(was, is) || idOfSchematic(was) === idOfSchematic(is) ? "none" : "replace";
 };
 
 /** A schematic is nothing but its content, so it is as much ours as anyone's, and a factory never deletes one. */
