@@ -39,6 +39,8 @@ export interface Cost {
     megabytes: number;
     /** The processor time that the provider took. */
     providerSeconds: number;
+    /** The processor time that the engine and the program took. */
+    engineSeconds: number;
     /** The processor time that the servers took meanwhile. */
     serverSeconds: number;
 }
@@ -54,8 +56,11 @@ export function moreTime(ours: Cost, baseline: Cost): string {
 
 const TICKS_PER_SECOND = 100;
 
-function processorSeconds(pid: number): number {
-    const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ").slice(11);
+/** Where the times begin in a process's `stat`, after its name. */
+const TIMES = { own: 11, ofEndedChildren: 13 };
+
+function processorSeconds(pid: number, field = TIMES.own): number {
+    const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ").slice(field);
     return (Number(user) + Number(system)) / TICKS_PER_SECOND;
 }
 
@@ -69,7 +74,8 @@ function serversSoFar(): number {
 
 /** Runs an engine command that must succeed. */
 export async function cost(stack: Stack, command: Command, ...flags: string[]): Promise<Cost> {
-    const serversBefore = serversSoFar();
+    const commandsSoFar = () => processorSeconds(process.pid, TIMES.ofEndedChildren);
+    const [serversBefore, commandsBefore] = [serversSoFar(), commandsSoFar()];
     const startedAt = performance.now();
     const running = stack.start(command, ...flags);
     let [megabytes, providerSeconds] = [0, 0];
@@ -89,7 +95,14 @@ export async function cost(stack: Stack, command: Command, ...flags: string[]): 
     void watching.then(clearInterval);
     assert.equal(code, 0, output);
     assert.ok(megabytes > 0, "the provider's process was not found");
-    return { seconds: elapsed, megabytes, providerSeconds, serverSeconds: serversSoFar() - serversBefore };
+    const engineSeconds = commandsSoFar() - commandsBefore - providerSeconds;
+    return {
+        seconds: elapsed,
+        megabytes,
+        providerSeconds,
+        engineSeconds,
+        serverSeconds: serversSoFar() - serversBefore,
+    };
 }
 
 /** The file backend rewrites all of state at each step, which at 1,000 resources would drown what is measured. */
@@ -106,14 +119,26 @@ export async function serverSecondsOf(work: () => Promise<unknown>): Promise<num
 /** The four commands of a stack's life. */
 export type Cycle = Record<"up" | "no-op up" | "refresh" | "destroy", Cost>;
 
-/** The baseline: resources of a dynamic provider that does nothing, behind a literal forwarder like ours. */
-export async function doNothingStack(count: number, env?: Record<string, string>): Promise<Stack> {
+/**
+ * The baseline: resources of a dynamic provider that does nothing, behind a literal forwarder like ours.
+ *
+ * @param like A resource in state. Each gets its inputs and outputs, which Pulumi then has to carry.
+ */
+export async function doNothingStack(
+    count: number,
+    env?: Record<string, string>,
+    like = { inputs: {}, outputs: {} },
+): Promise<Stack> {
     const forwarder = `exports.handler = () => require(process.cwd() + "/nothing.js")`;
+    const inputs = { ...like.inputs, __provider: forwarder.padEnd(like.inputs["__provider"]?.length ?? 0) };
     const program = `for (let at = 0; at < ${count}; at++) {
-        new pulumi.CustomResource("pulumi-nodejs:dynamic/bench:Nothing", "r" + at, { at, __provider: ${JSON.stringify(forwarder)} });
+        new pulumi.CustomResource("pulumi-nodejs:dynamic/bench:Nothing", "r" + at, { at, ...${JSON.stringify(inputs)} });
     }`;
     const stack = await Stack.create({ program, env });
-    const provider = `module.exports = { create: async (outs) => ({ id: "r" + outs.at, outs }), diff: async () => ({ changes: false }) };`;
+    const provider = `module.exports = {
+        create: async (inputs) => ({ id: "r" + inputs.at, outs: { ...inputs, ...${JSON.stringify(like.outputs)} } }),
+        diff: async () => ({ changes: false }),
+    };`;
     writeFileSync(path.join(stack.folder, "nothing.js"), provider);
     return stack;
 }

@@ -16,10 +16,11 @@ import {
 const COUNTS = [100, 1000];
 const envFor = (count: number) => (count > 100 ? WITHOUT_CHECKPOINTS : {});
 
-async function measure(stack: Stack): Promise<{ costs: Cycle; overhead: number }> {
+async function measure(stack: Stack) {
     const up = await cost(stack, "up");
+    const resources = stack.resources();
     const length = (value: unknown) => JSON.stringify(value).length;
-    const overheads = stack.resources().map((resource) => {
+    const overheads = resources.map((resource) => {
         const { __provider, __confirmed, ...inputs } = resource.inputs;
         return length(resource) - 2 * length(inputs);
     });
@@ -28,7 +29,14 @@ async function measure(stack: Stack): Promise<{ costs: Cycle; overhead: number }
         refresh: await cost(stack, "refresh"),
         destroy: await cost(stack, "destroy"),
     };
-    return { costs: { up, ...rest }, overhead: Math.max(...overheads) };
+    return { costs: { up, ...rest } as Cycle, overhead: Math.max(...overheads), specimen: resources[0] };
+}
+
+/** What Pulumi alone takes for state as large as ours, which is much the same in every system. */
+async function reportCarrying(specimen, count: number, baseline: Cycle): Promise<void> {
+    const { costs } = await measure(await doNothingStack(count, envFor(count), specimen));
+    for (const [command, { seconds }] of Object.entries(costs))
+        reportRatio(`nothing, with our state, ${count}: ${command}`, seconds, baseline[command].seconds);
 }
 
 export async function bench(): Promise<void> {
@@ -40,7 +48,7 @@ export async function bench(): Promise<void> {
         for (const [at, count] of COUNTS.entries()) {
             const { scaleProgram } = require(`../support/${system}/scale`);
             const { neededCalls = {}, ...options } = await scaleProgram(count);
-            const { costs, overhead } = await measure(
+            const { costs, overhead, specimen } = await measure(
                 await Stack.create({ ...options, env: { ...options.env, ...envFor(count) } }),
             );
             const commands = Object.keys(costs);
@@ -69,6 +77,7 @@ export async function bench(): Promise<void> {
                 atMost: 3,
             });
             await cleanUp();
+            if (system === SYSTEMS[0]) await reportCarrying(specimen, count, baselines[at]);
         }
         const [few, many] = shares;
         reportRatio(`${system}: our processor time, 1000 to 100`, many.seconds, few.seconds, { atMost: 10 });
