@@ -1,11 +1,11 @@
 /** The drives of running guests that hold a volume. Each has the old file open, so it is ejected for a rewrite. */
 import type { Libvirt } from "../client/client";
-import * as domains from "../client/rpc/domains";
 import { changeMedium } from "../guests/media";
+import { plugIn } from "../guests/plug-in";
 import { disksOf, isCdrom, targetOf } from "../guests/reading";
 import type { RunningGuest } from "../guests/running";
 import type { Xml } from "../xml";
-import { serialize, without } from "../xml/tree";
+import { without } from "../xml/tree";
 
 export interface Drive {
     guest: RunningGuest;
@@ -44,8 +44,6 @@ export async function eject(libvirt: Libvirt, drives: Drive[], notes: DriveNotes
 }
 
 export async function insert(libvirt: Libvirt, drives: Drive[], notes: DriveNotes): Promise<void> {
-    for (const { guest, loaded, state } of drives) {
-        const plugging = { domain: guest.handle, xml: serialize(loaded), flags: domains.Affect.live };
-        await (state === "unplugged" ? libvirt.call(domains.attach, plugging) : change(libvirt, guest, loaded, notes));
-    }
+    for (const { guest, loaded, state } of drives)
+        await (state === "unplugged" ? plugIn(libvirt, guest.handle, loaded) : change(libvirt, guest, loaded, notes));
 }

@@ -8,6 +8,7 @@ const VIRTIO_SCSI = 0x1004;
 const VIRTIO_STATUS = 18;
 const IDE_CONTROLS = [0x3f6, 0x376];
 const IDE_RESET = 4;
+const RAW = { size: "1MiB", format: "raw" };
 
 describe("a disc behind a tray that libvirt has lost track of", () => {
     let stage: GuestStage;
@@ -83,5 +84,22 @@ describe("a disc behind a tray that libvirt has lost track of", () => {
         await edit();
         assert.equal((await drive()).inserted.file, seed.outputs.path);
         await guest.destroy();
+    });
+});
+
+describe("a disc that QEMU cannot open", () => {
+    it("fails the update and leaves the guest its drive, into which undoing the edit puts the old disc", async () => {
+        const stage = await guestStage();
+        const [owner, guest] = [stage.domain(), stage.domain()];
+        const [good, locked] = [await stage.disk(RAW), await stage.disk(RAW)];
+        await owner.up({ ...BARE, disks: [{ volume: locked }] });
+        const holding = (volume: string) => ({ ...BARE, disks: [{ volume, device: "cdrom", bus: "scsi" }] });
+        await guest.up(holding(good));
+        const drive = () => stage.host.virsh("qemu-monitor-command", guest.outputs.name, "--hmp", "info block");
+        await assert.rejects(guest.up(holding(locked)), /could not switch disk sda: .*"write" lock/);
+        assert.match(await drive(), /not inserted/);
+        await guest.up(holding(good));
+        assert.match(await drive(), new RegExp(`${good.split("/")[1]}.*tray closed`, "s"));
+        for (const one of [guest, owner]) await one.destroy();
     });
 });

@@ -4,9 +4,10 @@ import { act, pending, type Verdict } from "../../../core/verdict";
 import { SECOND } from "../../../util/time";
 import type { Libvirt } from "../../client/client";
 import * as domains from "../../client/rpc/domains";
-import { Code, hasCode, LibvirtError } from "../../client/rpc/errors";
+import { Code, hasCode } from "../../client/rpc/errors";
 import type { DomainHandle } from "../../client/rpc/handles";
 import { changeMedium } from "../../guests/media";
+import { plugIn } from "../../guests/plug-in";
 import {
     disksOf,
     isCdrom,
@@ -69,16 +70,10 @@ export function deviceChanges(defined: Xml, live: Xml): DeviceChange[] {
 }
 
 async function carryOut(libvirt: Libvirt, domain: DomainHandle, { verb, device }: DeviceChange): Promise<void> {
-    const args = (xml: Xml) => ({ domain, xml: serialize(xml), flags: domains.Affect.live });
-    if (verb === "switch") return void (await changeMedium(libvirt, domain, device));
-    if (verb === "detach") return libvirt.call(domains.detach, args(device));
-    try {
-        // In the slot that it will have at the next boot, if that is free.
-        await libvirt.call(domains.attach, args(device));
-    } catch (error) {
-        if (!(error instanceof LibvirtError) || !device.find("address")) throw error;
-        await libvirt.call(domains.attach, args(without(device, "address")));
-    }
+    if (verb === "switch") await changeMedium(libvirt, domain, device);
+    else if (verb === "detach")
+        await libvirt.call(domains.detach, { domain, xml: serialize(device), flags: domains.Affect.live });
+    else await plugIn(libvirt, domain, device);
 }
 
 /** The changes that only a boot can make, as far as this operation has found out. */
