@@ -159,7 +159,7 @@ export interface Reference<Want = object> {
 
 /** Word left on the server that the resource at `address` is making the object with this key. */
 export interface Intents<Client, Want> {
-    /** It is after word from an earlier run, so it may miss what was put in the last second. */
+    /** Only word from an earlier run matters, so it may miss what was put in the last second. */
     find(client: Client, address: string, want: Want): Promise<string | undefined>;
     put(client: Client, address: string, want: Want, key: string): Promise<void>;
     /** Succeeds when there is none. */

@@ -25,7 +25,6 @@ function mapParts(schema: Schema, value: unknown, map: (schema: Schema, part: un
 
 /** An output that resolves to nothing can arrive as `null`; it means that the property was left out. */
 function withoutNulls(schema: Schema, value: unknown): unknown {
-    if (!hasLeaf(value, (leaf) => leaf == null)) return value;
     if (value === null && z.safeParse(schema, undefined).success && !z.safeParse(schema, null).success)
         return undefined;
     const mapped = mapParts(schema, value, withoutNulls) ?? value;
@@ -44,7 +43,8 @@ function parseParts(schema: Schema, value: unknown): unknown {
  * is: state may hold a live value that no user would be allowed to declare.
  */
 export function parseLeniently(schema: Schema, declared: Bag): Bag {
-    return parseParts(schema, withoutNulls(schema, declared)) as Bag;
+    const hasNulls = hasLeaf(declared, (leaf) => leaf == null);
+    return parseParts(schema, hasNulls ? withoutNulls(schema, declared) : declared) as Bag;
 }
 
 function propertyName(path: PropertyKey[]): string {
