@@ -16,7 +16,11 @@ export async function glimpse<T>(job: Job, look: () => Promise<T>): Promise<T | 
     const bounded = () => {
         link = job.link();
         const left = ALLOWANCE - link.timeLost;
-        const silence = () => new PassingError(`no answer in ${formatDuration(ALLOWANCE)}`);
+        const silence = () => {
+            // A timer can fire a little early, which would leave time for one more look.
+            job.link().timeLost = ALLOWANCE;
+            return new PassingError(`no answer in ${formatDuration(ALLOWANCE)}`);
+        };
         return left > 0 ? within(left, look(), silence) : undefined;
     };
     try {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { mock } from "node:test";
 import { Deployment } from "../../../providers/core/deployment";
 import { discards, interrupts } from "../../../providers/core/harm";
 import { act, settled } from "../../../providers/core/verdict";
@@ -96,7 +97,11 @@ describe("a preview", () => {
             const lines: string[] = [];
             const deployment = new Deployment((line) => lines.push(line));
             server.script.read = [read, read, read];
+            // A timer can fire a little early by this clock.
+            const now = performance.now.bind(performance);
+            const clock = mock.method(performance, "now", () => now() * 0.99);
             for (const name of ["a", "b", "c"]) await new Driver(thingOn(server), { deployment }).foresee({ name });
+            clock.mock.restore();
             assert.match(lines.join("\n"), /^.*could not query it for the preview: (refused|no answer in 3s)$/);
             assert.equal(3 - server.script.read.length, reads);
         });
