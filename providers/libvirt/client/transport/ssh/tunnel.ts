@@ -33,6 +33,8 @@ export class Tunnel extends Duplex {
     }
 
     override _write(chunk: Buffer, _encoding: string, done: (error?: Error | null) => void): void {
+        // It is about to close, with a better reason than this write would fail with.
+        if (this.channel.writableEnded) return done();
         // ssh2 writes each packet in three pieces. Corked, all that this turn sends takes one system call.
         this.carrier.cork();
         process.nextTick(() => this.carrier.uncork());
